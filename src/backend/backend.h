@@ -1,0 +1,110 @@
+/* The seam between the core and a kind of device. Every function may be called from any thread. */
+#ifndef GPUOPS_BACKEND_BACKEND_H
+#define GPUOPS_BACKEND_BACKEND_H
+
+#include "base/status.h"
+#include "base/text.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct Backend Backend;
+
+/* A back end's own objects. On a device that works synchronously a stream or event may be NULL. */
+typedef void *StreamHandle;
+typedef void *EventHandle;
+typedef void *ModuleHandle;
+typedef void *FunctionHandle;
+
+typedef enum {
+    SKELETONS_SIMT,   /* device/simt: blocks of threads, a few lanes each */
+    SKELETONS_VECTOR, /* device/vector: a block is one host thread's task, in wide vector loops */
+} SkeletonFamily;
+
+typedef struct {
+    SkeletonFamily skeletons;
+    size_t memory_bytes;
+    size_t pitch_bytes; /* rows of a pitched array start at multiples of this */
+    int processors;     /* multiprocessors, or host threads */
+    /* Estimates, which weigh collections and compiles against device work. */
+    double bytes_per_second, launch_seconds, compile_seconds;
+} Limits;
+
+enum { MAX_DEVICES = 32, DEVICE_ALIGNMENT = 256 };
+
+/* Opened once and kept for the life of the process, so devices compare by address. */
+typedef struct {
+    const Backend *backend;
+    int index;     /* below MAX_DEVICES; for tables kept per device */
+    int ordinal;   /* among its back end's devices */
+    char name[16]; /* "cpu", "cuda:0" */
+    Limits limits;
+    void *state; /* the back end's */
+} Device;
+
+typedef struct {
+    const char *text;           /* CUDA C++; may include any of embedded_device_files */
+    const char *const *options; /* the user's compiler flags, one to a string */
+    int option_count;
+    bool exact_rounding; /* a * b + c must round twice */
+} Source;
+
+typedef struct {
+    uint32_t grid[3], block[3];
+    size_t shared_bytes;
+    void **parameters; /* the address of each of the kernel's parameters */
+    const size_t *parameter_sizes;
+    int parameter_count;
+    /* The kernel waits for its predecessor itself (griddepcontrol.wait) before it touches memory,
+     * so a device may start it early. */
+    bool awaits_predecessor;
+} Launch;
+
+/* What a function found by name in a host-compiled module is: it runs blocks [first, last) of
+ * the grid, counted with x fastest. */
+typedef void HostKernel(void **parameters, int64_t first, int64_t last);
+
+struct Backend {
+    const char *name;
+
+    /* Fills in `limits` and `state`, or says what is missing and where it looked. */
+    Status (*open)(Device *device);
+    /* Appends "key: value" lines about the hardware and the compiler. */
+    void (*describe)(Device *device, Text *out);
+
+    /* Aligned to DEVICE_ALIGNMENT. A full device is no error: *address is then NULL. */
+    Status (*allocate)(Device *device, size_t bytes, void **address);
+    /* Waits for launched work that may still use the memory. */
+    void (*release)(Device *device, void *address, size_t bytes);
+    /* Host memory that kernels can write through the same address. Never released. */
+    Status (*allocate_mapped)(Device *device, size_t bytes, void **address);
+
+    /* In stream order. Host memory is free to reuse, or filled, on return. */
+    Status (*upload)(Device *device, StreamHandle stream, void *to, const void *from, size_t bytes);
+    Status (*download)(Device *device, StreamHandle stream, void *to, const void *from,
+                       size_t bytes);
+    Status (*copy)(Device *device, StreamHandle stream, void *to, const void *from, size_t bytes);
+    Status (*zero)(Device *device, StreamHandle stream, void *to, size_t bytes);
+
+    /* Streams are recycled by the core, never destroyed. */
+    Status (*stream_create)(Device *device, StreamHandle *stream);
+    Status (*stream_synchronize)(Device *device, StreamHandle stream);
+    Status (*stream_wait)(Device *device, StreamHandle stream, EventHandle event);
+    Status (*event_create)(Device *device, EventHandle *event);
+    Status (*event_record)(Device *device, EventHandle event, StreamHandle stream);
+
+    /* Appends whatever, besides a Source, decides what `compile` produces: the compiler's version,
+     * the target, the fixed flags. Starts no process. */
+    Status (*identify_compiler)(Device *device, Text *out);
+    /* When the compiler rejects the text, returns STATUS_ERROR with a `log` that is not empty. */
+    Status (*compile)(Device *device, const Source *source, Text *binary, Text *log);
+    /* Modules stay loaded for the life of the process. */
+    Status (*load)(Device *device, const void *binary, size_t bytes, ModuleHandle *module);
+    Status (*find_function)(Device *device, ModuleHandle module, const char *name,
+                            FunctionHandle *function);
+    Status (*launch)(Device *device, StreamHandle stream, FunctionHandle function,
+                     const Launch *launch);
+};
+
+#endif

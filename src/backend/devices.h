@@ -1,0 +1,20 @@
+/* Finds and opens devices by name. No driver starts until one of these is called. */
+#ifndef GPUOPS_BACKEND_DEVICES_H
+#define GPUOPS_BACKEND_DEVICES_H
+
+#include "backend/backend.h"
+
+/* "cpu", "cuda" or "cuda:N". */
+Status device_open(const char *name, Device **device);
+
+/* GPUOPS_DEVICE if set; else the first GPU, if it can work; else the CPU. A GPU passed over for
+ * lack of NVRTC gets one warning on stderr. */
+Status device_open_default(Device **device);
+
+/* Appends the name of each device that can work, GPUs first, each followed by a newline. */
+void device_list(Text *out);
+
+/* Appends a report on every back end: its devices, or why it has none. */
+void device_report(Text *out);
+
+#endif

@@ -1,0 +1,28 @@
+/* A growing string. Start from {0}. Running out of memory is remembered, so that a writer
+ * appends freely and asks text_status once. */
+#ifndef GPUOPS_BASE_TEXT_H
+#define GPUOPS_BASE_TEXT_H
+
+#include "base/status.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    char *data; /* NUL-terminated; NULL until something is appended */
+    size_t length, capacity;
+    bool failed;
+} Text;
+
+void text_append_bytes(Text *text, const void *bytes, size_t length);
+void text_append(Text *text, const char *string);
+void text_printf(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The contents, or "" when there are none. */
+const char *text_string(const Text *text);
+Status text_status(const Text *text);
+
+/* Leaves the text empty and usable. */
+void text_free(Text *text);
+
+#endif

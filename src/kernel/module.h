@@ -1,0 +1,32 @@
+/* Turns source into a loaded module, through the disk cache. Safe to call from any thread. */
+#ifndef GPUOPS_KERNEL_MODULE_H
+#define GPUOPS_KERNEL_MODULE_H
+
+#include "backend/backend.h"
+
+typedef enum { MODULE_ABSENT, MODULE_FROM_DISK, MODULE_COMPILED } ModuleOrigin;
+
+typedef struct {
+    Source source;
+    /* Opens the message of a compile error: `kernel "blend" (T = float32)`. The message then quotes
+     * the line at fault, which `#line 1 "operation"` directives in the source place in the user's
+     * text. */
+    const char *title;
+    bool disk_only; /* on a miss, give MODULE_ABSENT rather than compile */
+} ModuleRequest;
+
+typedef struct {
+    ModuleOrigin origin;
+    ModuleHandle handle;
+    Text log; /* the compiler's warnings; the caller frees it, after a failure too */
+} Module;
+
+Status module_build(Device *device, const ModuleRequest *request, Module *module);
+
+/* A digest of the files, other than the embedded ones, that the source includes; 0 for none. */
+uint64_t module_includes_digest(const Source *source);
+
+/* Leaves the text on disk in a file named after `label`, and says where on stderr. */
+Status module_keep_source(const char *label, const char *text);
+
+#endif
