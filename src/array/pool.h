@@ -1,0 +1,45 @@
+/* Device memory, kept for reuse. One pool to a device, shared by the whole process. */
+#ifndef GPUOPS_ARRAY_POOL_H
+#define GPUOPS_ARRAY_POOL_H
+
+#include "array/stream.h"
+
+typedef struct Block {
+    char *address;
+    size_t bytes;   /* as asked for */
+    Stream *stream; /* the last to use it, even under a former owner; or NULL */
+    /* The pool's own. */
+    Device *device;
+    size_t capacity;
+    struct Slab *slab;
+    struct Block *next;
+} Block;
+
+typedef struct {
+    size_t in_use, peak, pooled;
+    size_t size; /* the limit, or the device's memory if that is less */
+} PoolUsage;
+
+/* A full device, or a request past the limit, is no error: *block is then NULL. */
+Status pool_allocate(Device *device, size_t bytes, Block **block);
+
+/* Launched work may still be using the block. */
+void pool_release(Block *block);
+
+/* Call before giving `stream` work that touches the block. */
+static inline Status block_use(Block *block, Stream *stream) {
+    if (block->stream && block->stream != stream)
+        TRY(stream_follow(stream, block->stream));
+    block->stream = stream;
+    return STATUS_OK;
+}
+
+PoolUsage pool_usage(Device *device);
+
+/* 0 lifts the limit. */
+void pool_set_limit(Device *device, size_t bytes);
+
+/* Gives unused memory back to the device. */
+void pool_trim(Device *device);
+
+#endif

@@ -1,0 +1,66 @@
+/* Arrays: strided views of counted buffers, whose contents may still be pending.
+ *
+ * Every function here that returns a Status checks that its arrays are alive, may give
+ * STATUS_COLLECT, and fills its result only on success. */
+#ifndef GPUOPS_FUSE_ARRAY_H
+#define GPUOPS_FUSE_ARRAY_H
+
+#include "array/dtype.h"
+#include "array/layout.h"
+#include "fuse/context.h"
+
+typedef struct Buffer Buffer;
+
+typedef struct {
+    Buffer *buffer; /* NULL once released; the other fields keep their values */
+    Device *device;
+    const Dtype *dtype;
+    bool readonly;
+    Layout layout;
+} Array;
+
+/* Fails if the array has been released. */
+Status array_check(const Array *array);
+
+/* Does nothing the second time. */
+void array_release(Array *array);
+
+/* Contiguous or pitched, and uninitialised. */
+Status array_create(Context *context, Device *device, const Dtype *dtype, const Shape *shape,
+                    bool pitched, Array *result);
+
+/* Another look at the buffer of `base`, which is stored first. `layout` counts from the start of
+ * the buffer, as base->layout does. Fails if it leaves the buffer or misaligns the dtype. The view
+ * is read-only if `base` is. */
+Status array_view(Context *context, const Array *base, const Dtype *dtype, const Layout *layout,
+                  bool readonly, Array *result);
+
+/* Computes those of the arrays that are pending, in as few kernels as their shapes allow. */
+Status array_store(Context *context, const Array *const *arrays, int count);
+
+/* A contiguous copy in any dtype that `source` can be cast to. It is deferred. */
+Status array_convert(Context *context, const Array *source, const Dtype *dtype, Array *result);
+
+/* Broadcasts and casts `source`, as if it were read in full before anything is written. */
+Status array_assign(Context *context, const Array *target, const Array *source);
+
+/* `element` has the target's dtype. */
+Status array_fill(Context *context, const Array *target, const void *element);
+
+/* Any layout, to the host in row-major order. */
+Status array_download(Context *context, const Array *array, void *host);
+
+/* Part of a contiguous array; `offset` counts bytes from its first element. */
+Status array_download_bytes(Context *context, const Array *array, size_t offset, size_t bytes,
+                            void *host);
+
+/* These give a buffer its first contents, so no operation may have read it yet. array_upload_bytes
+ * takes a contiguous array; array_zero clears the whole buffer. */
+Status array_upload_bytes(Context *context, const Array *array, size_t offset, size_t bytes,
+                          const void *host);
+Status array_zero(Context *context, const Array *array);
+
+/* Appends the source of the kernel that array_store would run; nothing for a stored array. */
+Status array_explain(Context *context, const Array *array, Text *source);
+
+#endif

@@ -1,0 +1,68 @@
+/* An op is a piece of kernel text with typed ports: a built-in operator or a user's kernel, made
+ * for particular dtypes. Expressions are graphs of ops. */
+#ifndef GPUOPS_KERNEL_OP_H
+#define GPUOPS_KERNEL_OP_H
+
+#include "array/dtype.h"
+#include "backend/backend.h"
+
+#include <stdatomic.h>
+
+enum { MAX_PORTS = 40 };
+
+typedef struct {
+    const Dtype *dtype; /* NULL for a type that only the compiler knows */
+    const char *ctype;
+} Port;
+
+/* How generated code calls an op's `text`. */
+typedef enum {
+    OP_EXPRESSION, /* `text` names a function: result = text(inputs) */
+    OP_LANEWISE,   /* `text` names a function of whole blocks, whose result replaces the first */
+    OP_STATEMENTS, /* `text` defines _run(inputs, outputs) */
+    OP_SCOPED,     /* `text` defines _enter(uniform inputs, loop), which gives the loop a function
+                      of the other inputs and the outputs */
+    OP_REDUCER,    /* `text` defines struct _Reducer, whose members are the inputs */
+} OpForm;
+
+typedef struct {
+    OpForm form;
+    const char *text;
+    const char *label;     /* names the kernel, for profilers */
+    const char *title;     /* opens a compile error; NULL for built-in text */
+    Port ports[MAX_PORTS]; /* the inputs, then the outputs */
+    int input_count, output_count;
+    int uniform_count; /* OP_SCOPED: how many of the first inputs _enter takes */
+
+    /* OP_REDUCER only. */
+    Port accumulator;
+    bool any_order; /* every order of combining gives the same bits */
+
+    const char *preamble;             /* at file scope; or NULL */
+    const Dtype *const *named_dtypes; /* further dtypes that the text names */
+    int named_dtype_count;
+    const char *const *options;
+    int option_count;
+    bool alone; /* may have effects, so it runs once for each element, at once and unfused */
+    bool keep;
+} OpDefinition;
+
+/* Interned for the life of the process. */
+typedef struct {
+    OpDefinition is;
+    uint32_t id;
+    atomic_uint accepted; /* bit k: the compiler of device k has taken its text */
+} Op;
+
+/* The one op with this definition, which is copied. */
+Status op_intern(const OpDefinition *definition, Op **op);
+
+static inline Port port_of(const Dtype *dtype) {
+    return (Port){dtype, dtype->ctype};
+}
+
+static inline const Port *op_output(const Op *op, int output) {
+    return &op->is.ports[op->is.input_count + output];
+}
+
+#endif

@@ -1,0 +1,97 @@
+/* One kernel's work, as flat tables: the arrays it touches, its scalars, and the ops between. */
+#ifndef GPUOPS_KERNEL_PROGRAM_H
+#define GPUOPS_KERNEL_PROGRAM_H
+
+#include "array/layout.h"
+#include "kernel/op.h"
+
+enum {
+    MAX_OPERANDS = 48,
+    MAX_STEPS = 192,
+    MAX_ARGUMENTS = 768,
+    MAX_SCALARS = 320,
+    MAX_SCALAR_BYTES = 3072,
+    MAX_RESULTS = 320,
+    /* The room that an accumulator of unknown size is given. */
+    OPAQUE_ACCUMULATOR_BYTES = 128,
+};
+
+/* Names an operand's element, a scalar, or a step's result. */
+typedef uint16_t Ref;
+enum { REF_OPERAND = 0, REF_SCALAR = 0x4000, REF_RESULT = 0x8000, REF_INDEX = 0x3fff };
+
+static inline int ref_kind(Ref ref) {
+    return ref & ~REF_INDEX;
+}
+
+static inline int ref_index(Ref ref) {
+    return ref & REF_INDEX;
+}
+
+typedef enum {
+    ROLE_READ,
+    ROLE_POSITION, /* reads no memory: the element is `address` plus its offset, as an int64 */
+    ROLE_WRITE,
+    ROLE_UPDATE, /* written, and what was there is the result's first value */
+} Role;
+
+typedef struct {
+    Role role;
+    const Dtype *dtype;
+    intptr_t address;
+    const int64_t *strides; /* one for each axis of the program */
+    Ref source;             /* the result that is written */
+} Operand;
+
+/* Its arguments and results follow those of the step before. */
+typedef struct {
+    Op *op;
+    uint16_t first_argument, first_result;
+} Step;
+
+typedef struct {
+    Shape shape;
+    int operand_count, step_count, argument_count, result_count, scalar_count;
+    size_t scalar_bytes, scalar_alignment;
+
+    /* A reduction's last step is its reducer, and the operands that take that step's results have
+     * a stride of 0 along the reduced axes. */
+    bool reduces;
+    AxisSet reduced_axes;
+    Ref reduced; /* what is accumulated */
+    /* The layout and element size that fix the order of summation. */
+    const int64_t *order_strides;
+    size_t order_itemsize;
+
+    Operand operands[MAX_OPERANDS];
+    Step steps[MAX_STEPS];
+    Ref arguments[MAX_ARGUMENTS];
+    const Port *scalar_ports[MAX_SCALARS];
+    _Alignas(16) char scalars[MAX_SCALAR_BYTES]; /* laid out as a C struct of them */
+} Program;
+
+void program_init(Program *program, const Shape *shape);
+
+/* These three return false when the program is full. An operand that is read through the same view
+ * as an earlier one is that one. */
+bool program_add_operand(Program *program, const Operand *operand, Ref *ref);
+/* Reserves room for a scalar, which the caller fills. */
+bool program_add_scalar(Program *program, const Port *port, size_t bytes, size_t alignment,
+                        void **room, Ref *ref);
+/* The step's further results follow `first_result`. */
+bool program_add_step(Program *program, Op *op, const Ref *arguments, Ref *first_result);
+
+static inline bool operand_is_written(const Operand *operand) {
+    return operand->role == ROLE_WRITE || operand->role == ROLE_UPDATE;
+}
+
+/* Whether the operand takes one of the reducer's results. */
+static inline bool program_finishes_into(const Program *program, const Operand *operand) {
+    return program->reduces && operand_is_written(operand) &&
+           ref_index(operand->source) >= program->steps[program->step_count - 1].first_result;
+}
+
+/* Whether any step must run exactly once for each element. */
+bool program_runs_alone(const Program *program);
+
+#endif
