@@ -59,6 +59,7 @@ typedef struct {
     /* The kernel waits for its predecessor itself (griddepcontrol.wait) before it touches memory,
      * so a device may start it early. */
     bool awaits_predecessor;
+    const char *label; /* names the kernel after a fault, so it is never freed; may be NULL */
 } Launch;
 
 /* What a function found by name in a host-compiled module is: it runs blocks [first, last) of
@@ -97,6 +98,8 @@ struct Backend {
     /* Appends whatever, besides a Source, decides what `compile` produces: the compiler's version,
      * the target, the fixed flags. Starts no process. */
     Status (*identify_compiler)(Device *device, Text *out);
+    /* Whether `#include <name>` finds a file that is versioned with the compiler. May be NULL. */
+    bool (*provides_header)(const char *name);
     /* When the compiler rejects the text, returns STATUS_ERROR with a `log` that is not empty. */
     Status (*compile)(Device *device, const Source *source, Text *binary, Text *log);
     /* Modules stay loaded for the life of the process. */

@@ -1,0 +1,227 @@
+#include "backend/cpu/compiler.h"
+
+#include "backend/cpu/process.h"
+#include "backend/flags.h"
+#include "base/embedded.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <gnu/libc-version.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+/* Without -fno-builtin, sin and cos of one value merge into sincos, which is not vectorised. */
+static const char common_flags[] =
+    "-std=c++17 -shared -fPIC -nostdlib -pipe -O2 -fno-math-errno -fno-trapping-math "
+    "-ffp-contract=off -fno-builtin-sin -fno-builtin-cos -fno-builtin-sinf -fno-builtin-cosf "
+    "-fno-exceptions -fno-rtti -fno-asynchronous-unwind-tables -fno-threadsafe-statics "
+    "-fno-strict-aliasing -fwrapv -fvisibility=hidden -fdiagnostics-color=never";
+static const char gcc_flags[] =
+    "-fvect-cost-model=dynamic --param=vect-epilogues-nomask=0 -fno-diagnostics-show-caret "
+    "-ftemplate-backtrace-limit=0 -fmax-errors=20 -fno-gnu-unique -Wno-psabi";
+static const char clang_flags[] =
+    "-fno-caret-diagnostics -ftemplate-backtrace-limit=0 -Wno-psabi -Wno-pass-failed";
+
+static const char *instruction_set_flag(void) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi2"))
+        return "-march=x86-64-v3";
+    if (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt"))
+        return "-march=x86-64-v2";
+#endif
+    return "";
+}
+
+/* Before 2.35, glibc has vector forms of only six functions. */
+static bool has_vector_math(void) {
+#ifdef __x86_64__
+    return strverscmp(gnu_get_libc_version(), "2.35") >= 0;
+#else
+    return false;
+#endif
+}
+
+/* Adds the words of $CXX, or the default compiler's name. */
+static Status add_compiler(Command *command) {
+    static const char advice[] = "the cpu device needs one to build kernels: install the package "
+                                 "g++, or set CXX";
+    const char *setting = environment_value("CXX");
+    Path path;
+    command_add_split(command, setting ? setting : "");
+    if (command->count == 0) {
+        if (!program_find("g++", &path) && !program_find("c++", &path))
+            return FAIL("no C++ compiler: neither g++ nor c++ is on PATH; %s", advice);
+        command_add(command, path.text);
+    }
+    TRY(command_finish(command));
+    if (!program_find(command->words[0], &path))
+        return FAIL("no C++ compiler: CXX names \"%s\", which was not found; %s", command->words[0],
+                    advice);
+    return STATUS_OK;
+}
+
+/* A line for each program among the words (there are two in "ccache g++"), which changes when the
+ * program is upgraded. */
+static void fingerprint_programs(const Command *command, Text *out) {
+    for (int i = 0; i < command->count; i++) {
+        Path path, resolved;
+        struct stat facts;
+        if (command->words[i][0] != '-' && program_find(command->words[i], &path) &&
+            realpath(path.text, resolved.text) && stat(resolved.text, &facts) == 0)
+            text_printf(out, "%s %s %lld %lld\n", basename(path.text), basename(resolved.text),
+                        (long long)facts.st_size, (long long)facts.st_mtime);
+    }
+}
+
+static Status start_command(Command *command, Text *fingerprint) {
+    TRY(add_compiler(command));
+    fingerprint_programs(command, fingerprint);
+    command_add_split(command, common_flags);
+    command_add_split(command, strstr(text_string(fingerprint), "clang") ? clang_flags : gcc_flags);
+    command_add_split(command, instruction_set_flag());
+    if (has_vector_math())
+        command_add(command, "-DGPUOPS_VECTOR_MATH");
+    return text_status(fingerprint);
+}
+
+static void add_libraries(Command *command) {
+    command_add_split(command, "-Wl,-z,defs -Wl,--as-needed");
+    if (has_vector_math())
+        command_add(command, "-lmvec");
+    command_add_split(command, "-lm -lc -lgcc");
+}
+
+void host_compiler_describe(Text *out) {
+    Command command = {0};
+    if (add_compiler(&command) == STATUS_OK) {
+        text_append(out, "compiler:");
+        for (int i = 0; i < command.count; i++)
+            text_printf(out, " %s", command.words[i]);
+        text_printf(out, " %s\n", instruction_set_flag());
+    } else {
+        text_printf(out, "compiler: %s\n", status_message());
+    }
+    text_printf(out, "vector math: %s (glibc %s)\n", has_vector_math() ? "yes" : "no",
+                gnu_get_libc_version());
+    command_free(&command);
+}
+
+Status host_compiler_identify(Device *device, Text *out) {
+    (void)device;
+    Command command = {0};
+    Text fingerprint = {0};
+    Status status = start_command(&command, &fingerprint);
+    add_libraries(&command);
+    text_printf(out, "%sglibc %s\n", text_string(&fingerprint), gnu_get_libc_version());
+    text_append_bytes(out, command.characters.data, command.characters.length);
+    text_free(&fingerprint);
+    command_free(&command);
+    return status;
+}
+
+static Status add_user_flags(Command *command, const Source *source, Text *log) {
+    static const char *const prefixes[] = {
+        [FLAG_DEFINE] = "-D",         [FLAG_UNDEFINE] = "-U",
+        [FLAG_INCLUDE_FOLDER] = "-I", [FLAG_INCLUDE_FILE] = "--include=",
+        [FLAG_STANDARD] = "-std=",    [FLAG_UNKNOWN] = NULL,
+    };
+    Flag flag;
+    for (int position = 0; flag_next(source, &position, &flag);) {
+        if (prefixes[flag.kind])
+            command_add_joined(command, prefixes[flag.kind], flag.value, "");
+        if (flag.kind == FLAG_HOST_ONLY)
+            command_add(command, flag.name);
+        if (flag.kind == FLAG_UNKNOWN) {
+            text_printf(log, "error: unrecognized option %s\n", flag.name);
+            return FAIL("unrecognized option %s", flag.name);
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status write_input(const char *folder, const char *name, const char *text, size_t length) {
+    Path file, parent;
+    path_format(&file, "%s/%s", folder, name);
+    if ((strchr(name, '/') && !make_folders(path_folder(&parent, file.text))) ||
+        !file_fill(open(file.text, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR), text, length))
+        return FAIL("cannot write %s: %s", file.text, strerror(errno));
+    return STATUS_OK;
+}
+
+static Status write_inputs(const char *folder, const Source *source) {
+    for (const EmbeddedFile *file = embedded_device_files; file->name; file++)
+        TRY(write_input(folder, file->name, file->text, file->length));
+    return write_input(folder, "kernel.cpp", source->text, strlen(source->text));
+}
+
+/* Leaves out the folder, so that headers go by the names they are included by. */
+static void read_log(const char *folder, Text *log) {
+    Path path;
+    Text raw = {0};
+    file_read(path_format(&path, "%s/log", folder), &raw);
+    const char *prefix = path_format(&path, "%s/", folder), *rest = text_string(&raw);
+    for (const char *found; (found = strstr(rest, prefix)); rest = found + strlen(prefix))
+        text_append_bytes(log, rest, (size_t)(found - rest));
+    text_append(log, rest);
+    text_free(&raw);
+}
+
+static Status run_compiler(Command *command, const char *folder, Text *binary, Text *log) {
+    Path path;
+    int ending;
+    TRY(command_finish(command));
+    TRY(program_run(command->words, path_format(&path, "%s/log", folder), &ending));
+    if (WIFSIGNALED(ending))
+        return FAIL("the compiler %s was stopped: %s", command->words[0],
+                    strsignal(WTERMSIG(ending)));
+    read_log(folder, log);
+    if (ending != 0 || !file_read(path_format(&path, "%s/kernel.so", folder), binary))
+        return FAIL("the compiler %s produced no library", command->words[0]);
+    return STATUS_OK;
+}
+
+static Status compile_in(const char *folder, Command *command, const Source *source, Text *binary,
+                         Text *log) {
+    command_add_joined(command, "-I", folder, "");
+    command_add_split(command, "-iquote .");
+    TRY(add_user_flags(command, source, log));
+    command_add_joined(command, folder, "/kernel.cpp", "");
+    command_add(command, "-o");
+    command_add_joined(command, folder, "/kernel.so", "");
+    add_libraries(command);
+    TRY(write_inputs(folder, source));
+    return run_compiler(command, folder, binary, log);
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *place) {
+    (void)facts, (void)type, (void)place;
+    return remove(path);
+}
+
+static Status compile_with(Command *command, const Source *source, Text *binary, Text *log) {
+    Path folder;
+    path_format(&folder, "%s/gpuops-XXXXXX", temporary_folder());
+    if (!mkdtemp(folder.text))
+        return FAIL("cannot make a folder to compile in under %s (TMPDIR names another): %s",
+                    temporary_folder(), strerror(errno));
+    Status status = compile_in(folder.text, command, source, binary, log);
+    nftw(folder.text, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return status;
+}
+
+Status host_compile(Device *device, const Source *source, Text *binary, Text *log) {
+    (void)device;
+    Command command = {0};
+    Text fingerprint = {0};
+    Status status = start_command(&command, &fingerprint);
+    if (status == STATUS_OK)
+        status = compile_with(&command, source, binary, log);
+    text_free(&fingerprint);
+    command_free(&command);
+    return status;
+}

@@ -1,0 +1,84 @@
+#include "backend/cpu/cpu.h"
+
+#include "backend/cpu/compiler.h"
+#include "backend/host.h"
+#include "backend/workers.h"
+#include "base/files.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static Status cpu_open(Device *device) {
+    int threads;
+    TRY(workers_configure(&threads));
+    device->limits = (Limits){
+        .skeletons = SKELETONS_VECTOR,
+        .memory_bytes = host_memory_bytes(),
+        .pitch_bytes = 64,
+        .processors = threads,
+        .bytes_per_second = 10e9 * (threads < 6 ? threads : 6), /* a few cores fill the bus */
+        .launch_seconds = 0.3e-6,
+        .compile_seconds = 0.1,
+    };
+    return STATUS_OK;
+}
+
+static void cpu_describe(Device *device, Text *out) {
+    text_printf(out, "threads: %d\nmemory: %zu MiB\n", device->limits.processors,
+                device->limits.memory_bytes >> 20);
+    host_compiler_describe(out);
+}
+
+static Status cpu_load(Device *device, const void *binary, size_t bytes, ModuleHandle *module) {
+    (void)device;
+    /* dlopen answers a name that it has seen before with the old library. */
+    static atomic_uint serial;
+    Path path;
+    path_format(&path, "%s/gpuops-%u-XXXXXX", temporary_folder(), serial++);
+    int descriptor = mkostemp(path.text, O_CLOEXEC);
+    Status status = STATUS_OK;
+    if (!file_fill(descriptor, binary, bytes))
+        status = FAIL("cannot write a compiled kernel in %s (TMPDIR names another folder): %s",
+                      temporary_folder(), strerror(errno));
+    else if (!(*module = dlopen(path.text, RTLD_NOW | RTLD_LOCAL)))
+        status = FAIL("cannot load a compiled kernel (TMPDIR must allow programs to run): %s",
+                      dlerror());
+    if (descriptor >= 0)
+        unlink(path.text);
+    return status;
+}
+
+static Status cpu_find_function(Device *device, ModuleHandle module, const char *name,
+                                FunctionHandle *function) {
+    (void)device;
+    *function = dlsym(module, name);
+    return *function ? STATUS_OK : FAIL("the module has no kernel named \"%s\"", name);
+}
+
+static Status cpu_launch(Device *device, StreamHandle stream, FunctionHandle function,
+                         const Launch *launch) {
+    (void)device, (void)stream;
+    const uint32_t *grid = launch->grid;
+    int64_t blocks;
+    if (__builtin_mul_overflow((uint64_t)grid[0] * grid[1], grid[2], &blocks))
+        return FAIL("a grid of (%u, %u, %u) blocks is too large", grid[0], grid[1], grid[2]);
+    workers_run((HostKernel *)function, launch->parameters, blocks);
+    return STATUS_OK;
+}
+
+const Backend cpu_backend = {
+    .name = "cpu",
+    .open = cpu_open,
+    .describe = cpu_describe,
+    HOST_MEMORY_AND_STREAMS,
+    .identify_compiler = host_compiler_identify,
+    .compile = host_compile,
+    .load = cpu_load,
+    .find_function = cpu_find_function,
+    .launch = cpu_launch,
+};

@@ -1,0 +1,120 @@
+/* The parts of the CUDA driver's and NVRTC's interfaces that are used, so that building needs no
+ * toolkit. With GPUOPS_TOOLKIT_TYPES the types come from the toolkit's headers instead, which is
+ * how the tests compare the two. */
+#ifndef GPUOPS_BACKEND_CUDA_API_H
+#define GPUOPS_BACKEND_CUDA_API_H
+
+#include <stddef.h>
+
+#define CUDA_CONSTANTS(X)                                                                          \
+    X(CUDA_SUCCESS, 0)                                                                             \
+    X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                 \
+    X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)                                                           \
+    X(CUDA_ERROR_NOT_FOUND, 500)                                                                   \
+    X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                             \
+    X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                                                              \
+    X(CUDA_ERROR_ASSERT, 710)                                                                      \
+    X(CUDA_ERROR_HARDWARE_STACK_ERROR, 714)                                                        \
+    X(CUDA_ERROR_ILLEGAL_INSTRUCTION, 715)                                                         \
+    X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                                                          \
+    X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                                                       \
+    X(CUDA_ERROR_INVALID_PC, 718)                                                                  \
+    X(CUDA_ERROR_LAUNCH_FAILED, 719)                                                               \
+    X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                \
+    X(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 36)                                                   \
+    X(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 37)                                             \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                            \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                            \
+    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                                   \
+    X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                                                  \
+    X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                                                      \
+    X(CU_FUNC_ATTRIBUTE_NUM_REGS, 4)                                                               \
+    X(CU_FUNC_ATTRIBUTE_PTX_VERSION, 5)                                                            \
+    X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                          \
+    X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                    \
+    X(CU_STREAM_NON_BLOCKING, 1)                                                                   \
+    X(CU_EVENT_DISABLE_TIMING, 2)                                                                  \
+    X(CU_MEMHOSTALLOC_PORTABLE, 1)                                                                 \
+    X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                                                \
+    X(NVRTC_SUCCESS, 0)
+
+#ifndef GPUOPS_TOOLKIT_TYPES
+#define CUDA_ENUMERATOR(name, value) name = (value),
+enum { CUDA_CONSTANTS(CUDA_ENUMERATOR) };
+
+typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, nvrtcResult;
+typedef int CUdevice;
+typedef unsigned long long CUdeviceptr;
+typedef struct CUctx_st *CUcontext;
+typedef struct CUmod_st *CUmodule;
+typedef struct CUfunc_st *CUfunction;
+typedef struct CUstream_st *CUstream;
+typedef struct CUevent_st *CUevent;
+typedef struct NvrtcProgram *nvrtcProgram;
+
+typedef struct {
+    unsigned id;
+    union {
+        _Alignas(8) char pad[64];
+        int programmaticStreamSerializationAllowed;
+    } value;
+} CUlaunchAttribute;
+
+typedef struct {
+    unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+    CUstream hStream;
+    CUlaunchAttribute *attrs;
+    unsigned numAttrs;
+} CUlaunchConfig;
+#endif
+
+/* clang-format off */
+#define DRIVER_FUNCTIONS(X) \
+    X(CUresult, cuInit, cuInit, (unsigned)) \
+    X(CUresult, cuDriverGetVersion, cuDriverGetVersion, (int *)) \
+    X(CUresult, cuGetErrorName, cuGetErrorName, (CUresult, const char **)) \
+    X(CUresult, cuGetErrorString, cuGetErrorString, (CUresult, const char **)) \
+    X(CUresult, cuDeviceGetCount, cuDeviceGetCount, (int *)) \
+    X(CUresult, cuDeviceGet, cuDeviceGet, (CUdevice *, int)) \
+    X(CUresult, cuDeviceGetName, cuDeviceGetName, (char *, int, CUdevice)) \
+    X(CUresult, cuDeviceGetAttribute, cuDeviceGetAttribute, (int *, CUdevice_attribute, CUdevice)) \
+    X(CUresult, cuDeviceTotalMem, cuDeviceTotalMem_v2, (size_t *, CUdevice)) \
+    X(CUresult, cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, (CUcontext *, CUdevice)) \
+    X(CUresult, cuCtxGetCurrent, cuCtxGetCurrent, (CUcontext *)) \
+    X(CUresult, cuCtxSetCurrent, cuCtxSetCurrent, (CUcontext)) \
+    X(CUresult, cuCtxSynchronize, cuCtxSynchronize, (void)) \
+    X(CUresult, cuMemAlloc, cuMemAlloc_v2, (CUdeviceptr *, size_t)) \
+    X(CUresult, cuMemFree, cuMemFree_v2, (CUdeviceptr)) \
+    X(CUresult, cuMemHostAlloc, cuMemHostAlloc, (void **, size_t, unsigned)) \
+    X(CUresult, cuMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2, (CUdeviceptr, const void *, size_t, CUstream)) \
+    X(CUresult, cuMemcpyDtoHAsync, cuMemcpyDtoHAsync_v2, (void *, CUdeviceptr, size_t, CUstream)) \
+    X(CUresult, cuMemcpyAsync, cuMemcpyAsync, (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
+    X(CUresult, cuMemsetD8Async, cuMemsetD8Async, (CUdeviceptr, unsigned char, size_t, CUstream)) \
+    X(CUresult, cuStreamCreate, cuStreamCreate, (CUstream *, unsigned)) \
+    X(CUresult, cuStreamSynchronize, cuStreamSynchronize, (CUstream)) \
+    X(CUresult, cuStreamWaitEvent, cuStreamWaitEvent, (CUstream, CUevent, unsigned)) \
+    X(CUresult, cuEventCreate, cuEventCreate, (CUevent *, unsigned)) \
+    X(CUresult, cuEventRecord, cuEventRecord, (CUevent, CUstream)) \
+    X(CUresult, cuModuleLoadData, cuModuleLoadData, (CUmodule *, const void *)) \
+    X(CUresult, cuModuleGetFunction, cuModuleGetFunction, (CUfunction *, CUmodule, const char *)) \
+    X(CUresult, cuFuncGetAttribute, cuFuncGetAttribute, (int *, CUfunction_attribute, CUfunction)) \
+    X(CUresult, cuFuncSetAttribute, cuFuncSetAttribute, (CUfunction, CUfunction_attribute, int)) \
+    X(CUresult, cuLaunchKernelEx, cuLaunchKernelEx, (const CUlaunchConfig *, CUfunction, void **, void **))
+
+#define NVRTC_FUNCTIONS(X) \
+    X(nvrtcResult, nvrtcVersion, nvrtcVersion, (int *, int *)) \
+    X(const char *, nvrtcGetErrorString, nvrtcGetErrorString, (nvrtcResult)) \
+    X(nvrtcResult, nvrtcGetNumSupportedArchs, nvrtcGetNumSupportedArchs, (int *)) \
+    X(nvrtcResult, nvrtcGetSupportedArchs, nvrtcGetSupportedArchs, (int *)) \
+    X(nvrtcResult, nvrtcCreateProgram, nvrtcCreateProgram, (nvrtcProgram *, const char *, const char *, int, const char *const *, const char *const *)) \
+    X(nvrtcResult, nvrtcDestroyProgram, nvrtcDestroyProgram, (nvrtcProgram *)) \
+    X(nvrtcResult, nvrtcCompileProgram, nvrtcCompileProgram, (nvrtcProgram, int, const char *const *)) \
+    X(nvrtcResult, nvrtcGetProgramLogSize, nvrtcGetProgramLogSize, (nvrtcProgram, size_t *)) \
+    X(nvrtcResult, nvrtcGetProgramLog, nvrtcGetProgramLog, (nvrtcProgram, char *)) \
+    X(nvrtcResult, nvrtcGetCUBINSize, nvrtcGetCUBINSize, (nvrtcProgram, size_t *)) \
+    X(nvrtcResult, nvrtcGetCUBIN, nvrtcGetCUBIN, (nvrtcProgram, char *)) \
+    X(nvrtcResult, nvrtcGetPTXSize, nvrtcGetPTXSize, (nvrtcProgram, size_t *)) \
+    X(nvrtcResult, nvrtcGetPTX, nvrtcGetPTX, (nvrtcProgram, char *))
+/* clang-format on */
+
+#endif

@@ -1,0 +1,197 @@
+#include "backend/cuda/cuda.h"
+
+#include "backend/cuda/driver.h"
+#include "backend/cuda/launch.h"
+
+static Gpu gpus[MAX_DEVICES];
+
+/* The whole body of a function that makes one call in the device's context. */
+#define RETURN_IN_CONTEXT(device, call, action)                                                    \
+    CUcontext host;                                                                                \
+    TRY(gpu_enter(device, &host));                                                                 \
+    return gpu_leave(device, host, call, action)
+
+Status cuda_count_devices(int *count) {
+    TRY(driver_start());
+    *count = driver.device_count;
+    return STATUS_OK;
+}
+
+static int attribute(const Gpu *gpu, CUdevice_attribute which) {
+    int value = 0;
+    driver.cuDeviceGetAttribute(&value, which, gpu->handle);
+    return value;
+}
+
+static Status find_compiler(Gpu *gpu) {
+    int major, minor;
+    TRY(nvrtc_start(driver.major));
+    nvrtc_version(&major, &minor);
+    if (major > driver.major)
+        return FAIL("NVRTC %d.%d is too new for the driver, which is for CUDA %d.%d: upgrade the "
+                    "driver, or set CUDA_HOME to a CUDA %d toolkit",
+                    major, minor, driver.major, driver.minor, driver.major);
+    return nvrtc_choose_target(gpu->capability, &gpu->target);
+}
+
+static double memory_bandwidth(const Gpu *gpu) {
+    double transfers = 2e3 * attribute(gpu, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+    double bandwidth = transfers * attribute(gpu, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+    return bandwidth > 0 ? bandwidth : 200e9; /* integrated GPUs report no memory clock */
+}
+
+static Status cuda_open(Device *device) {
+    TRY(driver_start());
+    if (device->ordinal >= driver.device_count)
+        return FAIL("the NVIDIA driver finds %d GPU%s, numbered from 0", driver.device_count,
+                    driver.device_count == 1 ? "" : "s");
+    Gpu *gpu = device->state = &gpus[device->index];
+    TRY(driver_check(driver.cuDeviceGet(&gpu->handle, device->ordinal), "cannot open the GPU"));
+    gpu->capability = 10 * attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                      attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    gpu->max_shared_bytes = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    TRY(find_compiler(gpu));
+    device->limits = (Limits){
+        .skeletons = SKELETONS_SIMT,
+        .pitch_bytes = DEVICE_ALIGNMENT,
+        .processors = attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        .bytes_per_second = memory_bandwidth(gpu),
+        .launch_seconds = 4e-6,
+        .compile_seconds = 0.1,
+    };
+    return driver_check(driver.cuDeviceTotalMem(&device->limits.memory_bytes, gpu->handle),
+                        "cannot open the GPU");
+}
+
+static void cuda_describe(Device *device, Text *out) {
+    const Gpu *gpu = device->state;
+    char model[128] = "unknown";
+    if (driver_start() == STATUS_OK)
+        driver.cuDeviceGetName(model, sizeof model, gpu->handle);
+    text_printf(out, "model: %s\ncompute capability: %d.%d\n", model, gpu->capability / 10,
+                gpu->capability % 10);
+    text_printf(out, "multiprocessors: %d\nmemory: %zu MiB\ndriver: CUDA %d.%d\n",
+                device->limits.processors, device->limits.memory_bytes >> 20, driver.major,
+                driver.minor);
+    nvrtc_describe(gpu->target, out);
+}
+
+static Status cuda_allocate(Device *device, size_t bytes, void **address) {
+    CUcontext host;
+    CUdeviceptr pointer = 0;
+    TRY(gpu_enter(device, &host));
+    CUresult result = bytes > device->limits.memory_bytes
+                          ? CUDA_ERROR_OUT_OF_MEMORY
+                          : driver.cuMemAlloc(&pointer, bytes ? bytes : 1);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's addresses are integers */
+    *address = result == CUDA_SUCCESS ? (void *)pointer : NULL;
+    return gpu_leave(device, host, result == CUDA_ERROR_OUT_OF_MEMORY ? CUDA_SUCCESS : result,
+                     "cannot allocate on the GPU");
+}
+
+/* A fault that shows here is remembered, and reported by the next call. */
+static void cuda_release(Device *device, void *address, size_t bytes) {
+    (void)bytes;
+    CUcontext host;
+    if (gpu_enter(device, &host) != STATUS_OK)
+        return;
+    CUresult result = driver.cuCtxSynchronize();
+    if (result == CUDA_SUCCESS)
+        result = driver.cuMemFree((CUdeviceptr)address);
+    gpu_leave(device, host, result, "cannot free GPU memory");
+}
+
+static Status cuda_allocate_mapped(Device *device, size_t bytes, void **address) {
+    unsigned flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
+    RETURN_IN_CONTEXT(device, driver.cuMemHostAlloc(address, bytes, flags),
+                      "cannot allocate mapped host memory");
+}
+
+/* A copy returns before it is done whenever the host's memory happens to be pinned. */
+static CUresult finished(CUresult started, CUstream stream) {
+    return started == CUDA_SUCCESS ? driver.cuStreamSynchronize(stream) : started;
+}
+
+static Status cuda_upload(Device *device, StreamHandle stream, void *to, const void *from,
+                          size_t bytes) {
+    RETURN_IN_CONTEXT(
+        device, finished(driver.cuMemcpyHtoDAsync((CUdeviceptr)to, from, bytes, stream), stream),
+        "cannot copy to the GPU");
+}
+
+static Status cuda_download(Device *device, StreamHandle stream, void *to, const void *from,
+                            size_t bytes) {
+    RETURN_IN_CONTEXT(
+        device, finished(driver.cuMemcpyDtoHAsync(to, (CUdeviceptr)from, bytes, stream), stream),
+        "cannot copy from the GPU");
+}
+
+static Status cuda_copy(Device *device, StreamHandle stream, void *to, const void *from,
+                        size_t bytes) {
+    RETURN_IN_CONTEXT(device,
+                      driver.cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, bytes, stream),
+                      "cannot copy on the GPU");
+}
+
+static Status cuda_zero(Device *device, StreamHandle stream, void *to, size_t bytes) {
+    RETURN_IN_CONTEXT(device, driver.cuMemsetD8Async((CUdeviceptr)to, 0, bytes, stream),
+                      "cannot clear GPU memory");
+}
+
+static Status cuda_stream_create(Device *device, StreamHandle *stream) {
+    RETURN_IN_CONTEXT(device, driver.cuStreamCreate((CUstream *)stream, CU_STREAM_NON_BLOCKING),
+                      "cannot create a stream");
+}
+
+static Status cuda_stream_synchronize(Device *device, StreamHandle stream) {
+    RETURN_IN_CONTEXT(device, driver.cuStreamSynchronize(stream), "cannot wait for the GPU");
+}
+
+static Status cuda_stream_wait(Device *device, StreamHandle stream, EventHandle event) {
+    RETURN_IN_CONTEXT(device, driver.cuStreamWaitEvent(stream, event, 0),
+                      "cannot wait for an event");
+}
+
+static Status cuda_event_create(Device *device, EventHandle *event) {
+    RETURN_IN_CONTEXT(device, driver.cuEventCreate((CUevent *)event, CU_EVENT_DISABLE_TIMING),
+                      "cannot create an event");
+}
+
+static Status cuda_event_record(Device *device, EventHandle event, StreamHandle stream) {
+    RETURN_IN_CONTEXT(device, driver.cuEventRecord(event, stream), "cannot record an event");
+}
+
+static Status cuda_identify_compiler(Device *device, Text *out) {
+    const Gpu *gpu = device->state;
+    return nvrtc_identify(gpu->target, out);
+}
+
+static Status cuda_compile(Device *device, const Source *source, Text *binary, Text *log) {
+    const Gpu *gpu = device->state;
+    TRY(driver_start()); /* refuses in a forked child */
+    return nvrtc_compile(gpu->target, source, binary, log);
+}
+
+const Backend cuda_backend = {
+    .name = "cuda",
+    .open = cuda_open,
+    .describe = cuda_describe,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
+    .allocate_mapped = cuda_allocate_mapped,
+    .upload = cuda_upload,
+    .download = cuda_download,
+    .copy = cuda_copy,
+    .zero = cuda_zero,
+    .stream_create = cuda_stream_create,
+    .stream_synchronize = cuda_stream_synchronize,
+    .stream_wait = cuda_stream_wait,
+    .event_create = cuda_event_create,
+    .event_record = cuda_event_record,
+    .identify_compiler = cuda_identify_compiler,
+    .provides_header = nvrtc_provides_header,
+    .compile = cuda_compile,
+    .load = cuda_load,
+    .find_function = cuda_find_function,
+    .launch = cuda_launch,
+};

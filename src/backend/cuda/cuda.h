@@ -1,0 +1,14 @@
+#ifndef GPUOPS_BACKEND_CUDA_CUDA_H
+#define GPUOPS_BACKEND_CUDA_CUDA_H
+
+#include "backend/backend.h"
+
+extern const Backend cuda_backend;
+
+/* Compiles every kernel as for an H100 and runs none: a check of the GPU's sources with no GPU. */
+extern const Backend compile_check_backend;
+
+/* Starts the driver. Succeeds only if there is at least one GPU. */
+Status cuda_count_devices(int *count);
+
+#endif

@@ -1,0 +1,16 @@
+/* Loads modules on a GPU and launches their kernels. */
+#ifndef GPUOPS_BACKEND_CUDA_LAUNCH_H
+#define GPUOPS_BACKEND_CUDA_LAUNCH_H
+
+#include "backend/backend.h"
+
+Status cuda_load(Device *device, const void *binary, size_t bytes, ModuleHandle *module);
+Status cuda_find_function(Device *device, ModuleHandle module, const char *name,
+                          FunctionHandle *function);
+Status cuda_launch(Device *device, StreamHandle stream, FunctionHandle function,
+                   const Launch *launch);
+
+/* Says which of CUDA's bounds on a grid or a block the launch breaks. */
+Status cuda_check_shape(const Launch *launch);
+
+#endif

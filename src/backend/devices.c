@@ -1,0 +1,141 @@
+#include "backend/devices.h"
+
+#include "backend/cpu/cpu.h"
+#include "backend/cuda/cuda.h"
+#include "base/files.h"
+
+#include <ctype.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CPU_INDEX, COMPILE_CHECK_INDEX, FIRST_GPU_INDEX, MAX_GPUS = MAX_DEVICES - FIRST_GPU_INDEX };
+
+static Device devices[MAX_DEVICES];
+static atomic_bool is_open[MAX_DEVICES];
+static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+
+/* A device that another thread was opening at a fork is opened afresh in the child. */
+static void reset_lock(void) {
+    pthread_mutex_init(&opening, NULL);
+}
+
+static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, reset_lock);
+}
+
+static Status start_device(int index) {
+    Device *device = &devices[index];
+    if (index >= FIRST_GPU_INDEX) {
+        *device = (Device){&cuda_backend, index, .ordinal = index - FIRST_GPU_INDEX};
+        snprintf(device->name, sizeof device->name, "cuda:%d", (unsigned char)device->ordinal);
+    } else {
+        *device =
+            (Device){index == CPU_INDEX ? &cpu_backend : &compile_check_backend, .index = index};
+        snprintf(device->name, sizeof device->name, "%s", device->backend->name);
+    }
+    TRY(device->backend->open(device));
+    is_open[index] = true;
+    return STATUS_OK;
+}
+
+static Status open_index(int index, Device **device) {
+    static pthread_once_t watching = PTHREAD_ONCE_INIT;
+    if (!is_open[index]) {
+        pthread_once(&watching, watch_forks);
+        pthread_mutex_lock(&opening);
+        Status status = is_open[index] ? STATUS_OK : start_device(index);
+        pthread_mutex_unlock(&opening);
+        TRY(status);
+    }
+    *device = &devices[index];
+    return STATUS_OK;
+}
+
+/* -1 for a name that no device has. */
+static int index_of(const char *name) {
+    static const char numbered[] = "cuda:";
+    if (strcmp(name, cpu_backend.name) == 0)
+        return CPU_INDEX;
+    if (strcmp(name, compile_check_backend.name) == 0)
+        return COMPILE_CHECK_INDEX;
+    if (strcmp(name, cuda_backend.name) == 0)
+        return FIRST_GPU_INDEX;
+    const size_t prefix = sizeof numbered - 1;
+    if (strncmp(name, numbered, prefix) != 0 || !isdigit((unsigned char)name[prefix]))
+        return -1;
+    char *end;
+    long ordinal = strtol(name + prefix, &end, 10);
+    return *end || ordinal >= MAX_GPUS ? -1 : FIRST_GPU_INDEX + (int)ordinal;
+}
+
+Status device_open(const char *name, Device **device) {
+    int index = index_of(name);
+    if (index < 0)
+        return FAIL("unknown device \"%s\": the names are \"cpu\", \"cuda\", and \"cuda:0\" to "
+                    "\"cuda:%d\"",
+                    name, MAX_GPUS - 1);
+    if (open_index(index, device) != STATUS_OK)
+        return FAIL("device \"%s\" is not available: %s", name, status_message());
+    return STATUS_OK;
+}
+
+/* When there are none, the status message says why. */
+static int count_gpus(void) {
+    int count;
+    if (cuda_count_devices(&count) != STATUS_OK)
+        return 0;
+    return count < MAX_GPUS ? count : MAX_GPUS;
+}
+
+Status device_open_default(Device **device) {
+    static atomic_bool warned;
+    const char *chosen = environment_value("GPUOPS_DEVICE");
+    if (chosen)
+        return device_open(chosen, device) == STATUS_OK
+                   ? STATUS_OK
+                   : FAIL("%s (asked for by GPUOPS_DEVICE)", status_message());
+    if (is_open[FIRST_GPU_INDEX] || count_gpus() > 0) {
+        if (open_index(FIRST_GPU_INDEX, device) == STATUS_OK)
+            return STATUS_OK;
+        if (!atomic_exchange(&warned, true))
+            fprintf(stderr, "gpuops: warning: using the CPU, not the GPU: %s\n", status_message());
+    }
+    return open_index(CPU_INDEX, device);
+}
+
+void device_list(Text *out) {
+    Device *device;
+    for (int ordinal = 0, count = count_gpus(); ordinal < count; ordinal++)
+        if (open_index(FIRST_GPU_INDEX + ordinal, &device) == STATUS_OK)
+            text_printf(out, "%s\n", device->name);
+    if (open_index(CPU_INDEX, &device) == STATUS_OK)
+        text_printf(out, "%s\n", device->name);
+}
+
+static void report_device(int index, Text *out) {
+    Device *device;
+    Text facts = {0};
+    if (open_index(index, &device) == STATUS_OK)
+        device->backend->describe(device, &facts);
+    else
+        text_printf(&facts, "not available: %s\n", status_message());
+    text_printf(out, "%s\n", devices[index].name);
+    for (const char *line = text_string(&facts); *line; line += *line == '\n') {
+        int length = (int)strcspn(line, "\n");
+        text_printf(out, "  %.*s\n", length, line);
+        line += length;
+    }
+    text_free(&facts);
+}
+
+void device_report(Text *out) {
+    int count = count_gpus();
+    if (count == 0)
+        text_printf(out, "cuda\n  not available: %s\n", status_message());
+    for (int ordinal = 0; ordinal < count; ordinal++)
+        report_device(FIRST_GPU_INDEX + ordinal, out);
+    report_device(CPU_INDEX, out);
+}

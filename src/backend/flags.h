@@ -1,0 +1,48 @@
+/* Users' compiler flags, which are written once for every device, and command lines built from
+ * them. */
+#ifndef GPUOPS_BACKEND_FLAGS_H
+#define GPUOPS_BACKEND_FLAGS_H
+
+#include "backend/backend.h"
+
+typedef enum {
+    FLAG_DEFINE,
+    FLAG_UNDEFINE,
+    FLAG_INCLUDE_FOLDER,
+    FLAG_INCLUDE_FILE,
+    FLAG_STANDARD,
+    FLAG_ARCHITECTURE, /* this and the next two mean something to NVRTC alone */
+    FLAG_CONTRACTION,
+    FLAG_CUDA_ONLY,
+    FLAG_HOST_ONLY, /* -O2, -Wall, -g */
+    FLAG_UNSAFE,    /* would change the floating-point mode of the whole process */
+    FLAG_UNKNOWN,
+} FlagKind;
+
+typedef struct {
+    FlagKind kind;
+    const char *name;  /* as written, without the value */
+    const char *value; /* NULL for a flag that takes none */
+} Flag;
+
+/* Reads the flag at *position and steps past it and its value; false after the last. */
+bool flag_next(const Source *source, int *position, Flag *flag);
+
+bool flag_given(const Source *source, FlagKind kind);
+
+/* A list of words. Start from {0}. */
+typedef struct {
+    Text characters; /* the words, each ended by a NUL */
+    int count;
+    char **words;
+} Command;
+
+void command_add(Command *command, const char *word);
+void command_add_joined(Command *command, const char *start, const char *middle, const char *end);
+/* Adds each run of characters between blanks. */
+void command_add_split(Command *command, const char *words);
+/* Sets `words`, which a NULL ends. */
+Status command_finish(Command *command);
+void command_free(Command *command);
+
+#endif

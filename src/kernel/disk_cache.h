@@ -1,0 +1,28 @@
+/* Compiled kernels on disk, shared between processes. Any trouble is a miss, never an error. */
+#ifndef GPUOPS_KERNEL_DISK_CACHE_H
+#define GPUOPS_KERNEL_DISK_CACHE_H
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+typedef struct {
+    uint64_t high, low;
+} CacheKey;
+
+typedef struct {
+    const char *binary, *log;
+    size_t binary_bytes, log_bytes;
+} CacheEntry;
+
+/* Accepts only an undamaged entry made for this key. `entry` then points into the bytes. */
+bool cache_entry_parse(const void *bytes, size_t length, CacheKey key, CacheEntry *entry);
+
+/* `entry` points into `storage`, which the caller frees after a miss too. */
+bool disk_cache_read(CacheKey key, Text *storage, CacheEntry *entry);
+
+void disk_cache_write(CacheKey key, const CacheEntry *entry);
+
+void disk_cache_describe(Text *out);
+
+#endif

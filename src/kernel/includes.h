@@ -1,0 +1,15 @@
+/* Finds the files that kernel text includes, without running a preprocessor. */
+#ifndef GPUOPS_KERNEL_INCLUDES_H
+#define GPUOPS_KERNEL_INCLUDES_H
+
+#include "backend/backend.h"
+
+typedef struct {
+    uint64_t digest; /* of the files' names and contents; 0 for none */
+    bool complete;   /* false if the compiler may read a file that was not found */
+} Includes;
+
+/* Embedded files, and those that `provides_header` (which may be NULL) claims, are left out. */
+Includes includes_scan(const Source *source, bool (*provides_header)(const char *name));
+
+#endif
