@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 /* With its length, so that no two lists of fields give the same bytes. */
