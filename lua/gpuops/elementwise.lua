@@ -1,0 +1,185 @@
+-- Elementwise functions that are composed of the core's. They fuse like any other expression.
+local core = require "gpuops.core"
+local gpu = require "gpuops.own"
+local limits = require "gpuops.limits"
+local shapes = require "gpuops.shapes"
+local values = require "gpuops.values"
+
+local elementwise = {}
+
+-- Applies `compute` to an array. Like the core's functions, gives Lua values for a Lua value.
+local function unary(value, compute, ...)
+    local results = { compute(values.array(value), ...) }
+    for position, result in ipairs(values.is_weak(value) and results or {}) do
+        results[position] = gpu.item(result)
+    end
+    return table.unpack(results)
+end
+
+-- Lists become arrays beside the other operand; scalars stay as they are.
+local function operands(x, y)
+    if type(x) ~= "table" and type(y) ~= "table" then
+        return x, y
+    end
+    local device = (core.is_array(x) and x.device) or (core.is_array(y) and y.device) or nil
+    return type(x) == "table" and values.array(x, device) or x,
+        type(y) == "table" and values.array(y, device) or y
+end
+
+local function by_parts(array, compute, ...)
+    if array.dtype.kind ~= "c" then
+        return compute(array, ...)
+    end
+    return gpu.make_complex(compute(gpu.real(array), ...), compute(gpu.imag(array), ...))
+end
+
+local function round_real(array, decimals)
+    local scale = 10.0 ^ math.abs(decimals)
+    if values.is_integer(array.dtype) and decimals >= 0 then
+        return gpu.copy(array)
+    elseif decimals == 0 then
+        return gpu.rint(array)
+    elseif decimals > 0 then
+        return gpu.rint(array * scale) / scale
+    end
+    return values.cast(gpu.rint(array / scale) * scale, array.dtype)
+end
+
+---Rounds to a number of decimals, 0 by default; halves go to the even neighbour.
+---@param ... any a [, decimals] [, {out}]
+---@return any
+function elementwise.round(...)
+    local value, decimals, out = core.options(1, 1, { "decimals", "out" }, ...)
+    return values.deliver(unary(out and values.array(value) or value, by_parts, round_real,
+        core.integer(decimals or 0, "decimals")), out)
+end
+
+local function both_nan(x, y)
+    return gpu.logical_and(gpu.isnan(x), gpu.isnan(y))
+end
+
+local function inexact(value)
+    if type(value) == "boolean" then
+        return value and 1.0 or 0.0
+    elseif values.is_weak(value) then
+        return value * 1.0
+    end
+    return values.is_inexact(gpu.detect_type(value)) and value or gpu.multiply(value, 1.0)
+end
+
+---Where `a` is within `atol + rtol * abs(b)` of `b`.
+---@param ... any a, b [, rtol [, atol [, equal_nan]]]
+---@return any
+function elementwise.isclose(...)
+    local x, y, rtol, atol, equal_nan = core.options(2, 3, { "rtol", "atol", "equal_nan" }, ...)
+    x, y = operands(x, y)
+    y = inexact(y)
+    local size = type(y) == "number" and math.abs(y) or gpu.abs(y)
+    local finite = gpu.less(size, math.huge)
+    local within = gpu.less_equal(gpu.abs(gpu.subtract(x, y)), (atol or 1e-8) + (rtol or 1e-5) * size)
+    local close = gpu.logical_or(gpu.logical_and(within, finite), gpu.equal(x, y))
+    if values.flag(equal_nan, "equal_nan", false) then
+        return gpu.logical_or(close, both_nan(x, y))
+    end
+    return close
+end
+
+---Whether `isclose` holds everywhere.
+---@param ... any a, b [, rtol [, atol [, equal_nan]]]
+---@return boolean
+function elementwise.allclose(...)
+    return gpu.all(elementwise.isclose(...))
+end
+
+---Whether two arrays have the same shape and equal elements.
+---@param ... any a, b [, equal_nan]
+---@return boolean
+function elementwise.array_equal(...)
+    local first, second, equal_nan = core.options(2, 1, { "equal_nan" }, ...)
+    local x, y = table.unpack(values.arrays({ first, second }, 2))
+    if not shapes.equal(x.shape, y.shape) then
+        return false
+    elseif values.flag(equal_nan, "equal_nan", false) then
+        return gpu.all(gpu.logical_or(gpu.equal(x, y), both_nan(x, y)))
+    end
+    return gpu.all(gpu.equal(x, y))
+end
+
+---The floored quotient and the remainder.
+---@param ... any a, b
+---@return any quotient
+---@return any remainder
+function elementwise.divmod(...)
+    local x, y = operands(core.options(2, 0, {}, ...))
+    return gpu.floor_divide(x, y), gpu.remainder(x, y)
+end
+
+local function as_float(array)
+    if array.dtype.kind == "c" then
+        core.raise("not defined for %s", array.dtype.name)
+    end
+    return array.dtype.kind == "f" and array or gpu.astype(array, gpu.result_type(array.dtype, gpu.float16))
+end
+
+local function split_whole(array)
+    array = as_float(array)
+    local whole = gpu.trunc(array)
+    return gpu.copysign(gpu.where(gpu.isinf(array), 0, array - whole), array), whole
+end
+
+---The fractional and the whole part, both with the sign of the argument.
+---@param ... any a
+---@return any fraction
+---@return any whole
+function elementwise.modf(...)
+    return unary(core.options(1, 0, {}, ...), split_whole)
+end
+
+local split_exponent = gpu.ElementwiseKernel("T x", "T mantissa, int32 exponent", [[
+    int power = 0;
+    mantissa = T(frexp(promote_t<T, float>(x), &power));
+    exponent = power;
+]], "frexp")
+
+---A mantissa of size 0.5 up to 1, and the int32 power of 2 that scales it to the argument.
+---@param ... any a
+---@return any mantissa
+---@return any exponent
+function elementwise.frexp(...)
+    return unary(core.options(1, 0, {}, ...), function(array)
+        return split_exponent(as_float(array))
+    end)
+end
+
+---A power, calculated in float64 or complex128.
+---@param ... any a, b [, {out}]
+---@return any
+function elementwise.float_power(...)
+    local x, y, out = core.options(2, 0, { "out" }, ...)
+    x, y = operands(x, y)
+    return gpu.power(x, y, { dtype = gpu.result_type(x, y, gpu.float64), out = out })
+end
+
+local function replace_special(array, nan, posinf, neginf)
+    if array.dtype.kind ~= "f" then
+        return gpu.copy(array)
+    end
+    local largest = limits.finfo(array.dtype).max
+    local infinite = gpu.where(gpu.greater(array, 0), values.assignable(posinf or largest, array),
+        values.assignable(neginf or -largest, array))
+    return gpu.where(gpu.isnan(array), values.assignable(nan or 0, array),
+        gpu.where(gpu.isinf(array), infinite, array))
+end
+
+---Replaces NaN by 0 and infinities by the largest finite values, or by those given.
+---@param ... any a [, copy] [, {nan, posinf, neginf}]; with `copy` false, in place
+---@return any
+function elementwise.nan_to_num(...)
+    local value, copy, nan, posinf, neginf =
+        core.options(1, 1, { "copy", "nan", "posinf", "neginf" }, ...)
+    local in_place = not values.flag(copy, "copy", true) and core.is_array(value)
+    return values.deliver(unary(value, by_parts, replace_special, nan, posinf, neginf),
+        in_place and value or nil)
+end
+
+return elementwise

@@ -1,0 +1,146 @@
+-- Reading and writing by arrays of indices.
+local core = require "gpuops.core"
+local gpu = require "gpuops.own"
+local indexed = require "gpuops.indexed"
+local shapes = require "gpuops.shapes"
+local values = require "gpuops.values"
+
+local gather = {}
+
+-- A kernel has room for only so many parameters.
+local ARRAYS_PER_PASS = 8
+
+local function source_and_indices(array, indices)
+    array = values.array(array, core.is_array(indices) and indices.device or nil)
+    return array, indexed.integers(indices, array.device)
+end
+
+local function select_along(array, indices, axis, mode)
+    if axis == nil then
+        return indexed.selection({ array.size }, 1, indices, mode)
+    end
+    return indexed.selection(array.shape, core.axis(axis, array.ndim), indices, mode)
+end
+
+---The elements at `indices` along an axis, or of the flattened array.
+---@param ... any a, indices [, axis] [, {out, mode}]
+---@return any
+function gather.take(...)
+    local array, indices, axis, out, mode = core.options(2, 1, { "axis", "out", "mode" }, ...)
+    array, indices = source_and_indices(array, indices)
+    local result = indexed.read(array, select_along(array, indices, axis, mode))
+    return out and values.deliver(result, out) or values.unwrap(result)
+end
+
+---A list of what `take` gives for each flattened array, in one pass over the indices.
+---@param ... any arrays, indices [, {mode}]
+---@return gpuops.Array[]
+function gather.multi_take(...)
+    local list, indices, mode = core.options(2, 0, { "mode" }, ...)
+    local arrays, shortest, results = values.arrays(list), math.maxinteger, {}
+    for _, array in ipairs(arrays) do
+        shortest = math.min(shortest, array.size)
+    end
+    indices = indexed.integers(indices, arrays[1] and arrays[1].device)
+    mode = indexed.check(indices, shortest, mode)
+    for first = 1, #arrays, ARRAYS_PER_PASS do
+        local group = table.move(arrays, first, first + ARRAYS_PER_PASS - 1, 1, {})
+        for _, result in ipairs(indexed.read_each(group, indices, mode)) do
+            results[#results + 1] = values.unwrap(result)
+        end
+    end
+    return results
+end
+
+---From each line along an axis (the last by default), the elements at that line's own indices.
+---@param ... any a, indices [, axis] [, {mode}]
+---@return gpuops.Array
+function gather.take_along_axis(...)
+    local array, indices, axis, mode = core.options(2, 1, { "axis", "mode" }, ...)
+    array, indices = source_and_indices(array, indices)
+    axis = core.axis(axis or -1, array.ndim)
+    local lines = indices.ndim == array.ndim and shapes.broadcast(
+        shapes.splice(array.shape, axis, 1, {}), shapes.splice(indices.shape, axis, 1, {}))
+    if not lines then
+        core.raise("shapes %s and %s must have as many axes, and broadcast except along axis %d",
+            shapes.text(array.shape), shapes.text(indices.shape), axis)
+    end
+    local extent, count = array.shape[axis], indices.shape[axis]
+    local shape = shapes.splice(lines, axis, 0, { extent })
+    return indexed.read(gpu.broadcast_to(array, shape), {
+        mode = indexed.check(indices, extent, mode),
+        indices = gpu.broadcast_to(indices, shapes.splice(lines, axis, 0, { count })),
+        count = count,
+        shape = shape,
+        axis = axis,
+    })
+end
+
+local function check_target(target)
+    if not core.is_array(target) then
+        core.raise("the target must be an array, not %s", core.describe(target))
+    end
+end
+
+-- As many values as `shape` holds, starting over when they run out.
+local function cycled(array, shape)
+    local count = shapes.size(shape)
+    if array.size == 0 and count > 0 then
+        core.raise("no values were given for %d indices", count)
+    elseif array.size ~= count then
+        array = gpu.take(array, gpu.arange(1, count + 1, { device = array.device }), { mode = "wrap" })
+    end
+    return gpu.reshape(array, shape)
+end
+
+---Stores values, repeated if they are too few, at indices of the flattened target.
+---@param ... any target, indices, values [, mode]
+function gather.put(...)
+    local target, indices, value, mode = core.options(3, 1, { "mode" }, ...)
+    check_target(target)
+    indices, value = indexed.integers(indices, target.device), values.assignable(value, target)
+    if core.is_array(value) and value.ndim > 0 then
+        value = cycled(value, indices.shape)
+    end
+    indexed.write("put", target, select_along(target, indices, nil, mode), value)
+end
+
+---Adds values to the target at indices along its first axis; repeated indices add up.
+---@param ... any target, indices, values [, mode]
+---@return gpuops.Array target
+function gather.scatter_add(...)
+    local target, indices, value, mode = core.options(3, 1, { "mode" }, ...)
+    check_target(target)
+    indices = indexed.integers(indices, target.device)
+    indexed.write("scatter_add", target, select_along(target, indices, 1, mode), value)
+    return target
+end
+
+local function flat_indices(given, size)
+    if type(given) ~= "number" then
+        local indices = indexed.integers(given)
+        indexed.check_range(indices, size, 0)
+        return values.cast(indices, gpu.int64)
+    end
+    local index = core.integer(given, "the index")
+    if index < 1 or index > size then
+        core.raise("index %d is out of range for %d elements, which count from 1", index, size)
+    end
+    return index
+end
+
+---The subscripts, one for each axis of `shape`, of a flat index or an array of them.
+---@param ... any indices, shape [, order]
+---@return any ...
+function gather.unravel_index(...)
+    local indices, shape, order = core.options(2, 1, { "order" }, ...)
+    shape, order = core.shape(shape), values.choice(order, "order", { "C", "F" })
+    local offsets, subscripts = flat_indices(indices, shapes.size(shape)) - 1, {}
+    for axis, extent in ipairs(shape) do
+        local stride = order == "C" and shapes.size(shape, axis + 1) or shapes.size(shape, 1, axis - 1)
+        subscripts[axis] = offsets // stride % extent + 1
+    end
+    return table.unpack(subscripts)
+end
+
+return gather

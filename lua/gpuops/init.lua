@@ -1,0 +1,48 @@
+-- Adds the library to the core's module. Each file is loaded when one of its functions is first
+-- called, so that start-up does not grow with the library.
+local core = require "gpuops.core"
+local own = require "gpuops.own"
+
+local public_names = {
+    assemble = { "concatenate", "stack", "tile", "repeat_", "roll", "pad", "diag", "tril", "triu" },
+    constant = { "c_constant" },
+    elementwise = {
+        "round", "isclose", "allclose", "array_equal", "divmod", "modf", "frexp", "float_power",
+        "nan_to_num",
+    },
+    gather = { "take", "multi_take", "take_along_axis", "put", "scatter_add", "unravel_index" },
+    limits = { "finfo", "iinfo" },
+    products = { "dot", "vdot", "trace" },
+    ranges = { "arange", "linspace", "eye", "meshgrid" },
+    statistics = {
+        "var", "std", "count_nonzero", "nansum", "nanprod", "nanmean", "nanvar", "nanstd", "nanmin",
+        "nanmax",
+    },
+    timing = { "timeit" },
+}
+
+local function on_first_call(file, name)
+    local implementation
+    return function(...)
+        implementation = implementation or require("gpuops." .. file)[name]
+        return implementation(...)
+    end
+end
+
+local function publish(name, value)
+    core.gpu[name], own[name] = value, value
+end
+
+for file, names in pairs(public_names) do
+    for _, name in ipairs(names) do
+        publish(name, core.export(name, on_first_call(file, name)))
+    end
+end
+
+core.format = on_first_call("format", "value")
+core.select = on_first_call("subscripts", "select")
+core.store_selected = on_first_call("subscripts", "store")
+
+publish("pi", math.pi)
+publish("inf", math.huge)
+publish("nan", math.abs(0.0 / 0.0))

@@ -1,0 +1,51 @@
+-- The ranges and precisions of the dtypes.
+local core = require "gpuops.core"
+local gpu = require "gpuops.own"
+local values = require "gpuops.values"
+
+local limits = {}
+
+local fraction_bits = { float16 = 10, bfloat16 = 7, float32 = 23, float64 = 52 }
+local parts = { complex64 = gpu.float32, complex128 = gpu.float64 }
+
+local function dtype_argument(...)
+    local value = core.options(1, 0, {}, ...)
+    return (type(value) == "string" or core.is_dtype(value)) and gpu.dtype(value) or gpu.detect_type(value)
+end
+
+---The limits of a float dtype, or of a complex dtype's parts, under NumPy's names.
+---@param ... any a dtype, or a value of one
+---@return table
+function limits.finfo(...)
+    local dtype = dtype_argument(...)
+    dtype = parts[dtype.name] or dtype
+    local nmant = fraction_bits[dtype.name] or core.raise("%s is not a float dtype", dtype.name)
+    local bits = 8 * dtype.itemsize
+    local nexp = bits - nmant - 1
+    local maxexp = 1 << (nexp - 1)
+    local eps, tiny = 2.0 ^ -nmant, 2.0 ^ (2 - maxexp)
+    local max = (2 - eps) * 2.0 ^ (maxexp - 1)
+    local precision = math.floor(-math.log(eps, 10))
+    return {
+        dtype = dtype, bits = bits, nmant = nmant, nexp = nexp, iexp = nexp,
+        maxexp = maxexp, minexp = 2 - maxexp, machep = -nmant, negep = -nmant - 1,
+        eps = eps, epsneg = eps / 2, max = max, min = -max,
+        tiny = tiny, smallest_normal = tiny, smallest_subnormal = tiny * eps,
+        precision = precision, resolution = dtype(10.0 ^ -precision):item(),
+    }
+end
+
+---The limits of an integer dtype. The largest uint64 wraps to -1, as every such Lua value does.
+---@param ... any a dtype, or a value of one
+---@return table
+function limits.iinfo(...)
+    local dtype = dtype_argument(...)
+    if not values.is_integer(dtype) then
+        core.raise("%s is not an integer dtype", dtype.name)
+    end
+    local bits, signed = 8 * dtype.itemsize, dtype.kind == "i"
+    local max = (1 << (signed and bits - 1 or bits)) - 1
+    return { dtype = dtype, kind = dtype.kind, bits = bits, min = signed and -max - 1 or 0, max = max }
+end
+
+return limits

@@ -1,0 +1,189 @@
+-- Arrays of evenly spaced values, and the identity.
+local core = require "gpuops.core"
+local gpu = require "gpuops.own"
+local shapes = require "gpuops.shapes"
+local values = require "gpuops.values"
+
+local ranges = {}
+
+-- Splits a dtype off the end of the positional arguments, wherever they stop.
+local function options_with_dtype(required, positional, names, ...)
+    local arguments = table.pack(...)
+    local last = arguments.n - (values.is_options(arguments[arguments.n]) and 1 or 0)
+    if last > required and (type(arguments[last]) == "string" or core.is_dtype(arguments[last])) then
+        local options = { dtype = arguments[last] }
+        for name, value in pairs(last < arguments.n and arguments[arguments.n] or {}) do
+            if name == "dtype" then
+                core.raise("dtype is given twice")
+            end
+            options[name] = value
+        end
+        arguments[last], arguments.n = options, last
+    end
+    return core.options(required, positional, names, table.unpack(arguments, 1, arguments.n))
+end
+
+local progression = gpu.ElementwiseKernel("W first, W second", "T y",
+    "y = T(i == 0 ? first : i == 1 ? second : first + W(i) * (second - first))", "arange")
+
+-- Reads both as unsigned, so that a span across the whole of int64 is exact.
+local function divide_rounding_up(span, step)
+    if math.ult(span - 1, step) then
+        return 1
+    end
+    local quotient = (((span - 1) >> 1) // step) << 1
+    return quotient + (math.ult(span - 1 - quotient * step, step) and 1 or 2)
+end
+
+local function count_steps(start, stop, step, integral)
+    local count
+    if step == 0 then
+        core.raise("step must not be 0")
+    elseif (step > 0 and stop <= start) or (step < 0 and stop >= start) then
+        return 0
+    elseif integral then
+        count = divide_rounding_up(step > 0 and stop - start or start - stop, math.abs(step))
+    else
+        local steps = (stop + 0.0 - start) / step
+        count = steps == 0 and 1 or math.tointeger(math.ceil(steps))
+    end
+    if not count or count <= 0 then
+        core.raise("cannot count the steps of %s from %s to %s", step, start, stop)
+    end
+    return count
+end
+
+-- As in NumPy, the first two values are cast to the dtype, and their difference is the step.
+local function term(value, dtype)
+    if dtype.kind == "f" then
+        return values.working_dtype(dtype)(dtype(value):item())
+    elseif dtype.kind == "c" then
+        return gpu.finfo(dtype).dtype(value)
+    elseif dtype.kind == "b" then
+        return value ~= 0 and 1 or 0
+    end
+    return dtype((math.modf(value))):item()
+end
+
+---Values from `start` (0 if left out) up to but not including `stop`, `step` apart.
+---@param ... any [start,] stop [, step] [, dtype] [, {step, dtype, device, pitch}]
+---@return gpuops.Array
+function ranges.arange(...)
+    local start, stop, step, dtype, device, pitch =
+        options_with_dtype(1, 2, { "stop", "step", "dtype", "device", "pitch" }, ...)
+    if stop == nil then
+        start, stop = 0, start
+    end
+    start, stop = values.number(start, "start"), values.number(stop, "stop")
+    step = values.number(step == nil and 1 or step, "step")
+    local integral = math.type(start + stop + step) == "integer"
+    dtype = gpu.dtype(dtype or (integral and "int64" or "float64"))
+    local count = count_steps(start, stop, step, integral)
+    if dtype.kind == "b" and count > 2 then
+        core.raise("a range of bool holds at most 2 values, not %d", count)
+    end
+    local result = gpu.empty({ count }, { dtype = dtype, device = device, pitch = pitch })
+    if count > 0 then
+        progression(term(start, dtype), term(count > 1 and start + step or start, dtype), result)
+    end
+    return result
+end
+
+-- A step that underflows to 0 is applied as a fraction of the whole span instead.
+local function interpolation(finish)
+    return gpu.ElementwiseKernel("W start, W stop, int64 width, int64 intervals, int64 last", "T y", [[
+        const long long position = width == 1 ? i : i / width;
+        const real_t<W> count = position, parts = intervals > 0 ? intervals : 1;
+        const W span = stop - start, step = span / parts;
+        const W offset = step == W(0) ? count / parts * span : count * step;
+        const W value = position == last ? stop : offset + start;
+        y = ]] .. finish, "linspace")
+end
+
+local interpolate, interpolate_down = interpolation "T(value)", interpolation "T(floor(value))"
+
+local function linspace_end(value, device)
+    return values.is_weak(value) and value or values.array(value, device)
+end
+
+local function shape_of(value)
+    return core.is_array(value) and value.shape or {}
+end
+
+local function converted(value, dtype)
+    return core.is_array(value) and values.cast(value, dtype) or dtype(value)
+end
+
+local function fill_evenly(result, start, stop, intervals, endpoint)
+    local working = values.working_dtype(gpu.result_type(start, stop, 1.0))
+    if working.kind == "c" then
+        values.check_same_kind(working, result.dtype)
+    end
+    local kernel = values.is_integer(result.dtype) and interpolate_down or interpolate
+    kernel(converted(start, working), converted(stop, working), shapes.size(result.shape, 2),
+        intervals, endpoint and intervals > 0 and intervals or -1, result)
+end
+
+---`num` values (50 by default) evenly spaced from `start` to `stop`, which may be arrays.
+---@param ... any start, stop [, num [, endpoint [, retstep]]] [, dtype] [, {device, pitch}]
+---@return gpuops.Array values
+---@return any? step only with `retstep`
+function ranges.linspace(...)
+    local start, stop, num, endpoint, retstep, dtype, device, pitch = options_with_dtype(2, 3,
+        { "num", "endpoint", "retstep", "dtype", "device", "pitch" }, ...)
+    device = device or (core.is_array(start) and start.device) or (core.is_array(stop) and stop.device)
+    start, stop = linspace_end(start, device or nil), linspace_end(stop, device or nil)
+    num, endpoint = values.count(num or 50, "num"), values.flag(endpoint, "endpoint", true)
+    local shape = shapes.broadcast(shape_of(start), shape_of(stop))
+        or core.raise("start has shape %s and stop has shape %s, which do not broadcast",
+            shapes.text(start.shape), shapes.text(stop.shape))
+    local result = gpu.empty({ num, table.unpack(shape) },
+        { dtype = dtype or gpu.result_type(start, stop, 1.0), device = device or nil, pitch = pitch })
+    local intervals = endpoint and num - 1 or num
+    fill_evenly(result, start, stop, intervals, endpoint)
+    if values.flag(retstep, "retstep", false) then
+        return result, intervals > 0 and (stop * 1.0 - start) / intervals or gpu.nan
+    end
+    return result
+end
+
+---A matrix of zeros with ones on diagonal `k`: 0 is the main one, and 1 the next above.
+---@param ... any N [, M [, k]] [, dtype] [, {device, pitch}]
+---@return gpuops.Array
+function ranges.eye(...)
+    local rows, columns, k, dtype, device, pitch =
+        options_with_dtype(1, 2, { "M", "k", "dtype", "device", "pitch" }, ...)
+    local shape = { values.count(rows, "N"), values.count(columns or rows, "M") }
+    local result = gpu.zeros(shape, { dtype = dtype, device = device, pitch = pitch })
+    gpu.fill(shapes.diagonal(result, core.integer(k or 0, "k")), true)
+    return result
+end
+
+local function grid_axis(position, count, indexing)
+    return indexing == "xy" and count > 1 and position <= 2 and 3 - position or position
+end
+
+---One array of coordinates for each vector, over the grid that the vectors span.
+---@param ... any vectors [, {indexing = "xy" or "ij", sparse, copy}]
+---@return gpuops.Array ...
+function ranges.meshgrid(...)
+    local arguments = table.pack(...)
+    local count = arguments.n - (values.is_options(arguments[arguments.n]) and 1 or 0)
+    local indexing, sparse, copy =
+        core.options(0, 0, { "indexing", "sparse", "copy" }, select(count + 1, ...))
+    indexing = values.choice(indexing, "indexing", { "xy", "ij" })
+    sparse, copy = values.flag(sparse, "sparse", false), values.flag(copy, "copy", true)
+    local grids, shape = values.arrays(arguments, count), {}
+    for position, vector in ipairs(grids) do
+        local axis = grid_axis(position, count, indexing)
+        shape[axis] = vector.size
+        grids[position] = gpu.reshape(vector, shapes.splice(shapes.ones(count), axis, 1, { vector.size }))
+    end
+    for position, line in ipairs(grids) do
+        local grid = sparse and line or gpu.broadcast_to(line, shape)
+        grids[position] = copy and gpu.copy(grid) or grid
+    end
+    return table.unpack(grids)
+end
+
+return ranges

@@ -1,0 +1,127 @@
+-- Shapes as plain lists, and views along one axis. Axes and positions count from 1.
+local core = require "gpuops.core"
+local gpu = require "gpuops.own"
+
+local shapes = {}
+
+---A new plain list of `list[first]` to `list[last]`, by default all of it.
+---@param list integer[]
+---@param first? integer
+---@param last? integer
+---@return integer[]
+function shapes.part(list, first, last)
+    return table.move(list, first or 1, last or #list, 1, {})
+end
+
+---A new list in which `items` stand in place of the `count` entries from `position` on.
+---@param list integer[]
+---@param position integer
+---@param count integer
+---@param items integer[]
+---@return integer[]
+function shapes.splice(list, position, count, items)
+    local result = shapes.part(list, 1, position - 1)
+    table.move(items, 1, #items, position, result)
+    return table.move(list, position + count, #list, position + #items, result)
+end
+
+---The product of the extents from `first` to `last`, by default all of them.
+---@param shape integer[]
+---@param first? integer
+---@param last? integer
+---@return integer
+function shapes.size(shape, first, last)
+    local size = 1
+    for axis = first or 1, last or #shape do
+        size = size * shape[axis]
+    end
+    return size
+end
+
+---A shape of `ndim` ones.
+---@param ndim integer
+---@return integer[]
+function shapes.ones(ndim)
+    local shape = {}
+    for axis = 1, ndim do
+        shape[axis] = 1
+    end
+    return shape
+end
+
+---The shape with ones put in front until it has at least `ndim` axes.
+---@param shape integer[]
+---@param ndim integer
+---@return integer[]
+function shapes.widen(shape, ndim)
+    return shapes.splice(shape, 1, 0, shapes.ones(ndim - #shape))
+end
+
+---The shape as messages show it.
+---@param shape integer[]
+---@return string
+function shapes.text(shape)
+    return "{" .. table.concat(shape, ", ") .. "}"
+end
+
+---Whether two shapes have the same extents.
+---@param first integer[]
+---@param second integer[]
+---@return boolean
+function shapes.equal(first, second)
+    return shapes.text(first) == shapes.text(second)
+end
+
+---The shape that both broadcast to, or nil.
+---@param first integer[]
+---@param second integer[]
+---@return integer[]?
+function shapes.broadcast(first, second)
+    local result = shapes.widen(first, #second)
+    for axis, extent in ipairs(shapes.widen(second, #first)) do
+        if result[axis] == 1 then
+            result[axis] = extent
+        elseif extent ~= 1 and extent ~= result[axis] then
+            return nil
+        end
+    end
+    return result
+end
+
+---A view of `count` positions along an axis, starting at `first`.
+---@param array gpuops.Array
+---@param axis integer
+---@param first integer
+---@param count integer
+---@return gpuops.Array
+function shapes.slab(array, axis, first, count)
+    local shape, strides = shapes.splice(array.shape, axis, 1, { count }), array.strides
+    local offset = shapes.size(shape) > 0 and (first - 1) * strides[axis] or 0
+    return core.as_strided(array, shape, strides, offset)
+end
+
+---A view with `count` more axes of extent 1, the first of them at `position`.
+---@param array gpuops.Array
+---@param position integer
+---@param count integer
+---@return gpuops.Array
+function shapes.insert_axes(array, position, count)
+    if count == 0 then
+        return array
+    end
+    return gpu.reshape(array, shapes.splice(array.shape, position, 0, shapes.ones(count)))
+end
+
+---A writable view of diagonal `k` of a matrix.
+---@param matrix gpuops.Array
+---@param k integer
+---@return gpuops.Array
+function shapes.diagonal(matrix, k)
+    local shape, strides = matrix.shape, matrix.strides
+    local row, column = math.max(-k, 0), math.max(k, 0)
+    local length = math.max(math.min(shape[1] - row, shape[2] - column), 0)
+    local offset = length > 0 and row * strides[1] + column * strides[2] or 0
+    return core.as_strided(matrix, { length }, { strides[1] + strides[2] }, offset)
+end
+
+return shapes

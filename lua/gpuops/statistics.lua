@@ -1,0 +1,187 @@
+-- Reductions that are composed of the core's. Their steps stay on the device.
+local core = require "gpuops.core"
+local gpu = require "gpuops.own"
+local values = require "gpuops.values"
+
+local statistics = {}
+
+local function count_along(array, axis)
+    local shape, count = array.shape, 1
+    for _, each in ipairs(core.axes(axis, array.ndim)) do
+        count = count * shape[each]
+    end
+    return count
+end
+
+local function kept_sum(array, axis, dtype)
+    return gpu.sum(array, { axis = axis, keepdims = true, dtype = dtype })
+end
+
+-- These two say which elements a statistic covers: `only` zeroes the others in an array of the
+-- same shape, `count` gives how many there are along the axes, and `freedom` turns a count less
+-- ddof into the divisor that NumPy uses.
+local every_element = {
+    only = function(_, terms)
+        return terms
+    end,
+    count = count_along,
+    freedom = function(count)
+        return math.max(count, 0)
+    end,
+}
+
+local numbers_alone = {
+    only = function(array, terms, neutral)
+        return values.is_inexact(array.dtype) and gpu.where(gpu.isnan(array), neutral or 0, terms) or terms
+    end,
+    count = function(array, axis)
+        return kept_sum(gpu.logical_not(gpu.isnan(array)), axis)
+    end,
+    freedom = function(count)
+        return gpu.where(gpu.greater(count, 0), count, gpu.nan)
+    end,
+}
+
+-- The dtype of a mean, and the one in which to calculate it.
+local function mean_dtypes(array, wanted)
+    local dtype = gpu.dtype(wanted or (values.is_inexact(array.dtype) and array.dtype or gpu.float64))
+    return dtype, values.is_inexact(dtype) and values.working_dtype(dtype) or gpu.float64
+end
+
+local function quotient(total, count)
+    return gpu.divide(total, count, { dtype = total.dtype })
+end
+
+local function kept_mean(covered, array, axis, working)
+    local count = covered.count(array, axis)
+    return quotient(kept_sum(covered.only(array, array), axis, working), count), count
+end
+
+local squared_modulus = gpu.ElementwiseKernel("T z", "real_t<T> square",
+    "square = z.real() * z.real() + z.imag() * z.imag()", "squared_modulus")
+
+local function spread(covered, finish, ...)
+    local array, axis, dtype, out, ddof, keepdims =
+        core.options(1, 1, { "axis", "dtype", "out", "ddof", "keepdims" }, ...)
+    array, ddof = values.array(array), values.number(ddof or 0, "ddof")
+    local result_dtype, working = mean_dtypes(array, dtype)
+    if array.dtype.kind == "c" then
+        working = gpu.result_type(working, gpu.complex64)
+        result_dtype = dtype and result_dtype or gpu.finfo(result_dtype).dtype
+    end
+    local mean, count = kept_mean(covered, array, axis, working)
+    local deviations = covered.only(array, array - mean)
+    local squares = working.kind == "c" and squared_modulus(deviations) or gpu.square(deviations)
+    local variance = quotient(kept_sum(squares, axis), covered.freedom(count - ddof))
+    local result = values.cast(finish and finish(variance) or variance, result_dtype)
+    return values.deliver_reduced(result, axis, keepdims, out)
+end
+
+---The variance: the mean squared distance from the mean, divided by the count less `ddof`.
+---@param ... any a [, axis] [, {dtype, out, ddof, keepdims}]
+---@return any
+function statistics.var(...)
+    return spread(every_element, nil, ...)
+end
+
+---The standard deviation: the square root of `var`.
+---@param ... any a [, axis] [, {dtype, out, ddof, keepdims}]
+---@return any
+function statistics.std(...)
+    return spread(every_element, gpu.sqrt, ...)
+end
+
+---The variance of the elements that are not NaN.
+---@param ... any a [, axis] [, {dtype, out, ddof, keepdims}]
+---@return any
+function statistics.nanvar(...)
+    return spread(numbers_alone, nil, ...)
+end
+
+---The standard deviation of the elements that are not NaN.
+---@param ... any a [, axis] [, {dtype, out, ddof, keepdims}]
+---@return any
+function statistics.nanstd(...)
+    return spread(numbers_alone, gpu.sqrt, ...)
+end
+
+---The mean of the elements that are not NaN.
+---@param ... any a [, axis] [, {dtype, out, keepdims}]
+---@return any
+function statistics.nanmean(...)
+    local array, axis, dtype, out, keepdims = core.options(1, 1, { "axis", "dtype", "out", "keepdims" }, ...)
+    array = values.array(array)
+    local result_dtype, working = mean_dtypes(array, dtype)
+    local mean = kept_mean(numbers_alone, array, axis, working)
+    return values.deliver_reduced(values.cast(mean, result_dtype), axis, keepdims, out)
+end
+
+local function reduce_numbers(reduce, neutral, ...)
+    local array, axis, dtype, out, keepdims = core.options(1, 1, { "axis", "dtype", "out", "keepdims" }, ...)
+    array = values.array(array)
+    return reduce(numbers_alone.only(array, array, neutral),
+        { axis = axis, dtype = dtype, out = out, keepdims = keepdims })
+end
+
+---The sum of the elements that are not NaN.
+---@param ... any a [, axis] [, {dtype, out, keepdims}]
+---@return any
+function statistics.nansum(...)
+    return reduce_numbers(gpu.sum, 0, ...)
+end
+
+---The product of the elements that are not NaN.
+---@param ... any a [, axis] [, {dtype, out, keepdims}]
+---@return any
+function statistics.nanprod(...)
+    return reduce_numbers(gpu.prod, 1, ...)
+end
+
+-- NaN is the neutral value, so it is the result only where there is nothing else.
+local function extreme_kernel(name, order)
+    return gpu.ReductionKernel {
+        in_params = "T x",
+        out_params = "T y",
+        reduce_type = "promote_t<T, float>",
+        map_expr = "x",
+        reduce_expr = ("b != b || (a == a && precedes(%s)) ? a : b"):format(order),
+        post_map_expr = "y = T(a)",
+        neutral = "numeric_limits<float>::quiet_NaN()",
+        name = name,
+    }
+end
+
+local function extreme_number(kernel, plain, ...)
+    local array, axis, out, keepdims = core.options(1, 1, { "axis", "out", "keepdims" }, ...)
+    array = values.array(array)
+    if not values.is_inexact(array.dtype) or count_along(array, axis) == 0 then
+        return plain(array, { axis = axis, out = out, keepdims = keepdims })
+    end
+    return values.deliver_reduced(kernel(array, { axis = axis, keepdims = true }), axis, keepdims, out)
+end
+
+local least, greatest = extreme_kernel("nanmin", "a, b"), extreme_kernel("nanmax", "b, a")
+
+---The least element that is not NaN.
+---@param ... any a [, axis] [, {out, keepdims}]
+---@return any
+function statistics.nanmin(...)
+    return extreme_number(least, gpu.min, ...)
+end
+
+---The greatest element that is not NaN.
+---@param ... any a [, axis] [, {out, keepdims}]
+---@return any
+function statistics.nanmax(...)
+    return extreme_number(greatest, gpu.max, ...)
+end
+
+---How many elements are not zero.
+---@param ... any a [, axis] [, {out, keepdims}]
+---@return any
+function statistics.count_nonzero(...)
+    local array, axis, out, keepdims = core.options(1, 1, { "axis", "out", "keepdims" }, ...)
+    return gpu.sum(values.cast(values.array(array), gpu.bool), { axis = axis, out = out, keepdims = keepdims })
+end
+
+return statistics

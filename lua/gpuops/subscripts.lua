@@ -1,0 +1,115 @@
+-- a[k] and a[k] = v, where one of the subscripts is an array of indices or a mask.
+local core = require "gpuops.core"
+local gpu = require "gpuops.own"
+local indexed = require "gpuops.indexed"
+local shapes = require "gpuops.shapes"
+local values = require "gpuops.values"
+
+local subscripts = {}
+
+local function is_mask(selector)
+    return selector.dtype.kind == "b"
+end
+
+local function is_single(subscript)
+    return type(subscript) == "number" or core.is_scalar(subscript)
+end
+
+local function find_selector(list)
+    local found
+    for position, subscript in ipairs(list) do
+        if core.is_array(subscript) then
+            if found then
+                core.raise("only one subscript may be an array, but %d and %d are", found, position)
+            end
+            found = position
+        end
+    end
+    return found
+end
+
+-- NumPy moves the selected axes to the front when a range parts the array from a number.
+local function stands_apart(list, position)
+    local groups = 0
+    for each, subscript in ipairs(list) do
+        local joins = is_single(list[each - 1]) or each - 1 == position
+        if (is_single(subscript) or each == position) and not joins then
+            groups = groups + 1
+        end
+    end
+    return groups > 1
+end
+
+-- Applies the other subscripts. Returns that view, the array among the subscripts, and the first
+-- axis of the view that it selects along.
+local function apply_others(array, list)
+    local position = find_selector(list)
+    local selector, axis, whole_axes = list[position], 1, {}
+    for each = 1, position - 1 do
+        axis = axis + (is_single(list[each]) and 0 or 1)
+    end
+    for each = 1, is_mask(selector) and selector.ndim or 1 do
+        whole_axes[each] = {}
+    end
+    local view = array[shapes.splice(list, position, 1, whole_axes)]
+    if not core.is_array(view) then
+        core.raise("a 0-d mask needs an axis left to select from")
+    elseif not stands_apart(list, position) then
+        return view, selector, axis
+    end
+    for each = 1, #whole_axes do
+        view = gpu.moveaxis(view, axis + each - 1, each)
+    end
+    return view, selector, 1
+end
+
+local function selection_of(view, indices, axis)
+    return indexed.selection(view.shape, axis, indexed.integers(indices, view.device))
+end
+
+---A copy of the elements that the subscripts select.
+---@param array gpuops.Array
+---@param list any[]
+---@return any
+function subscripts.select(array, list)
+    local view, selector, axis = apply_others(array, list)
+    if is_mask(selector) then
+        core.raise("selecting by a mask is not supported; use where, or assign to a[mask]")
+    end
+    return values.unwrap(indexed.read(view, selection_of(view, selector, axis)))
+end
+
+local function store_masked(view, mask, axis, value)
+    local shape, masked = view.shape, mask.ndim
+    local covered = shapes.part(shape, axis, axis + masked - 1)
+    if not shapes.equal(covered, mask.shape) then
+        core.raise("a mask of shape %s does not match axes of shape %s", shapes.text(mask.shape),
+            shapes.text(covered))
+    end
+    local trailing = #shape - masked - axis + 1
+    value = values.assignable(value, view)
+    if core.is_array(value) and value.ndim > trailing and value.shape[value.ndim - trailing] ~= 1 then
+        core.raise("a mask takes one value for all that it selects, not a value of shape %s; use where",
+            shapes.text(value.shape))
+    end
+    value = values.fitted(value, shapes.splice(shape, axis, masked, { 1 }))
+    if core.is_array(value) and value.ndim > trailing then
+        value = gpu.reshape(value, shapes.splice(value.shape, value.ndim - trailing, 1, shapes.ones(masked)))
+    end
+    gpu.assign(view, gpu.where(shapes.insert_axes(mask, masked + 1, trailing), value, view))
+end
+
+---Assigns a value to the elements that the subscripts select.
+---@param array gpuops.Array
+---@param list any[]
+---@param value any
+function subscripts.store(array, list, value)
+    local view, selector, axis = apply_others(array, list)
+    if is_mask(selector) then
+        store_masked(view, selector, axis, value)
+    else
+        indexed.write("put", view, selection_of(view, selector, axis), value)
+    end
+end
+
+return subscripts

@@ -1,0 +1,229 @@
+-- How the library's functions take their arguments and hand back their results.
+local core = require "gpuops.core"
+local gpu = require "gpuops.own"
+local shapes = require "gpuops.shapes"
+
+local values = {}
+
+---Whether the value is a table of options: one with a string key, or an empty one.
+---@param value any
+---@return boolean
+function values.is_options(value)
+    if type(value) ~= "table" then
+        return false
+    end
+    for key in pairs(value) do
+        if type(key) == "string" then
+            return true
+        end
+    end
+    return #value == 0
+end
+
+---Whether the value is a Lua boolean, a number or a complex value, whose dtype gives way.
+---@param value any
+---@return boolean
+function values.is_weak(value)
+    return type(value) == "number" or type(value) == "boolean" or core.is_complex(value)
+end
+
+---Whether the dtype is a float or a complex one.
+---@param dtype gpuops.Dtype
+---@return boolean
+function values.is_inexact(dtype)
+    return dtype.kind == "f" or dtype.kind == "c"
+end
+
+---Whether the dtype is a signed or an unsigned integer.
+---@param dtype gpuops.Dtype
+---@return boolean
+function values.is_integer(dtype)
+    return dtype.kind == "i" or dtype.kind == "u"
+end
+
+---The dtype to calculate in: float32 for the 16-bit floats, else the dtype itself.
+---@param dtype gpuops.Dtype
+---@return gpuops.Dtype
+function values.working_dtype(dtype)
+    return dtype.kind == "f" and dtype.itemsize == 2 and gpu.float32 or dtype
+end
+
+---A boolean option.
+---@param value any
+---@param what string
+---@param default boolean
+---@return boolean
+function values.flag(value, what, default)
+    if value == nil then
+        return default
+    elseif type(value) ~= "boolean" then
+        core.raise("%s must be true or false, not %s", what, core.describe(value))
+    end
+    return value
+end
+
+---A real number, which may be given as a typed scalar or a 0-d array.
+---@param value any
+---@param what string
+---@return number
+function values.number(value, what)
+    if core.is_scalar(value) or (core.is_array(value) and value.ndim == 0) then
+        value = value:item()
+    end
+    if type(value) ~= "number" then
+        core.raise("%s must be a number, not %s", what, core.describe(value))
+    end
+    return value
+end
+
+---An integer that is not negative.
+---@param value any
+---@param what string
+---@return integer
+function values.count(value, what)
+    local count = core.integer(value, what)
+    if count < 0 then
+        core.raise("%s must not be negative, but is %d", what, count)
+    end
+    return count
+end
+
+---A string option, which must be among `choices`; the first of them is the default.
+---@param value any
+---@param what string
+---@param choices string[]
+---@return string
+function values.choice(value, what, choices)
+    for _, choice in ipairs(choices) do
+        if value == nil or value == choice then
+            return choice
+        end
+    end
+    core.raise("%s must be one of %s, not %s", what, table.concat(choices, ", "),
+        type(value) == "string" and ("'%s'"):format(value) or core.describe(value))
+end
+
+---An array as it is; anything else as a new array on `device`.
+---@param value any
+---@param device? string
+---@return gpuops.Array
+function values.array(value, device)
+    return core.is_array(value) and value or gpu.asarray(value, { device = device })
+end
+
+---Each of the first `count` entries of a list as an array, beside the first that already is one.
+---@param list any[]
+---@param count? integer
+---@return gpuops.Array[]
+function values.arrays(list, count)
+    if type(list) ~= "table" then
+        core.raise("expected a list of arrays, not %s", core.describe(list))
+    end
+    local arrays, device = {}, nil
+    for position = count or #list, 1, -1 do
+        device = core.is_array(list[position]) and list[position].device or device
+    end
+    for position = 1, count or #list do
+        arrays[position] = values.array(list[position], device)
+    end
+    return arrays
+end
+
+---The array in that dtype, with no copy if it has it already.
+---@param array gpuops.Array
+---@param dtype gpuops.Dtype
+---@return gpuops.Array
+function values.cast(array, dtype)
+    return array.dtype == dtype and array or gpu.astype(array, dtype)
+end
+
+---What assigning `value` to `target` would write: an array or a typed scalar of its dtype.
+---@param value any
+---@param target gpuops.Array
+---@return gpuops.Array
+function values.assignable(value, target)
+    if values.is_weak(value) then
+        return target.dtype(value)
+    elseif core.is_array(value) then
+        return values.cast(value, target.dtype)
+    end
+    return gpu.asarray(value, { dtype = target.dtype, device = target.device })
+end
+
+---An assigned value without its surplus leading axes; an error unless it broadcasts to `shape`.
+---@param value gpuops.Array an array or a typed scalar
+---@param shape integer[]
+---@return gpuops.Array
+function values.fitted(value, shape)
+    if not core.is_array(value) then
+        return value
+    end
+    local common = shapes.broadcast(value.shape, shape)
+    if not common or not shapes.equal(common, shapes.widen(shape, value.ndim)) then
+        core.raise("a value of shape %s does not broadcast to the selected shape %s",
+            shapes.text(value.shape), shapes.text(shape))
+    elseif value.ndim > #shape then
+        return gpu.reshape(value, shapes.part(value.shape, value.ndim - #shape + 1))
+    end
+    return value
+end
+
+---The Lua value of a 0-d array; any other array as it is.
+---@param array gpuops.Array
+---@return any
+function values.unwrap(array)
+    if array.ndim == 0 then
+        return gpu.item(array)
+    end
+    return array
+end
+
+---Raises an error unless `from` can be cast to `to` within its kind or to a higher one.
+---@param from gpuops.Dtype
+---@param to gpuops.Dtype
+function values.check_same_kind(from, to)
+    if not gpu.can_cast(from, to, "same_kind") then
+        core.raise("cannot cast %s to %s without :astype", from.name, to.name)
+    end
+end
+
+---The result, or `out` with the result written into it.
+---@param result gpuops.Array
+---@param out? gpuops.Array
+---@return gpuops.Array
+function values.deliver(result, out)
+    if out == nil then
+        return result
+    elseif not core.is_array(out) then
+        core.raise("out must be an array, not %s", core.describe(out))
+    elseif not shapes.equal(result.shape, out.shape) then
+        core.raise("out has shape %s, but the result has shape %s", shapes.text(out.shape),
+            shapes.text(result.shape))
+    end
+    values.check_same_kind(result.dtype, out.dtype)
+    gpu.assign(out, result)
+    return out
+end
+
+---Hands back a reduction that was computed with its axes kept, as the caller's options ask.
+---@param kept gpuops.Array
+---@param axis? integer|integer[]
+---@param keepdims? boolean
+---@param out? gpuops.Array
+---@return any
+function values.deliver_reduced(kept, axis, keepdims, out)
+    if values.flag(keepdims, "keepdims", false) then
+        return values.deliver(kept, out)
+    end
+    local reduced, shape = {}, {}
+    for _, each in ipairs(core.axes(axis, kept.ndim)) do
+        reduced[each] = true
+    end
+    for each, extent in ipairs(kept.shape) do
+        shape[#shape + 1] = not reduced[each] and extent or nil
+    end
+    local result = gpu.reshape(kept, shape)
+    return out and values.deliver(result, out) or values.unwrap(result)
+end
+
+return values

@@ -1,0 +1,32 @@
+/* Files as sources and sinks of bytes. Start either from {0}; closing is then always safe.
+ * Messages give the cause, and leave it to the caller to name the path. */
+#ifndef GPUOPS_IO_FILE_H
+#define GPUOPS_IO_FILE_H
+
+#include "io/bytes.h"
+
+#include <stdio.h>
+
+typedef struct {
+    ByteSource source;
+    FILE *stream;
+} InputFile;
+
+Status input_file_open(InputFile *file, const char *path);
+void input_file_close(InputFile *file);
+
+/* Written beside its destination, which changes only at output_file_commit. Symbolic links are
+ * followed and permissions are kept. A pipe or a device is written directly. */
+typedef struct {
+    ByteSink sink;
+    FILE *stream;
+    char *destination, *temporary;
+} OutputFile;
+
+Status output_file_open(OutputFile *file, const char *path);
+Status output_file_commit(OutputFile *file);
+
+/* Discards what has not been committed. */
+void output_file_close(OutputFile *file);
+
+#endif

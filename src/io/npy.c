@@ -1,0 +1,170 @@
+#include "io/npy.h"
+
+#include <stdlib.h>
+
+enum { CHUNK_BYTES = 4 << 20 };
+
+_Static_assert((int)NPY_MAX_HEADER_BYTES <= (int)CHUNK_BYTES, "a header is read into the chunk");
+
+static size_t data_bytes(const NpyHeader *header) {
+    return (size_t)shape_size(&header->shape) * header->dtype->itemsize;
+}
+
+static Layout transposed(const Layout *layout) {
+    Layout result = *layout;
+    for (int axis = 0, mirror = layout->shape.ndim - 1; mirror >= 0; axis++, mirror--) {
+        result.shape.extent[axis] = layout->shape.extent[mirror];
+        result.strides[axis] = layout->strides[mirror];
+    }
+    return result;
+}
+
+static Status need_chunk(NpyTransfer *transfer) {
+    if (!transfer->chunk)
+        transfer->chunk = malloc(CHUNK_BYTES);
+    return transfer->chunk ? STATUS_OK : FAIL_HOST_MEMORY();
+}
+
+void npy_transfer_close(NpyTransfer *transfer) {
+    array_release(&transfer->elements);
+    free(transfer->chunk);
+    *transfer = (NpyTransfer){0};
+}
+
+/* Loading -------------------------------------------------------------------------------------- */
+
+static Status fail_truncated(const NpyHeader *header, size_t present) {
+    return FAIL("truncated: %s of shape %s takes %zu bytes, but %zu follow the header",
+                header->dtype->name, shape_text(&header->shape).text, data_bytes(header), present);
+}
+
+static Status read_header(NpyTransfer *transfer, ByteSource *source) {
+    size_t lead, rest, length;
+    NpyHeader header;
+    TRY(source->read(source, transfer->chunk, NPY_LEAD_BYTES, &lead));
+    TRY(npy_header_length(transfer->chunk, lead, &length));
+    TRY(source->read(source, transfer->chunk + lead, length - lead, &rest));
+    TRY(npy_header_parse(transfer->chunk, lead + rest, &header));
+    if (source->size != SOURCE_SIZE_UNKNOWN && (size_t)source->size < length + data_bytes(&header))
+        return fail_truncated(&header, (size_t)source->size - length);
+    transfer->header = header;
+    return STATUS_OK;
+}
+
+static void swap_bytes(void *words, size_t bytes, size_t word_bytes) {
+    if (word_bytes == 2)
+        for (uint16_t *word = words, *end = word + bytes / 2; word < end; word++)
+            *word = __builtin_bswap16(*word);
+    else if (word_bytes == 4)
+        for (uint32_t *word = words, *end = word + bytes / 4; word < end; word++)
+            *word = __builtin_bswap32(*word);
+    else if (word_bytes == 8)
+        for (uint64_t *word = words, *end = word + bytes / 8; word < end; word++)
+            *word = __builtin_bswap64(*word);
+}
+
+/* Kernels count on every bool being 0 or 1. */
+static void normalize_bools(char *bools, size_t count) {
+    for (size_t index = 0; index < count; index++)
+        bools[index] = (char)(bools[index] != 0);
+}
+
+static Status stage_chunk(NpyTransfer *transfer, ByteSource *source) {
+    const NpyHeader *header = &transfer->header;
+    size_t left = data_bytes(header) - transfer->done;
+    size_t wanted = left < CHUNK_BYTES ? left : CHUNK_BYTES, given;
+    TRY(source->read(source, transfer->chunk, wanted, &given));
+    if (given < wanted)
+        return fail_truncated(header, transfer->done + given);
+    if (header->swapped)
+        swap_bytes(transfer->chunk, given, dtype_real(header->dtype)->itemsize);
+    if (header->dtype->kind == KIND_BOOL)
+        normalize_bools(transfer->chunk, given);
+    transfer->staged = given;
+    return STATUS_OK;
+}
+
+Status npy_load(NpyTransfer *transfer, ByteSource *source, Context *context, Device *device,
+                Array *result) {
+    const NpyHeader *header = &transfer->header;
+    Array *elements = &transfer->elements;
+    TRY(need_chunk(transfer));
+    if (!header->dtype)
+        TRY(read_header(transfer, source));
+    if (!elements->buffer) {
+        Layout logical = {.shape = header->shape};
+        Layout stored = header->fortran_order ? transposed(&logical) : logical;
+        TRY(array_create(context, device, header->dtype, &stored.shape, false, elements));
+    }
+    while (transfer->done < data_bytes(header)) {
+        if (transfer->staged == 0)
+            TRY(stage_chunk(transfer, source));
+        TRY(array_upload_bytes(context, elements, transfer->done, transfer->staged,
+                               transfer->chunk));
+        transfer->done += transfer->staged;
+        transfer->staged = 0;
+    }
+    Layout layout = header->fortran_order ? transposed(&elements->layout) : elements->layout;
+    return array_view(context, elements, header->dtype, &layout, false, result);
+}
+
+/* Saving --------------------------------------------------------------------------------------- */
+
+/* As in NumPy, the transpose of a contiguous array is saved as it lies, in Fortran order. */
+static Status begin_save(NpyTransfer *transfer, ByteSink *sink, Context *context,
+                         const Array *array) {
+    size_t itemsize = array->dtype->itemsize;
+    Layout flipped = transposed(&array->layout);
+    NpyHeader header = {.dtype = array->dtype, .shape = array->layout.shape};
+    header.fortran_order =
+        !layout_is_contiguous(&array->layout, itemsize) && layout_is_contiguous(&flipped, itemsize);
+    TRY(array_view(context, array, array->dtype, header.fortran_order ? &flipped : &array->layout,
+                   true, &transfer->elements));
+    transfer->header = header;
+
+    Text bytes = {0};
+    Status status = npy_header_format(&header, &bytes);
+    if (status == STATUS_OK)
+        status = sink->write(sink, bytes.data, bytes.length);
+    text_free(&bytes);
+    return status;
+}
+
+/* The largest box of at most `room` elements that goes on from element `first` in row-major order.
+ * `first` is where an earlier box ended, or 0. */
+static Layout next_box(const Layout *whole, int64_t first, int64_t room) {
+    Layout box = *whole;
+    for (int axis = whole->shape.ndim - 1; axis >= 0; axis--) {
+        int64_t extent = whole->shape.extent[axis];
+        int64_t position = first % extent, left = extent - position;
+        box.offset += position * whole->strides[axis];
+        box.shape.extent[axis] = left < room ? left : room;
+        room = extent <= room ? room / extent : 1;
+        first /= extent;
+    }
+    return box;
+}
+
+static Status save_chunk(NpyTransfer *transfer, ByteSink *sink, Context *context) {
+    const Array *elements = &transfer->elements;
+    size_t itemsize = elements->dtype->itemsize;
+    Layout box = next_box(&elements->layout, (int64_t)(transfer->done / itemsize),
+                          (int64_t)(CHUNK_BYTES / itemsize));
+    Array part = {0};
+    TRY(array_view(context, elements, elements->dtype, &box, true, &part));
+    Status status = array_download(context, &part, transfer->chunk);
+    array_release(&part);
+    TRY(status);
+    size_t bytes = (size_t)shape_size(&box.shape) * itemsize;
+    transfer->done += bytes;
+    return sink->write(sink, transfer->chunk, bytes);
+}
+
+Status npy_save(NpyTransfer *transfer, ByteSink *sink, Context *context, const Array *array) {
+    TRY(need_chunk(transfer));
+    if (!transfer->header.dtype)
+        TRY(begin_save(transfer, sink, context, array));
+    while (transfer->done < data_bytes(&transfer->header))
+        TRY(save_chunk(transfer, sink, context));
+    return STATUS_OK;
+}

@@ -1,0 +1,26 @@
+/* Moves arrays to and from the .npy format a chunk at a time. */
+#ifndef GPUOPS_IO_NPY_H
+#define GPUOPS_IO_NPY_H
+
+#include "fuse/array.h"
+#include "io/bytes.h"
+#include "io/npy_header.h"
+
+/* How far one load or save has come, so that it resumes after STATUS_COLLECT. Start from {0}. */
+typedef struct {
+    NpyHeader header; /* its dtype is NULL until it has been read or written */
+    Array elements;   /* in the order of the file */
+    char *chunk;
+    size_t done, staged; /* bytes moved, and further bytes that wait in the chunk */
+} NpyTransfer;
+
+/* A file in Fortran order gives a transposed view. */
+Status npy_load(NpyTransfer *transfer, ByteSource *source, Context *context, Device *device,
+                Array *result);
+
+Status npy_save(NpyTransfer *transfer, ByteSink *sink, Context *context, const Array *array);
+
+/* Leaves the transfer as new. */
+void npy_transfer_close(NpyTransfer *transfer);
+
+#endif
