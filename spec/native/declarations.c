@@ -1,0 +1,49 @@
+/* Compiles, with GPUOPS_TOOLKIT_TYPES, only if our declarations agree with the toolkit's. Run, it
+ * prints the layout of the types, which must be the same with that macro and without. */
+#ifdef GPUOPS_TOOLKIT_TYPES
+#include <cuda.h>
+#include <nvrtc.h>
+#endif
+
+#include "backend/cuda/api.h"
+
+#include <stdio.h>
+
+#ifdef GPUOPS_TOOLKIT_TYPES
+#define QUOTED(symbol) #symbol
+#define SAME_VALUE(name, value) _Static_assert(name == (value), #name);
+/* The toolkit's headers turn a name into its current symbol with a macro. */
+#define SAME_FUNCTION(result, name, symbol, parameters)                                            \
+    _Static_assert(__builtin_strcmp(QUOTED(name), #symbol) == 0, #symbol);                         \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(name), result parameters), #symbol);
+CUDA_CONSTANTS(SAME_VALUE)
+DRIVER_FUNCTIONS(SAME_FUNCTION)
+NVRTC_FUNCTIONS(SAME_FUNCTION)
+#endif
+
+#define PRINT_TYPE(type) printf(#type " %zu %zu\n", sizeof(type), _Alignof(type))
+#define PRINT_FIELD(type, field) printf(#field " %zu\n", offsetof(type, field))
+
+int main(void) {
+    PRINT_TYPE(CUresult);
+    PRINT_TYPE(CUdevice);
+    PRINT_TYPE(CUdeviceptr);
+    PRINT_TYPE(CUdevice_attribute);
+    PRINT_TYPE(CUfunction_attribute);
+    PRINT_TYPE(nvrtcResult);
+    PRINT_TYPE(CUlaunchAttribute);
+    PRINT_FIELD(CUlaunchAttribute, id);
+    PRINT_FIELD(CUlaunchAttribute, value.programmaticStreamSerializationAllowed);
+    PRINT_TYPE(CUlaunchConfig);
+    PRINT_FIELD(CUlaunchConfig, gridDimX);
+    PRINT_FIELD(CUlaunchConfig, gridDimY);
+    PRINT_FIELD(CUlaunchConfig, gridDimZ);
+    PRINT_FIELD(CUlaunchConfig, blockDimX);
+    PRINT_FIELD(CUlaunchConfig, blockDimY);
+    PRINT_FIELD(CUlaunchConfig, blockDimZ);
+    PRINT_FIELD(CUlaunchConfig, sharedMemBytes);
+    PRINT_FIELD(CUlaunchConfig, hStream);
+    PRINT_FIELD(CUlaunchConfig, attrs);
+    PRINT_FIELD(CUlaunchConfig, numAttrs);
+    return 0;
+}

@@ -1,0 +1,114 @@
+/* Stands in for libcuda, to show what gpuops does with drivers and faults that no test machine has.
+ * It keeps memory on the host, runs no kernel, and refuses work outside its context.
+ *
+ * FAKE_VERSION (13000) and FAKE_CAPABILITY (90) describe it, FAKE_FAULT makes waiting for a kernel
+ * fail, and FAKE_TRACE prints what it is asked to load. */
+#include "backend/cuda/api.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { INVALID_CONTEXT = 201 };
+
+static char primary, hosts, handle;
+static _Thread_local CUcontext current;
+static int launches;
+
+#define DECLARE(result, name, symbol, parameters) result symbol parameters;
+DRIVER_FUNCTIONS(DECLARE)
+
+#define ALWAYS(symbol, parameters, ...)                                                            \
+    CUresult symbol parameters {                                                                   \
+        __VA_ARGS__;                                                                               \
+        return CUDA_SUCCESS;                                                                       \
+    }
+#define IN_CONTEXT(symbol, parameters, ...)                                                        \
+    ALWAYS(symbol, parameters, if (current != (CUcontext)&primary) return INVALID_CONTEXT;         \
+           __VA_ARGS__)
+
+static int setting(const char *name, int otherwise) {
+    const char *value = getenv(name);
+    return value ? (int)strtol(value, NULL, 10) : otherwise;
+}
+
+static int device_attribute(CUdevice_attribute which) {
+    switch (which) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+        return setting("FAKE_CAPABILITY", 90) / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+        return setting("FAKE_CAPABILITY", 90) % 10;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+        return 4;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+        return 96 << 10;
+    default:
+        return 0;
+    }
+}
+
+static void trace_load(const void *image) {
+    if (setting("FAKE_TRACE", 0))
+        printf("loaded %s\n", memcmp(image, "\177ELF", 4) == 0 ? "CUBIN" : "PTX");
+}
+
+/* NOLINTBEGIN(misc-unused-parameters, performance-no-int-to-ptr) */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* clang-format off */
+ALWAYS(cuInit, (unsigned flags), )
+ALWAYS(cuDriverGetVersion, (int *version), *version = setting("FAKE_VERSION", 13000))
+ALWAYS(cuGetErrorName, (CUresult result, const char **name), *name = "FAKE_ERROR")
+ALWAYS(cuGetErrorString, (CUresult result, const char **words),
+       *words = result == INVALID_CONTEXT ? "wrong context" : "illegal address")
+ALWAYS(cuDeviceGetCount, (int *count), *count = 1)
+ALWAYS(cuDeviceGet, (CUdevice *device, int ordinal), *device = ordinal)
+ALWAYS(cuDeviceGetName, (char *name, int room, CUdevice device), snprintf(name, room, "Fake GPU"))
+ALWAYS(cuDeviceGetAttribute, (int *value, CUdevice_attribute which, CUdevice device),
+       *value = device_attribute(which))
+ALWAYS(cuDeviceTotalMem_v2, (size_t *bytes, CUdevice device), *bytes = 1 << 30)
+ALWAYS(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device),
+       *context = (CUcontext)&primary)
+ALWAYS(cuCtxGetCurrent, (CUcontext *context), *context = current)
+ALWAYS(cuCtxSetCurrent, (CUcontext context), current = context)
+IN_CONTEXT(cuCtxSynchronize, (void), )
+IN_CONTEXT(cuMemAlloc_v2, (CUdeviceptr *address, size_t bytes),
+           *address = (CUdeviceptr)aligned_alloc(256, (bytes + 255) / 256 * 256))
+IN_CONTEXT(cuMemFree_v2, (CUdeviceptr address), free((void *)address))
+IN_CONTEXT(cuMemHostAlloc, (void **address, size_t bytes, unsigned flags),
+           *address = aligned_alloc(256, (bytes + 255) / 256 * 256))
+IN_CONTEXT(cuMemcpyHtoDAsync_v2, (CUdeviceptr to, const void *from, size_t bytes, CUstream stream),
+           memcpy((void *)to, from, bytes))
+IN_CONTEXT(cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t bytes, CUstream stream),
+           memcpy(to, (void *)from, bytes))
+IN_CONTEXT(cuMemcpyAsync, (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream),
+           memcpy((void *)to, (void *)from, bytes))
+IN_CONTEXT(cuMemsetD8Async, (CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream),
+           memset((void *)to, value, bytes))
+IN_CONTEXT(cuStreamCreate, (CUstream *stream, unsigned flags), *stream = (CUstream)&handle)
+IN_CONTEXT(cuStreamSynchronize, (CUstream stream),
+           if (launches > 0 && setting("FAKE_FAULT", 0)) return CUDA_ERROR_ILLEGAL_ADDRESS)
+IN_CONTEXT(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags), )
+IN_CONTEXT(cuEventCreate, (CUevent *event, unsigned flags), *event = (CUevent)&handle)
+IN_CONTEXT(cuEventRecord, (CUevent event, CUstream stream), )
+IN_CONTEXT(cuModuleLoadData, (CUmodule *module, const void *image),
+           trace_load(image); *module = (CUmodule)&handle)
+IN_CONTEXT(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name),
+           *function = (CUfunction)&handle)
+IN_CONTEXT(cuFuncGetAttribute, (int *value, CUfunction_attribute which, CUfunction function),
+           *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0)
+IN_CONTEXT(cuFuncSetAttribute, (CUfunction function, CUfunction_attribute which, int value), )
+IN_CONTEXT(cuLaunchKernelEx,
+           (const CUlaunchConfig *launch, CUfunction function, void **parameters, void **extra),
+           launches++)
+/* clang-format on */
+
+/* Two Lua functions, after the manner of host.c. */
+int enter_host_context(void *state) {
+    current = (CUcontext)&hosts;
+    return 0;
+}
+
+int in_host_context(void *state) {
+    return current == (CUcontext)&hosts;
+}
+/* NOLINTEND(misc-unused-parameters, performance-no-int-to-ptr) */
