@@ -21,7 +21,7 @@ local function pieces_of(list)
     local pieces = {}
     if core.is_array(list) then
         for position = 1, #list do
-            pieces[position] = gpu.reshape(shapes.slab(list, 1, position, 1), shapes.part(list.shape, 2))
+            pieces[position] = gpu.squeeze(shapes.slab(list, 1, position, 1), 1)
         end
     else
         pieces = values.arrays(list)
@@ -40,7 +40,8 @@ end
 local function join(pieces, axis, dtype)
     local others, length = shapes.splice(pieces[1].shape, axis, 1, {}), 0
     for position, piece in ipairs(pieces) do
-        if piece.ndim ~= #others + 1 or not shapes.equal(shapes.splice(piece.shape, axis, 1, {}), others) then
+        if piece.ndim ~= pieces[1].ndim
+            or not shapes.equal(shapes.splice(piece.shape, axis, 1, {}), others) then
             raise_mismatch(pieces, position, ("they may differ only along axis %d"):format(axis))
         end
         length = length + piece.shape[axis]

@@ -37,7 +37,8 @@ local function split(value, dtype, scientific)
         figures, exponent = digits.rounded(value, room)
     end
     local whole, fraction = digits.positional(figures, scientific and 0 or exponent)
-    return { whole = whole, fraction = fraction:match "^(.-)0*$", exponent = scientific and exponent }
+    fraction = fraction:match "^(.-)0*$"
+    return { whole = whole, fraction = fraction, exponent = scientific and exponent }
 end
 
 local function float_parts(elements, dtype, plus)

@@ -6,7 +6,9 @@ local values = require "gpuops.values"
 
 local constant = {}
 
-local suffixes = { int32 = "", uint32 = "U", int64 = "LL", uint64 = "ULL", float32 = "f", float64 = "" }
+local suffixes = {
+    int32 = "", uint32 = "U", int64 = "LL", uint64 = "ULL", float32 = "f", float64 = "",
+}
 
 local function constructed(dtype, ...)
     return ("%s(%s)"):format(gpu.dtype_to_ctype(dtype), table.concat({ ... }, ", "))
@@ -33,7 +35,8 @@ local function float_text(value, dtype)
         return limit .. "quiet_NaN()"
     end
     local size = math.abs(value)
-    local text = size == math.huge and limit .. "infinity()" or digits.float(size, dtype) .. suffixes[dtype.name]
+    local text = size == math.huge and limit .. "infinity()"
+        or digits.float(size, dtype) .. suffixes[dtype.name]
     return digits.is_negative(value) and "(-" .. text .. ")" or text
 end
 

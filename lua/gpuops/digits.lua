@@ -28,7 +28,8 @@ end
 ---@return string
 ---@return integer
 function digits.rounded(value, count)
-    local mantissa, exponent = ("%." .. count - 1 .. "e"):format(math.abs(value)):match "^(.*)e(.*)$"
+    local text = ("%." .. count - 1 .. "e"):format(math.abs(value))
+    local mantissa, exponent = text:match "^(.*)e(.*)$"
     return (mantissa:gsub("%D", "")), math.tointeger(tonumber(exponent))
 end
 
@@ -56,7 +57,8 @@ function digits.positional(figures, exponent)
     if exponent < 0 then
         return "0", ("0"):rep(-exponent - 1) .. figures
     end
-    return figures:sub(1, exponent + 1) .. ("0"):rep(exponent + 1 - #figures), figures:sub(exponent + 2)
+    local whole = figures:sub(1, exponent + 1) .. ("0"):rep(exponent + 1 - #figures)
+    return whole, figures:sub(exponent + 2)
 end
 
 ---A float in its shortest form, which always has a point or an exponent: 0.1, 2.0, 1e+20, nan.

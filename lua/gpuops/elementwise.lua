@@ -18,10 +18,7 @@ end
 
 -- Lists become arrays beside the other operand; scalars stay as they are.
 local function operands(x, y)
-    if type(x) ~= "table" and type(y) ~= "table" then
-        return x, y
-    end
-    local device = (core.is_array(x) and x.device) or (core.is_array(y) and y.device) or nil
+    local device = values.device_among(x, y)
     return type(x) == "table" and values.array(x, device) or x,
         type(y) == "table" and values.array(y, device) or y
 end
@@ -75,9 +72,9 @@ function elementwise.isclose(...)
     x, y = operands(x, y)
     y = inexact(y)
     local size = type(y) == "number" and math.abs(y) or gpu.abs(y)
-    local finite = gpu.less(size, math.huge)
-    local within = gpu.less_equal(gpu.abs(gpu.subtract(x, y)), (atol or 1e-8) + (rtol or 1e-5) * size)
-    local close = gpu.logical_or(gpu.logical_and(within, finite), gpu.equal(x, y))
+    local tolerance = (atol or 1e-8) + (rtol or 1e-5) * size
+    local within = gpu.less_equal(gpu.abs(gpu.subtract(x, y)), tolerance)
+    local close = gpu.logical_or(gpu.logical_and(within, gpu.isfinite(y)), gpu.equal(x, y))
     if values.flag(equal_nan, "equal_nan", false) then
         return gpu.logical_or(close, both_nan(x, y))
     end
@@ -117,8 +114,10 @@ end
 local function as_float(array)
     if array.dtype.kind == "c" then
         core.raise("not defined for %s", array.dtype.name)
+    elseif array.dtype.kind == "f" then
+        return array
     end
-    return array.dtype.kind == "f" and array or gpu.astype(array, gpu.result_type(array.dtype, gpu.float16))
+    return gpu.astype(array, gpu.result_type(array.dtype, gpu.float16))
 end
 
 local function split_whole(array)

@@ -16,7 +16,8 @@ local GAP = "..."
 -- Nested lists of what is shown of a large array, with GAP where positions are left out.
 local function fetch_edges(array)
     local extent = array.shape[1]
-    local runs = extent > 2 * EDGE and { { 1, EDGE }, { extent - EDGE + 1, extent } } or { { 1, extent } }
+    local runs = extent > 2 * EDGE and { { 1, EDGE }, { extent - EDGE + 1, extent } }
+        or { { 1, extent } }
     local shown = {}
     for number, run in ipairs(runs) do
         shown[#shown + 1] = number > 1 and GAP or nil
@@ -86,7 +87,8 @@ local function array_text(array)
     local margin, body = (" "):rep(#OPENING), "[]"
     if array.size > 0 then
         local shown = array.size > MAX_SHOWN and fetch_edges(array) or gpu.totable(array)
-        body = lay_out(as_texts(shown, array.ndim, array.dtype), array.ndim, margin .. " ", LINE_WIDTH - #")")
+        local texts = as_texts(shown, array.ndim, array.dtype)
+        body = lay_out(texts, array.ndim, margin .. " ", LINE_WIDTH - #")")
     end
     local text = OPENING .. body .. ","
     local details = ("shape=%s, dtype=%s)"):format(shapes.text(array.shape), array.dtype.name)

@@ -11,7 +11,7 @@ local gather = {}
 local ARRAYS_PER_PASS = 8
 
 local function source_and_indices(array, indices)
-    array = values.array(array, core.is_array(indices) and indices.device or nil)
+    array = values.array(array, values.device_among(indices))
     return array, indexed.integers(indices, array.device)
 end
 
@@ -88,7 +88,8 @@ local function cycled(array, shape)
     if array.size == 0 and count > 0 then
         core.raise("no values were given for %d indices", count)
     elseif array.size ~= count then
-        array = gpu.take(array, gpu.arange(1, count + 1, { device = array.device }), { mode = "wrap" })
+        local positions = gpu.arange(1, count + 1, { device = array.device })
+        array = gpu.take(array, positions, { mode = "wrap" })
     end
     return gpu.reshape(array, shape)
 end
@@ -137,7 +138,8 @@ function gather.unravel_index(...)
     shape, order = core.shape(shape), values.choice(order, "order", { "C", "F" })
     local offsets, subscripts = flat_indices(indices, shapes.size(shape)) - 1, {}
     for axis, extent in ipairs(shape) do
-        local stride = order == "C" and shapes.size(shape, axis + 1) or shapes.size(shape, 1, axis - 1)
+        local stride = order == "C" and shapes.size(shape, axis + 1)
+            or shapes.size(shape, 1, axis - 1)
         subscripts[axis] = offsets // stride % extent + 1
     end
     return table.unpack(subscripts)

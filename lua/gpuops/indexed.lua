@@ -19,11 +19,12 @@ template <class I> __device__ offset_t raise_position(I index, offset_t extent) 
 }
 
 template <class I> __device__ offset_t clip_position(I index, offset_t extent) {
-    return index < 1 ? 0 : magnitude_t(index) > magnitude_t(extent) ? extent - 1 : offset_t(index) - 1;
+    if (index < 1) return 0;
+    return magnitude_t(index) > magnitude_t(extent) ? extent - 1 : offset_t(index) - 1;
 }
 
 template <class I> __device__ offset_t wrap_position(I index, offset_t extent) {
-    magnitude_t distance = index > 0 ? magnitude_t(index) - 1 : index == 0 ? 0 : ~magnitude_t(index);
+    magnitude_t distance = index < 0 ? ~magnitude_t(index) : magnitude_t(index) - (index > 0);
     if (distance >= magnitude_t(extent)) distance %= extent;
     return index > 0 ? distance : extent - 1 - distance;
 }

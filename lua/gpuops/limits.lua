@@ -9,8 +9,7 @@ local fraction_bits = { float16 = 10, bfloat16 = 7, float32 = 23, float64 = 52 }
 local parts = { complex64 = gpu.float32, complex128 = gpu.float64 }
 
 local function dtype_argument(...)
-    local value = core.options(1, 0, {}, ...)
-    return (type(value) == "string" or core.is_dtype(value)) and gpu.dtype(value) or gpu.detect_type(value)
+    return gpu.result_type(core.options(1, 0, {}, ...))
 end
 
 ---The limits of a float dtype, or of a complex dtype's parts, under NumPy's names.
@@ -45,7 +44,8 @@ function limits.iinfo(...)
     end
     local bits, signed = 8 * dtype.itemsize, dtype.kind == "i"
     local max = (1 << (signed and bits - 1 or bits)) - 1
-    return { dtype = dtype, kind = dtype.kind, bits = bits, min = signed and -max - 1 or 0, max = max }
+    local min = signed and -max - 1 or 0
+    return { dtype = dtype, kind = dtype.kind, bits = bits, min = min, max = max }
 end
 
 return limits

@@ -35,7 +35,7 @@ function products.dot(...)
     end
     local summed = math.max(y.ndim - 1, 1)
     if x.shape[x.ndim] ~= y.shape[summed] then
-        core.raise("shapes %s and %s do not align: axis %d of the first must match axis %d of the second",
+        core.raise("shapes %s and %s do not align: axis %d of one must match axis %d of the other",
             shapes.text(x.shape), shapes.text(y.shape), x.ndim, summed)
     end
     local axis = y.ndim > 1 and -2 or -1
@@ -44,7 +44,8 @@ function products.dot(...)
     if out == nil then
         return sum_products(x, y, { axis = axis })
     end
-    return values.deliver_reduced(sum_products(x, y, { axis = axis, keepdims = true }), axis, false, out)
+    local kept = sum_products(x, y, { axis = axis, keepdims = true })
+    return values.deliver_reduced(kept, axis, false, out)
 end
 
 ---The sum of products of the flattened arrays, with the first conjugated.

@@ -10,8 +10,9 @@ local ranges = {}
 local function options_with_dtype(required, positional, names, ...)
     local arguments = table.pack(...)
     local last = arguments.n - (values.is_options(arguments[arguments.n]) and 1 or 0)
-    if last > required and (type(arguments[last]) == "string" or core.is_dtype(arguments[last])) then
-        local options = { dtype = arguments[last] }
+    local final = arguments[last]
+    if last > required and (type(final) == "string" or core.is_dtype(final)) then
+        local options = { dtype = final }
         for name, value in pairs(last < arguments.n and arguments[arguments.n] or {}) do
             if name == "dtype" then
                 core.raise("dtype is given twice")
@@ -62,7 +63,7 @@ local function term(value, dtype)
     elseif dtype.kind == "b" then
         return value ~= 0 and 1 or 0
     end
-    return dtype((math.modf(value))):item()
+    return dtype(value):item()
 end
 
 ---Values from `start` (0 if left out) up to but not including `stop`, `step` apart.
@@ -91,7 +92,8 @@ end
 
 -- A step that underflows to 0 is applied as a fraction of the whole span instead.
 local function interpolation(finish)
-    return gpu.ElementwiseKernel("W start, W stop, int64 width, int64 intervals, int64 last", "T y", [[
+    local inputs = "W start, W stop, int64 width, int64 intervals, int64 last"
+    return gpu.ElementwiseKernel(inputs, "T y", [[
         const long long position = width == 1 ? i : i / width;
         const real_t<W> count = position, parts = intervals > 0 ? intervals : 1;
         const W span = stop - start, step = span / parts;
@@ -131,14 +133,14 @@ end
 function ranges.linspace(...)
     local start, stop, num, endpoint, retstep, dtype, device, pitch = options_with_dtype(2, 3,
         { "num", "endpoint", "retstep", "dtype", "device", "pitch" }, ...)
-    device = device or (core.is_array(start) and start.device) or (core.is_array(stop) and stop.device)
-    start, stop = linspace_end(start, device or nil), linspace_end(stop, device or nil)
+    device = device or values.device_among(start, stop)
+    start, stop = linspace_end(start, device), linspace_end(stop, device)
     num, endpoint = values.count(num or 50, "num"), values.flag(endpoint, "endpoint", true)
     local shape = shapes.broadcast(shape_of(start), shape_of(stop))
         or core.raise("start has shape %s and stop has shape %s, which do not broadcast",
             shapes.text(start.shape), shapes.text(stop.shape))
     local result = gpu.empty({ num, table.unpack(shape) },
-        { dtype = dtype or gpu.result_type(start, stop, 1.0), device = device or nil, pitch = pitch })
+        { dtype = dtype or gpu.result_type(start, stop, 1.0), device = device, pitch = pitch })
     local intervals = endpoint and num - 1 or num
     fill_evenly(result, start, stop, intervals, endpoint)
     if values.flag(retstep, "retstep", false) then
@@ -177,7 +179,8 @@ function ranges.meshgrid(...)
     for position, vector in ipairs(grids) do
         local axis = grid_axis(position, count, indexing)
         shape[axis] = vector.size
-        grids[position] = gpu.reshape(vector, shapes.splice(shapes.ones(count), axis, 1, { vector.size }))
+        local line_shape = shapes.splice(shapes.ones(count), axis, 1, { vector.size })
+        grids[position] = gpu.reshape(vector, line_shape)
     end
     for position, line in ipairs(grids) do
         local grid = sparse and line or gpu.broadcast_to(line, shape)

@@ -5,6 +5,8 @@ local values = require "gpuops.values"
 
 local statistics = {}
 
+local sum_options = { "axis", "dtype", "out", "keepdims" }
+
 local function count_along(array, axis)
     local shape, count = array.shape, 1
     for _, each in ipairs(core.axes(axis, array.ndim)) do
@@ -32,7 +34,10 @@ local every_element = {
 
 local numbers_alone = {
     only = function(array, terms, neutral)
-        return values.is_inexact(array.dtype) and gpu.where(gpu.isnan(array), neutral or 0, terms) or terms
+        if not values.is_inexact(array.dtype) then
+            return terms
+        end
+        return gpu.where(gpu.isnan(array), neutral or 0, terms)
     end,
     count = function(array, axis)
         return kept_sum(gpu.logical_not(gpu.isnan(array)), axis)
@@ -44,7 +49,7 @@ local numbers_alone = {
 
 -- The dtype of a mean, and the one in which to calculate it.
 local function mean_dtypes(array, wanted)
-    local dtype = gpu.dtype(wanted or (values.is_inexact(array.dtype) and array.dtype or gpu.float64))
+    local dtype = wanted and gpu.dtype(wanted) or gpu.result_type(array.dtype, 1.0)
     return dtype, values.is_inexact(dtype) and values.working_dtype(dtype) or gpu.float64
 end
 
@@ -109,7 +114,7 @@ end
 ---@param ... any a [, axis] [, {dtype, out, keepdims}]
 ---@return any
 function statistics.nanmean(...)
-    local array, axis, dtype, out, keepdims = core.options(1, 1, { "axis", "dtype", "out", "keepdims" }, ...)
+    local array, axis, dtype, out, keepdims = core.options(1, 1, sum_options, ...)
     array = values.array(array)
     local result_dtype, working = mean_dtypes(array, dtype)
     local mean = kept_mean(numbers_alone, array, axis, working)
@@ -117,7 +122,7 @@ function statistics.nanmean(...)
 end
 
 local function reduce_numbers(reduce, neutral, ...)
-    local array, axis, dtype, out, keepdims = core.options(1, 1, { "axis", "dtype", "out", "keepdims" }, ...)
+    local array, axis, dtype, out, keepdims = core.options(1, 1, sum_options, ...)
     array = values.array(array)
     return reduce(numbers_alone.only(array, array, neutral),
         { axis = axis, dtype = dtype, out = out, keepdims = keepdims })
@@ -138,29 +143,38 @@ function statistics.nanprod(...)
 end
 
 -- NaN is the neutral value, so it is the result only where there is nothing else.
-local function extreme_kernel(name, order)
+local function extreme_kernel(name, choice)
     return gpu.ReductionKernel {
         in_params = "T x",
         out_params = "T y",
         reduce_type = "promote_t<T, float>",
         map_expr = "x",
-        reduce_expr = ("b != b || (a == a && precedes(%s)) ? a : b"):format(order),
+        reduce_expr = choice,
         post_map_expr = "y = T(a)",
         neutral = "numeric_limits<float>::quiet_NaN()",
         name = name,
     }
 end
 
-local function extreme_number(kernel, plain, ...)
+-- Complex values are ordered by their real parts, then by their imaginary ones.
+local function extreme_kernels(name, real_choice, comparison)
+    local complex_choice = ([[b != b || (a == a && (a.real() == b.real()
+        ? a.imag() @ b.imag() : a.real() @ b.real())) ? a : b]]):gsub("@", comparison)
+    return { f = extreme_kernel(name, real_choice), c = extreme_kernel(name, complex_choice) }
+end
+
+local function extreme_number(kernels, plain, ...)
     local array, axis, out, keepdims = core.options(1, 1, { "axis", "out", "keepdims" }, ...)
     array = values.array(array)
     if not values.is_inexact(array.dtype) or count_along(array, axis) == 0 then
         return plain(array, { axis = axis, out = out, keepdims = keepdims })
     end
-    return values.deliver_reduced(kernel(array, { axis = axis, keepdims = true }), axis, keepdims, out)
+    local kept = kernels[array.dtype.kind](array, { axis = axis, keepdims = true })
+    return values.deliver_reduced(kept, axis, keepdims, out)
 end
 
-local least, greatest = extreme_kernel("nanmin", "a, b"), extreme_kernel("nanmax", "b, a")
+local least = extreme_kernels("nanmin", "fmin(a, b)", "<")
+local greatest = extreme_kernels("nanmax", "fmax(a, b)", ">")
 
 ---The least element that is not NaN.
 ---@param ... any a [, axis] [, {out, keepdims}]
@@ -181,7 +195,8 @@ end
 ---@return any
 function statistics.count_nonzero(...)
     local array, axis, out, keepdims = core.options(1, 1, { "axis", "out", "keepdims" }, ...)
-    return gpu.sum(values.cast(values.array(array), gpu.bool), { axis = axis, out = out, keepdims = keepdims })
+    local nonzero = values.cast(values.array(array), gpu.bool)
+    return gpu.sum(nonzero, { axis = axis, out = out, keepdims = keepdims })
 end
 
 return statistics

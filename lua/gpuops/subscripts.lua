@@ -79,6 +79,21 @@ function subscripts.select(array, list)
     return values.unwrap(indexed.read(view, selection_of(view, selector, axis)))
 end
 
+-- `selected` is the shape of one selected item, whose axis has `trailing` others after it. In the
+-- value, that axis gives way to the mask's.
+local function spread_over_mask(value, selected, trailing, masked)
+    if value.ndim > trailing and value.shape[value.ndim - trailing] ~= 1 then
+        core.raise("a mask takes one value for all that it selects, not shape %s; use where",
+            shapes.text(value.shape))
+    end
+    value = values.fitted(value, selected)
+    if value.ndim <= trailing then
+        return value
+    end
+    local shape = shapes.splice(value.shape, value.ndim - trailing, 1, shapes.ones(masked))
+    return gpu.reshape(value, shape)
+end
+
 local function store_masked(view, mask, axis, value)
     local shape, masked = view.shape, mask.ndim
     local covered = shapes.part(shape, axis, axis + masked - 1)
@@ -88,13 +103,8 @@ local function store_masked(view, mask, axis, value)
     end
     local trailing = #shape - masked - axis + 1
     value = values.assignable(value, view)
-    if core.is_array(value) and value.ndim > trailing and value.shape[value.ndim - trailing] ~= 1 then
-        core.raise("a mask takes one value for all that it selects, not a value of shape %s; use where",
-            shapes.text(value.shape))
-    end
-    value = values.fitted(value, shapes.splice(shape, axis, masked, { 1 }))
-    if core.is_array(value) and value.ndim > trailing then
-        value = gpu.reshape(value, shapes.splice(value.shape, value.ndim - trailing, 1, shapes.ones(masked)))
+    if core.is_array(value) then
+        value = spread_over_mask(value, shapes.splice(shape, axis, masked, { 1 }), trailing, masked)
     end
     gpu.assign(view, gpu.where(shapes.insert_axes(mask, masked + 1, trailing), value, view))
 end

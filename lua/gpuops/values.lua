@@ -111,6 +111,17 @@ function values.array(value, device)
     return core.is_array(value) and value or gpu.asarray(value, { device = device })
 end
 
+---The device of the first argument that is an array, or nil.
+---@param ... any
+---@return string?
+function values.device_among(...)
+    for _, value in ipairs { ... } do
+        if core.is_array(value) then
+            return value.device
+        end
+    end
+end
+
 ---Each of the first `count` entries of a list as an array, beside the first that already is one.
 ---@param list any[]
 ---@param count? integer
