@@ -68,7 +68,8 @@ describe("load and save", function()
 
     it("save views of many chunks in row-major order", function()
         local path, source = temp.path "a.npy", gpu.arange(3 * 1200000):reshape { 3, 1200000 }
-        for _, view in ipairs { source[{ {}, { 1, -1, 2 } }], source:reshape { -1, 1000 }:flip() } do
+        local long_rows, short_rows = source[{ {}, { 1, -1, 2 } }], source:reshape { -1, 1000 }
+        for _, view in ipairs { long_rows, short_rows:flip() } do
             gpu.save(path, view)
             assert.is_true(gpu.array_equal(view, gpu.load(path)))
         end

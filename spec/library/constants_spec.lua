@@ -51,7 +51,8 @@ describe("c_constant", function()
             outputs[number] = ("%s y%d"):format(scalar.dtype, number)
             statements[number] = ("y%d = %s;"):format(number, gpu.c_constant(scalar))
         end
-        local kernel = gpu.ElementwiseKernel("", table.concat(outputs, ", "), table.concat(statements))
+        local kernel =
+            gpu.ElementwiseKernel("", table.concat(outputs, ", "), table.concat(statements))
         local results = { kernel { size = 1 } }
         for number, scalar in ipairs(scalars) do
             assert.equal(gpu.array(scalar):tobytes(), results[number]:tobytes(), statements[number])

@@ -69,7 +69,8 @@ describe("float_power and nan_to_num", function()
     end)
 
     it("nan_to_num uses the dtype's limits, or the values given", function()
-        assert.same({ 0, 65504, -65504, 1 }, gpu.float16 { nan, inf, -inf, 1 }:nan_to_num():totable())
+        local halves = gpu.float16 { nan, inf, -inf, 1 }
+        assert.same({ 0, 65504, -65504, 1 }, halves:nan_to_num():totable())
         local x = gpu.array { nan, inf, -inf }
         x:nan_to_num { copy = false, nan = 1, posinf = 2, neginf = 3 }
         assert.same({ 1, 2, 3 }, x:totable())
