@@ -1,0 +1,13 @@
+// Everything that kernel text sees, on every device, with no system header.
+#pragma once
+
+#include "gpuops/prelude/atomics.cuh"
+#include "gpuops/prelude/cast.cuh"
+#include "gpuops/prelude/complex_math.cuh"
+#include "gpuops/prelude/limits.cuh"
+#include "gpuops/prelude/math.cuh"
+#include "gpuops/prelude/vectors.cuh"
+
+#ifndef __CUDACC_RTC__
+#include "gpuops/prelude/host_intrinsics.cuh"
+#endif

@@ -1,0 +1,2 @@
+// The name that PyCUDA's own include path gives this header.
+#include <pycuda/pycuda-complex.hpp>
