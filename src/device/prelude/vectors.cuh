@@ -5,9 +5,9 @@
 
 #define GPUOPS_VECTOR_ELEMENTS(X)                                                                  \
     X(char, signed char)                                                                           \
-    X(uchar, unsigned char) X(short, short) X(ushort, unsigned short) X(int, int)                  \
-        X(uint, unsigned int) X(long, long) X(ulong, unsigned long) X(float, float)                \
-            X(double, double)
+    X(uchar, unsigned char)                                                                        \
+    X(short, short) X(ushort, unsigned short) X(int, int) X(uint, unsigned int) X(long, long)      \
+        X(ulong, unsigned long) X(float, float) X(double, double)
 
 #define GPUOPS_FIRST_EIGHT_COMPONENTS                                                              \
     union {                                                                                        \
@@ -37,32 +37,34 @@ template <class T> struct alignas(16) Of16 {
 
 } // namespace gpuops::vectors
 
-// Components left out are 0.
-#define GPUOPS_VECTOR(name, T, width)                                                              \
-    using name##width = gpuops::vectors::Of##width<T>;                                             \
-    template <class... Parts>                                                                      \
-    GPUOPS_INLINE constexpr name##width make_##name##width(Parts... parts) {                       \
+// Components left out are 0. The type is a template parameter so that it is made only if used.
+#define GPUOPS_VECTOR(name, T, width, Vector)                                                      \
+    using name##width = Vector;                                                                    \
+    template <class V = Vector, class... Parts>                                                    \
+    GPUOPS_INLINE constexpr V make_##name##width(Parts... parts) {                                 \
         return {static_cast<T>(parts)...};                                                         \
     }
+#define GPUOPS_OWN_VECTOR(name, T, width)                                                          \
+    GPUOPS_VECTOR(name, T, width, gpuops::vectors::Of##width<T>)
 
 #ifdef __CUDACC_RTC__
 // CUDA 13 deprecates double4 and long4 for twins that name their alignment.
 #pragma nv_diag_suppress 1444
+#define GPUOPS_CUDA_VECTOR(name, T, width) GPUOPS_VECTOR(name, T, width, ::name##width)
 #else
-#define GPUOPS_CUDA_VECTORS(name, T)                                                               \
-    GPUOPS_VECTOR(name, T, 1)                                                                      \
-    GPUOPS_VECTOR(name, T, 2) GPUOPS_VECTOR(name, T, 3) GPUOPS_VECTOR(name, T, 4)
-GPUOPS_VECTOR_ELEMENTS(GPUOPS_CUDA_VECTORS)
-GPUOPS_CUDA_VECTORS(longlong, long long)
-GPUOPS_CUDA_VECTORS(ulonglong, unsigned long long)
+#define GPUOPS_IMITATE_CUDA(name, T)                                                               \
+    GPUOPS_OWN_VECTOR(name, T, 1)                                                                  \
+    GPUOPS_OWN_VECTOR(name, T, 2) GPUOPS_OWN_VECTOR(name, T, 3) GPUOPS_OWN_VECTOR(name, T, 4)
+GPUOPS_VECTOR_ELEMENTS(GPUOPS_IMITATE_CUDA)
+GPUOPS_IMITATE_CUDA(longlong, long long)
+GPUOPS_IMITATE_CUDA(ulonglong, unsigned long long)
+#define GPUOPS_CUDA_VECTOR(name, T, width) using ::name##width, ::make_##name##width;
 #endif
 
 #define GPUOPS_ALL_WIDTHS(name, T)                                                                 \
-    using name##2 = ::name##2;                                                                     \
-    using name##3 = ::name##3;                                                                     \
-    using name##4 = ::name##4;                                                                     \
-    using ::make_##name##2, ::make_##name##3, ::make_##name##4;                                    \
-    GPUOPS_VECTOR(name, T, 8) GPUOPS_VECTOR(name, T, 16)
+    GPUOPS_CUDA_VECTOR(name, T, 2)                                                                 \
+    GPUOPS_CUDA_VECTOR(name, T, 3) GPUOPS_CUDA_VECTOR(name, T, 4) GPUOPS_OWN_VECTOR(name, T, 8)    \
+        GPUOPS_OWN_VECTOR(name, T, 16)
 
 namespace vec {
 GPUOPS_VECTOR_ELEMENTS(GPUOPS_ALL_WIDTHS)
