@@ -25,16 +25,17 @@ COMMAND_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(filter src/cli/%,$(SOU
 LIBRARY_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(filter-out src/cli/%,$(SOURCES))) \
                    $(OUTPUT)/obj/embedded.o
 
-.PHONY: all objects clean FORCE
+.PHONY: all objects clean demo test spec lint format bench bundle FORCE
 .DELETE_ON_ERROR:
 
 all: $(OUTPUT)/gpuops $(OUTPUT)/gpuops.so
 
 objects: $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS)
 
-# The whole of Lua is linked and exported, since C modules may call any part of it.
+# The whole of Lua is linked and exported, since C modules may call any part of it. The run path
+# serves the bundle.
 $(OUTPUT)/gpuops: $(COMMAND_OBJECTS) $(LIBRARY_OBJECTS) $(OUTPUT)/obj/inputs
-	$(LINK) -o $@ $(filter %.o,$^) -Wl,-E \
+	$(LINK) -o $@ $(filter %.o,$^) -Wl,-E -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/lib' \
 	    -Wl,--whole-archive $(LUA_ARCHIVE) -Wl,--no-whole-archive $(LIBRARIES)
 
 # Without nodelete, closing a Lua state would unload the code that worker threads are running.
@@ -53,6 +54,69 @@ $(OUTPUT)/obj/embedded.o: $(EMBEDDED) $(OUTPUT)/obj/inputs tools/embed.sh
 $(OUTPUT)/obj/inputs: FORCE
 	@mkdir -p $(@D)
 	@echo $(SOURCES) $(EMBEDDED) | cmp -s - $@ || echo $(SOURCES) $(EMBEDDED) > $@
+
+$(OUTPUT)/bare-driver: bench/bare_driver.c
+	@mkdir -p $(@D)
+	$(COMPILE) -o $@ $< $(LIBRARIES)
+
+# Checks, benchmarks and what they need.
+
+JOBS ?= $(shell nproc)
+VENV_PYTHON := $(abspath $(BUILD))/venv/bin/python
+GPUOPS_TEST_PYTHON ?= $(VENV_PYTHON)
+VENV := $(if $(filter $(VENV_PYTHON),$(GPUOPS_TEST_PYTHON)),$(BUILD)/venv/ready)
+FETCHED_LANGUAGE_SERVER := $(BUILD)/language-server/bin/lua-language-server
+LANGUAGE_SERVER ?= $(if $(shell command -v micromamba),$(FETCHED_LANGUAGE_SERVER))
+C_SOURCES = $(call files,src bench spec,*.c)
+FORMATTED = $(C_SOURCES) $(call files,src bench spec,*.h) $(call files,src,*.cuh)
+SUBMAKE_FLAGS = --silent --no-print-directory -j $(JOBS)
+
+export JOBS GPUOPS_TEST_PYTHON
+
+$(BUILD)/venv/ready: tools/requirements.txt
+	@echo "Installing NumPy 2 into $(@D)"
+	python3 -m venv $(@D)
+	$(VENV_PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+$(FETCHED_LANGUAGE_SERVER):
+	@echo "Installing lua-language-server into $(BUILD)/language-server"
+	micromamba create --quiet --yes --prefix $(abspath $(BUILD))/language-server \
+	    --channel conda-forge lua-language-server
+
+demo:
+	@tools/install-packages.sh build numpy
+	@$(MAKE) $(SUBMAKE_FLAGS) all $(VENV)
+	@examples/demo/run.sh $(OUTPUT)/gpuops $(GPUOPS_TEST_PYTHON)
+
+test:
+	@tools/install-packages.sh build numpy spec lint
+	@BUILD=$(BUILD) tools/test.sh
+
+# Every build shares one kernel cache. ASan must let an allocation fail, and leave CUDA its range.
+spec: export GPUOPS_CACHE_DIR := $(abspath $(BUILD))/kernel-cache
+spec: export GPUOPS_TEST_SANITIZE := $(SANITIZE)
+spec: export ASAN_OPTIONS ?= allocator_may_return_null=1:protect_shadow_gap=0
+spec: export UBSAN_OPTIONS ?= print_stacktrace=1
+spec: all $(VENV)
+	@$(OUTPUT)/gpuops spec/runner/main.lua $(SPECS)
+
+lint: $(LANGUAGE_SERVER)
+	@BUILD='$(BUILD)' C_SOURCES='$(C_SOURCES)' FORMATTED='$(FORMATTED)' \
+	    SOURCE_FLAGS='$(SOURCE_FLAGS)' LANGUAGE_SERVER='$(LANGUAGE_SERVER)' tools/lint.sh
+
+format:
+	@clang-format -i $(FORMATTED)
+
+bench:
+	@tools/install-packages.sh build numpy spec
+	@$(MAKE) $(SUBMAKE_FLAGS) all $(OUTPUT)/bare-driver $(VENV)
+	@$(OUTPUT)/gpuops bench/main.lua $(if $(PEERS),--peers=$(PEERS)) $(ROWS)
+
+bundle:
+	@tools/install-packages.sh build spec
+	@$(MAKE) $(SUBMAKE_FLAGS) all $(OUTPUT)/bare-driver
+	@tools/bundle.sh $(OUTPUT)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,0 +1,8 @@
+std = "lua54"
+max_line_length = 120
+exclude_files = { "build*/" }
+
+files["spec"] = { std = "+busted" }
+
+-- A variable that is there to be closed need not be read.
+ignore = { "211/_.*" }

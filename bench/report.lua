@@ -1,0 +1,80 @@
+-- Lays out the benchmark table, in Markdown.
+local report = {}
+
+local function number_only(value)
+    return type(value) == "number" and value or nil
+end
+
+local function show_time(row, microseconds)
+    if not number_only(microseconds) then
+        return microseconds and "failed" or "-"
+    end
+    local value = row.process and microseconds / 1000 or microseconds
+    return (value < 100 and "%.1f" or "%.0f"):format(value) .. (row.process and " ms" or "")
+end
+
+local function show_ratio(numerator, denominator)
+    if number_only(numerator) and number_only(denominator) then
+        return ("%.2f"):format(numerator / denominator)
+    end
+    return "-"
+end
+
+local function best_peer(times, peers)
+    local best
+    for _, peer in ipairs(peers) do
+        local time = number_only(times[peer])
+        best = time and math.min(time, best or time) or best
+    end
+    return best
+end
+
+local function row_cells(result, peers)
+    local row, times = result.row, result.times
+    local best = best_peer(times, peers)
+    local target = result.target or (row.speedup and best and best / row.speedup)
+    local cells = { row.name, show_time(row, result.floor) }
+    for _, peer in ipairs(peers) do
+        cells[#cells + 1] = show_time(row, times[peer])
+    end
+    return table.move({
+        show_time(row, times.gpuops), show_time(row, target),
+        show_ratio(times.gpuops, target), show_ratio(times.gpuops, best),
+    }, 1, 4, #cells + 1, cells)
+end
+
+local function align(grid)
+    local widths, rule, lines = {}, {}, {}
+    for _, cells in ipairs(grid) do
+        for column, cell in ipairs(cells) do
+            widths[column] = math.max(widths[column] or 0, #cell)
+            rule[column] = ("-"):rep(widths[column] - 1) .. (column == 1 and "-" or ":")
+        end
+    end
+    table.insert(grid, 2, rule)
+    for index, cells in ipairs(grid) do
+        for column, cell in ipairs(cells) do
+            cells[column] = ("%" .. (column == 1 and "-" or "") .. widths[column] .. "s"):format(cell)
+        end
+        lines[index] = "| " .. table.concat(cells, " | ") .. " |"
+    end
+    return lines
+end
+
+-- Each result is { row =, times = (by contender), floor =, target = }. Failures follow the table.
+function report.format(results, peers)
+    local heading = { "Workload", "Floor", table.unpack(peers) }
+    table.move({ "gpuops", "Target", "/ target", "/ best peer" }, 1, 4, #heading + 1, heading)
+    local grid, failures = { heading }, {}
+    for _, result in ipairs(results) do
+        grid[#grid + 1] = row_cells(result, peers)
+        for contender, time in pairs(result.times) do
+            if not number_only(time) then
+                failures[#failures + 1] = ("\n%s, %s: %s"):format(result.row.name, contender, time)
+            end
+        end
+    end
+    return table.concat(align(grid), "\n") .. "\n" .. table.concat(failures)
+end
+
+return report

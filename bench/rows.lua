@@ -1,0 +1,98 @@
+-- The rows of the benchmark table, for a GPU and for the CPU.
+--
+--   work      the function of workloads.lua and workloads.py, if not the row's name
+--   inputs    each as "dtype:shape"
+--   batch     calls between two waits for the device
+--   bytes     the least traffic: every input read once, every output written once
+--   target    microseconds on an H100 80GB HBM3
+--   speedup   the target, as a factor over the best peer
+--   peers     those that can run the row, if not all
+--   process   marks a row that times processes: "warm", "cold" or "compile"
+local N, ROWS, SMALL, CPU_N = 1 << 27, 8192, 1024, 10000000
+
+local function several(count, dtype, ...)
+    local inputs = {}
+    for index = 1, count do
+        inputs[index] = dtype .. ":" .. table.concat({ ... }, "x")
+    end
+    return inputs
+end
+
+local function floats(count, ...)
+    return several(count, "float32", ...)
+end
+
+local function large(name, target, bytes_an_element, inputs, more)
+    local row = more or {}
+    row.name, row.target, row.inputs = name, target, inputs
+    row.bytes, row.batch = bytes_an_element * N, row.batch or 10
+    return row
+end
+
+local function small(work, target, input_count, batch, peers)
+    return {
+        name = "small_" .. work, work = work, target = target,
+        inputs = floats(input_count, SMALL), batch = batch, peers = peers,
+    }
+end
+
+local function on_cpu(name, speedup, input_count, batch)
+    return { name = name, speedup = speedup, inputs = floats(input_count, CPU_N), batch = batch }
+end
+
+local function process(name, kind, milliseconds, peers)
+    return { name = name, process = kind, target = 1000 * milliseconds, peers = peers }
+end
+
+local matrix = floats(1, ROWS, 2 * ROWS)
+local tall_matrix = floats(1, N // 4, 4)
+
+local gpu_rows = {
+    large("add", 565, 12, floats(2, N)),
+    large("add_u8", 565, 12, several(2, "uint8", 4 * N), { work = "add" }),
+    large("div_c64", 565, 12, several(2, "complex64", N // 2), { work = "divide" }),
+    large("chain", 753, 16, floats(3, N)),
+    large("black_scholes", 770, 16, floats(3, N), { batch = 3 }),
+    large("broadcast_row", 377, 8, { matrix[1], floats(1, 2 * ROWS)[1] }, { work = "add" }),
+    large("add_transposed", 565, 12, { matrix[1], floats(1, 2 * ROWS, ROWS)[1] }),
+    large("transpose", 389, 8, matrix),
+    large("stencil", 389, 8, matrix),
+    large("sum", 188, 4, floats(1, N)),
+    large("argmax", 188, 4, floats(1, N)),
+    large("sq_dist", 377, 8, floats(2, N)),
+    large("sum_rows", 188, 4, matrix),
+    large("sum_cols", 188, 4, matrix),
+    large("sum_short_rows", 235, 5, tall_matrix, { work = "sum_rows" }),
+    large("sum_few_cols", 188, 4, tall_matrix, { work = "sum_cols", batch = 5 }),
+    small("add", 5, 2, 2000),
+    small("chain", 7, 3, 1000),
+    small("sum_to_host", 14, 1, 1000, { "cupy", "torch" }),
+    large("user_elementwise", 565, 12, floats(3, N), { peers = { "cupy" } }),
+    large("user_reduction", 188, 4, floats(1, N), { peers = { "cupy" } }),
+    small("user_elementwise", 5, 3, 2000, { "cupy" }),
+    {
+        name = "small_user_reduction", work = "user_reduction_to_host", target = 14,
+        inputs = floats(1, SMALL), batch = 2000, peers = { "cupy" },
+    },
+    process("start_warm", "warm", 350, { "cupy" }),
+    process("start_cold", "cold", 700, { "cupy" }),
+    process("one_more_kernel", "compile", 120, { "cupy" }),
+}
+
+local cpu_rows = {
+    on_cpu("chain", 1.3, 3, 5),
+    on_cpu("black_scholes", 5, 3, 1),
+    on_cpu("sum", 1.5, 1, 10),
+    small("add", nil, 2, 2000, { "numpy" }),
+    small("chain", nil, 3, 1000, { "numpy" }),
+    small("sum_to_host", nil, 1, 1000, { "numpy" }),
+    small("user_elementwise", nil, 3, 2000, {}),
+    process("start_warm", "warm", 20, { "numpy" }),
+    process("start_cold", "cold", 700, {}),
+    process("one_more_kernel", "compile", 120, {}),
+}
+
+return {
+    gpu = { rows = gpu_rows, peers = { "cupy", "torch", "torch.compile", "jax.jit" } },
+    cpu = { rows = cpu_rows, peers = { "numpy", "numexpr" } },
+}

@@ -1,0 +1,64 @@
+-- Times the jobs given as arguments, each "work batch input...", and prints "result" and the
+-- microseconds a call for each. It stops at an error, which may have left the device unusable.
+local gpu = require "gpuops"
+local median = require "bench.median"
+local workloads = require "bench.workloads"
+
+local WARM_UP_CALLS, BATCHES = 3, 7
+
+local UNIFORM = [[
+    __device__ float uniform(unsigned long long counter, unsigned long long seed) {
+        unsigned long long bits = (counter + (seed << 40)) * 0x9e3779b97f4a7c15ull;
+        bits = (bits ^ (bits >> 32)) * 0xd6e8feb86659fd93ull;
+        bits = (bits ^ (bits >> 32)) * 0xd6e8feb86659fd93ull;
+        return (bits >> 40) / 16777216.0f;
+    }]]
+
+local DRAWS = {
+    float32 = "x = uniform(i, seed) + 0.5f",
+    uint8 = "x = (unsigned char)(100 * uniform(i, seed))",
+    complex64 = "x = complex<float>(uniform(2ull * i, seed) + 0.5f, "
+        .. "uniform(2ull * i + 1, seed) + 0.5f)",
+}
+
+local function make_input(dtype, extents, seed)
+    local shape, size = {}, 1
+    for extent in extents:gmatch "%d+" do
+        shape[#shape + 1] = tonumber(extent)
+        size = size * tonumber(extent)
+    end
+    local draw = gpu.ElementwiseKernel {
+        in_params = "uint64 seed", out_params = dtype .. " x",
+        operation = DRAWS[dtype], preamble = UNIFORM,
+    }
+    return gpu.eval(draw(seed, { size = size }):reshape(shape))
+end
+
+local function time_job(job)
+    local name, batch = job:match "^(%S+) (%d+)"
+    local work, inputs = workloads[name], {}
+    for dtype, extents in job:gmatch "(%w+):(%S+)" do
+        inputs[#inputs + 1] = make_input(dtype, extents, #inputs + 1)
+    end
+    local function seconds_a_call(calls)
+        local start = gpu.clock()
+        for _ = 1, calls do
+            work(table.unpack(inputs))
+        end
+        gpu.synchronize()
+        return (gpu.clock() - start) / calls
+    end
+    seconds_a_call(WARM_UP_CALLS)
+    return 1e6 * median(BATCHES, function() return seconds_a_call(tonumber(batch)) end)
+end
+
+io.stdout:setvbuf "line"
+for _, job in ipairs { ... } do
+    local succeeded, answer = pcall(time_job, job)
+    print("result " .. tostring(answer):gsub("\n", " "))
+    if not succeeded then
+        break
+    end
+    collectgarbage()
+    gpu.memory.trim()
+end

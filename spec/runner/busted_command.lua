@@ -1,0 +1,2 @@
+-- Busted's command line, for running under gpuops.
+require "busted.runner" { standalone = false }

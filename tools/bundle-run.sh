@@ -1,0 +1,25 @@
+#!/bin/sh
+# Runs the specs, the benchmarks or the demo from this bundle, wherever it lies.
+set -eu
+
+cd "$(dirname "$0")"
+export LUA_PATH="./?.lua;$PWD/modules/?.lua;$PWD/modules/?/init.lua"
+export LUA_CPATH="$PWD/modules/?.so"
+
+task=${1:-}
+[ $# = 0 ] || shift
+case $task in
+spec) exec ./gpuops spec/runner/main.lua "$@" ;;
+memcheck)
+    # Some specs provoke driver errors, some never start the driver, and a few fault on purpose.
+    export WRAPPER="compute-sanitizer --target-processes all --error-exitcode 9 \
+        --report-api-errors no --require-cuda-init no" EXCLUDE_TAGS=faults
+    exec ./gpuops spec/runner/main.lua "$@"
+    ;;
+bench) exec ./gpuops bench/main.lua "$@" ;;
+demo) exec examples/demo/run.sh ./gpuops "${PYTHON:-python3}" ;;
+*)
+    echo "usage: $0 spec [file ...] | memcheck [file ...] | bench [--peers=LIST] [row ...] | demo" >&2
+    exit 1
+    ;;
+esac
