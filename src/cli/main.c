@@ -1,7 +1,6 @@
 /* The gpuops command: a Lua interpreter with gpuops loaded. Each step below raises on failure, and
  * main reports the error. */
 #include "backend/devices.h"
-#include "base/version.h"
 #include "cli/call.h"
 #include "cli/options.h"
 #include "cli/repl.h"
@@ -105,7 +104,7 @@ static void run_script(lua_State *L, const CommandLine *line) {
 }
 
 static void print_version(void) {
-    puts(GPUOPS_RELEASE ", " LUA_RELEASE);
+    puts("gpuops " GPUOPS_VERSION ", " LUA_RELEASE);
     fflush(stdout);
 }
 
