@@ -1,0 +1,77 @@
+/* Errors that name the script's line, and the collections that the core asks for. */
+#include "base/clock.h"
+#include "bind/state.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The name of the gpuops closure that a frame is running, or NULL. */
+static const char *closure_name(lua_State *L, lua_Debug *frame) {
+    int top = lua_gettop(L);
+    const char *name = NULL;
+    lua_getinfo(L, "f", frame);
+    if (lua_getupvalue(L, top + 1, 1) && lua_touserdata(L, -1) == bind_binding(L) &&
+        lua_getupvalue(L, top + 1, 2))
+        name = lua_tostring(L, -1);
+    lua_settop(L, top);
+    return name;
+}
+
+static bool is_library(const lua_Debug *frame) {
+    return strncmp(frame->source, LIBRARY_CHUNK_PREFIX, strlen(LIBRARY_CHUNK_PREFIX)) == 0;
+}
+
+/* Pushes "script.lua:3: sum: ". */
+static void push_origin(lua_State *L) {
+    const char *name = "gpuops";
+    lua_Debug frame;
+    int level = 0;
+    for (; lua_getstack(L, level, &frame); level++) {
+        lua_getinfo(L, "S", &frame);
+        if (strcmp(frame.what, "C") == 0) {
+            const char *outer = closure_name(L, &frame);
+            name = outer ? outer : name;
+        } else if (!is_library(&frame)) {
+            break;
+        }
+    }
+    luaL_where(L, level);
+    lua_pushfstring(L, "%s: ", name);
+    lua_concat(L, 2);
+}
+
+void bind_raise(lua_State *L, const char *format, ...) {
+    /* Formatted first: anything that allocates may run a finalizer, and change an argument. */
+    char message[STATUS_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    luaL_checkstack(L, 4, message);
+    push_origin(L);
+    lua_pushstring(L, message);
+    lua_concat(L, 2);
+    lua_error(L);
+    __builtin_unreachable();
+}
+
+void bind_check(lua_State *L, Status status) {
+    if (status != STATUS_OK)
+        bind_raise(L, "%s", status_message());
+}
+
+bool bind_retry(lua_State *L, Status status) {
+    if (status != STATUS_COLLECT) {
+        bind_check(L, status);
+        return false;
+    }
+    Collection collection = context_wanted_collection(bind_context(L));
+    double start = clock_seconds();
+    if (collection == COLLECT_YOUNG)
+        lua_gc(L, LUA_GCSTEP, 0);
+    else if (collection == COLLECT_FULL)
+        lua_gc(L, LUA_GCCOLLECT);
+    context_collected(bind_context(L), collection, clock_seconds() - start);
+    return true;
+}

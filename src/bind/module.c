@@ -1,0 +1,70 @@
+/* The entry points: opening the module, and a state that has it. */
+#include "bind/state.h"
+#include "gpuops.h"
+
+#include <lualib.h>
+
+/* Its address is the registry's key for the module, once that is open. */
+static const char module_key = 0;
+
+static int push_table(lua_State *L, Slot slot) {
+    bind_push_slot(L, slot);
+    return lua_gettop(L);
+}
+
+static int open_module(lua_State *L) {
+    Binding *binding = bind_binding(L);
+    binding->closed = false;
+    bind_check(L, context_open(&binding->context));
+    BindTables tables;
+    tables.module = push_table(L, SLOT_MODULE);
+    tables.methods = push_table(L, SLOT_METHODS);
+    tables.operators = push_table(L, SLOT_OPERATORS);
+    tables.core = push_table(L, SLOT_CORE);
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    lua_pushliteral(L, "gpuops " GPUOPS_VERSION);
+    lua_setfield(L, tables.module, "_VERSION");
+
+    static void (*const parts[])(lua_State *, const BindTables *) = {
+        bind_open_dtypes,     bind_open_complex, bind_open_make,    bind_open_readback,
+        bind_open_views,      bind_open_copies,  bind_open_runtime, bind_open_operators,
+        bind_open_reductions, bind_open_kernels, bind_open_files,   bind_open_arrays,
+        bind_open_core,       bind_open_library,
+    };
+    bind_open_shapes(L);
+    for (size_t part = 0; part < sizeof parts / sizeof *parts; part++)
+        parts[part](L, &tables);
+    lua_pushvalue(L, tables.module);
+    return 1;
+}
+
+int luaopen_gpuops(lua_State *L) {
+    luaL_checkversion(L);
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) != LUA_TNIL)
+        return 1;
+    lua_pop(L, 1);
+    bind_new_binding(L);
+    lua_pushliteral(L, "gpuops");
+    lua_pushcclosure(L, open_module, 2);
+    lua_call(L, 0, 1);
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &module_key);
+    return 1;
+}
+
+static int open_libraries(lua_State *L) {
+    luaL_openlibs(L);
+    luaL_requiref(L, "gpuops", luaopen_gpuops, true);
+    return 0;
+}
+
+lua_State *gpuops_newstate(void) {
+    lua_State *L = luaL_newstate();
+    if (!L)
+        return NULL;
+    lua_pushcfunction(L, open_libraries);
+    if (lua_pcall(L, 0, 0, 0) == LUA_OK)
+        return L;
+    lua_close(L);
+    return NULL;
+}

@@ -1,0 +1,149 @@
+/* Devices, memory, counters, and when deferred work runs. */
+#include "backend/devices.h"
+#include "base/clock.h"
+#include "bind/arrays.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *const no_options[] = {NULL};
+
+static int free_text(lua_State *L) {
+    text_free(lua_touserdata(L, 1));
+    return 0;
+}
+
+/* An empty Text that the collector frees. */
+static Text *push_text(lua_State *L) {
+    Text *text = lua_newuserdatauv(L, sizeof *text, 0);
+    *text = (Text){0};
+    lua_createtable(L, 0, 1);
+    lua_pushcfunction(L, free_text);
+    lua_setfield(L, -2, "__gc");
+    lua_setmetatable(L, -2);
+    return text;
+}
+
+static int list_devices(lua_State *L) {
+    bind_options(L, 0, 0, no_options);
+    Text *names = push_text(L);
+    device_list(names);
+    bind_check(L, text_status(names));
+    lua_newtable(L);
+    const char *name = text_string(names), *end;
+    for (int position = 1; (end = strchr(name, '\n')); name = end + 1) {
+        lua_pushlstring(L, name, (size_t)(end - name));
+        lua_rawseti(L, -2, position++);
+    }
+    return 1;
+}
+
+static int current_device(lua_State *L) {
+    if (lua_gettop(L) > 0)
+        bind_raise(L, "expected no arguments; use(name) changes the device");
+    lua_pushstring(L, bind_current_device(L)->name);
+    return 1;
+}
+
+static int use_device(lua_State *L) {
+    bind_options(L, 1, 0, no_options);
+    bind_check_string(L, 1, "a device");
+    Device *device = bind_opt_device(L, 1, NULL);
+    bind_context(L)->device = device;
+    return 0;
+}
+
+static void set_count(lua_State *L, const char *name, uint64_t count) {
+    lua_pushinteger(L, (lua_Integer)count);
+    lua_setfield(L, -2, name);
+}
+
+static int stats(lua_State *L) {
+    bind_options(L, 0, 0, no_options);
+    PoolUsage usage = pool_usage(bind_current_device(L));
+    KernelCounts counts = bind_context(L)->counts;
+    lua_createtable(L, 0, 6);
+    set_count(L, "launches", counts.launches);
+    set_count(L, "compiles", counts.compiles);
+    set_count(L, "disk_hits", counts.disk_hits);
+    set_count(L, "bytes_in_use", usage.in_use);
+    set_count(L, "bytes_peak", usage.peak);
+    set_count(L, "bytes_pooled", usage.pooled);
+    return 1;
+}
+
+static int set_limit(lua_State *L) {
+    bind_options(L, 0, 1, (const char *const[]){"bytes", NULL});
+    bool unlimited = lua_isnil(L, 1) || lua_tonumber(L, 1) == HUGE_VAL;
+    int64_t bytes = unlimited ? 0 : bind_check_integer(L, 1, "the limit in bytes");
+    if (bytes < 0)
+        bind_raise(L, "the limit cannot be negative");
+    pool_set_limit(bind_current_device(L), (size_t)bytes);
+    return 0;
+}
+
+static int trim(lua_State *L) {
+    bind_options(L, 0, 0, no_options);
+    lua_gc(L, LUA_GCCOLLECT);
+    pool_trim(bind_current_device(L));
+    return 0;
+}
+
+static int eval(lua_State *L) {
+    enum { FEW = 16 };
+    const Array *few[FEW];
+    int given = lua_gettop(L), count = 0;
+    const Array **arrays =
+        given <= FEW ? few : bind_push_scratch(L, (size_t)given * sizeof(const Array *));
+    for (int index = 1; index <= given; index++)
+        if ((arrays[count] = bind_test_array(L, index)))
+            count++;
+    if (count > 0)
+        BIND_RUN(L, array_store(bind_context(L), arrays, count));
+    lua_settop(L, given);
+    return given;
+}
+
+static int synchronize(lua_State *L) {
+    BIND_RUN(L, context_synchronize(bind_context(L)));
+    return 0;
+}
+
+static Status explain_afresh(Context *context, const Array *array, Text *source) {
+    text_free(source);
+    TRY(array_explain(context, array, source));
+    return text_status(source);
+}
+
+static int explain(lua_State *L) {
+    bind_options(L, 1, 0, no_options);
+    const Array *array = bind_check_array(L, 1, NULL);
+    Text *source = push_text(L);
+    BIND_RUN(L, explain_afresh(bind_context(L), array, source));
+    lua_pushlstring(L, text_string(source), source->length);
+    return 1;
+}
+
+static int wall_clock(lua_State *L) {
+    lua_pushnumber(L, clock_seconds());
+    return 1;
+}
+
+void bind_open_runtime(lua_State *L, const BindTables *tables) {
+    static const luaL_Reg functions[] = {
+        {"devices", list_devices},
+        {"device", current_device},
+        {"use", use_device},
+        {"stats", stats},
+        {"eval", eval},
+        {"explain", explain},
+        {"clock", wall_clock},
+        {"synchronize", synchronize},
+        {NULL, NULL},
+    };
+    static const luaL_Reg memory[] = {{"set_limit", set_limit}, {"trim", trim}, {NULL, NULL}};
+    bind_set_functions(L, tables->module, functions);
+    lua_newtable(L);
+    bind_set_functions(L, -1, memory);
+    lua_setfield(L, tables->module, "memory");
+}

@@ -1,0 +1,104 @@
+/* What the binding keeps for one Lua state, and the classes of value that it makes. */
+#ifndef GPUOPS_BIND_STATE_H
+#define GPUOPS_BIND_STATE_H
+
+#include "bind/bind.h"
+
+typedef enum {
+    CLASS_ARRAY,
+    CLASS_SCALAR,
+    CLASS_COMPLEX,
+    CLASS_DTYPE,
+    CLASS_NEWAXIS,
+    CLASS_LIST, /* shapes and strides, which are tables */
+    CLASS_NONE,
+} Class;
+
+/* The binding's user values: each class's metatable, then these tables. */
+typedef enum {
+    SLOT_DTYPES = CLASS_NONE + 1, /* the object for each Dtype, by address */
+    SLOT_MODULE,
+    SLOT_METHODS,
+    SLOT_OPERATORS,
+    SLOT_CORE,
+    SLOT_END,
+} Slot;
+
+typedef struct {
+    const void *metatables[CLASS_NONE];
+    bool closed;
+    Context context;
+} Binding;
+
+/* How the chunk name of each embedded Lua module begins. */
+#define LIBRARY_CHUNK_PREFIX "=[gpuops library] "
+
+/* Pushes a new binding, with its tables empty and its context not yet open. */
+void bind_new_binding(lua_State *L);
+
+static inline Binding *bind_binding(lua_State *L) {
+    return lua_touserdata(L, lua_upvalueindex(1));
+}
+
+static inline void bind_push_slot(lua_State *L, Slot slot) {
+    lua_getiuservalue(L, lua_upvalueindex(1), (int)slot);
+}
+
+static inline void bind_push_metatable(lua_State *L, Class object_class) {
+    lua_getiuservalue(L, lua_upvalueindex(1), (int)object_class + 1);
+}
+
+/* The address of a value's metatable, or NULL. */
+static inline const void *bind_metatable_of(lua_State *L, int index) {
+    if (!lua_getmetatable(L, index))
+        return NULL;
+    const void *metatable = lua_topointer(L, -1);
+    lua_pop(L, 1);
+    return metatable;
+}
+
+/* The memory of a userdata of that class, or NULL. */
+static inline void *bind_test_object(lua_State *L, int index, Class object_class) {
+    void *object = lua_touserdata(L, index);
+    return object && bind_metatable_of(L, index) == bind_binding(L)->metatables[object_class]
+               ? object
+               : NULL;
+}
+
+static inline void *bind_new_object(lua_State *L, Class object_class, size_t bytes) {
+    void *object = lua_newuserdatauv(L, bytes, 0);
+    bind_push_metatable(L, object_class);
+    lua_setmetatable(L, -2);
+    return object;
+}
+
+Class bind_class_of(lua_State *L, int index);
+
+typedef struct {
+    const char *event; /* NULL ends a list */
+    const char *name;  /* what its errors call it */
+    lua_CFunction function;
+} Metamethod;
+
+void bind_set_metamethods(lua_State *L, Class object_class, const Metamethod *metamethods);
+
+/* Calls the function of that name in one of the binding's tables, on the top `arguments` values. */
+void bind_call(lua_State *L, Slot slot, const char *name, int arguments, int results);
+
+/* The `..` of every class: joins what tostring gives. */
+int bind_concatenate(lua_State *L);
+
+/* The parts of the module. bind_open_arrays needs the operators, and bind_open_library the rest. */
+void bind_open_dtypes(lua_State *L, const BindTables *tables);
+void bind_open_complex(lua_State *L, const BindTables *tables);
+void bind_open_shapes(lua_State *L);
+void bind_open_make(lua_State *L, const BindTables *tables);
+void bind_open_readback(lua_State *L, const BindTables *tables);
+void bind_open_views(lua_State *L, const BindTables *tables);
+void bind_open_copies(lua_State *L, const BindTables *tables);
+void bind_open_runtime(lua_State *L, const BindTables *tables);
+void bind_open_arrays(lua_State *L, const BindTables *tables);
+void bind_open_core(lua_State *L, const BindTables *tables);
+void bind_open_library(lua_State *L, const BindTables *tables);
+
+#endif
