@@ -157,6 +157,8 @@ void nvrtc_describe(Target target, Text *out) {
 static void add_own_flags(Command *command, Target target, const Source *source) {
     char name[32];
     command_add(command, "-default-device");
+    /* The prelude must name double4, which CUDA 13 deprecates, and no pragma reaches that. */
+    command_add(command, "-diag-suppress=1444");
     if (!flag_given(source, FLAG_ARCHITECTURE))
         command_add_joined(command, "-arch=", target_name(target, name), "");
     if (!flag_given(source, FLAG_STANDARD))
