@@ -54,7 +54,8 @@ template <class T> GPUOPS_INLINE T sign(T x) {
             return ::isinf(x.im) ? T(NAN, NAN) : T(sign(x.re), 0);
         if (::isinf(x.im))
             return T(0, sign(x.im));
-        return x == 0 ? T(0) : x / ::abs(x);
+        T safe = ::fabs(x.re) > 1 ? x / 2 : x; // whose length cannot overflow
+        return x == 0 ? T(0) : safe / ::abs(safe);
     } else if constexpr (is_float<T>) {
         widened<T> wide = x;
         return wide > 0 ? 1 : wide < 0 ? -1 : wide == 0 ? 0 : wide;

@@ -23,7 +23,7 @@ template <class To, class From> GPUOPS_INLINE To cast(const From &from) {
         // Wide(most) may round up, to the first value that does not fit.
         bool too_large = value >= Wide(most);
         Wide inside = value > Wide(least) ? value : Wide(least);
-        To truncated = To(too_large | (value != value) ? Wide(0) : inside);
+        To truncated = To((too_large | (value != value)) ? Wide(0) : inside);
         return too_large ? most : truncated;
     } else {
         return To(from);

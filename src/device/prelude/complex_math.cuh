@@ -31,6 +31,11 @@ template <class T> complex<T> times_exp(complex<T> z, T x) {
     return z * libm::exp(x);
 }
 
+// z * exp(|x|) / 2, which is z times sinh or cosh for an x beyond exp_limit.
+template <class T> complex<T> times_half_exp(complex<T> z, T x) {
+    return times_exp(z * (libm::exp(T(exp_limit<T>)) / 2), fabs(x) - exp_limit<T>);
+}
+
 template <class T> complex<T> integer_power(complex<T> base, int exponent) {
     int left = exponent < 0 ? -exponent : exponent;
     for (; left % 2 == 0; left /= 2)
@@ -127,7 +132,7 @@ template <class T> complex<T> sinh(complex<T> z) {
         return {z.re == 0 || isinf(z.re) ? z.re : T(NAN), NAN};
     complex<T> turn = polar(T(1), z.im);
     if (fabs(z.re) > elementary::exp_limit<T>)
-        return elementary::times_exp((z.re < 0 ? -conj(turn) : turn) / 2, fabs(z.re));
+        return elementary::times_half_exp(z.re < 0 ? -conj(turn) : turn, z.re);
     return {libm::sinh(z.re) * turn.re, libm::cosh(z.re) * turn.im};
 }
 
@@ -139,7 +144,7 @@ template <class T> complex<T> cosh(complex<T> z) {
         return {isinf(z.re) ? INFINITY : NAN, z.re == 0 ? 0 : NAN};
     complex<T> turn = polar(T(1), z.im);
     if (fabs(z.re) > elementary::exp_limit<T>)
-        return elementary::times_exp((z.re < 0 ? conj(turn) : turn) / 2, fabs(z.re));
+        return elementary::times_half_exp(z.re < 0 ? conj(turn) : turn, z.re);
     return {libm::cosh(z.re) * turn.re, libm::sinh(z.re) * turn.im};
 }
 

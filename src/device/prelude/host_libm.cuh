@@ -53,10 +53,10 @@ GPUOPS_PLAIN_BINARY(GPUOPS_LIBM_PLAIN_2)
     }                                                                                              \
     /* Written out, because the library's own keep a loop from vectorising. */                     \
     GPUOPS_INLINE T fmin##f(T a, T b) {                                                            \
-        return (a < b) | (b != b) ? a : b;                                                         \
+        return ((a < b) | (b != b)) ? a : b;                                                       \
     }                                                                                              \
     GPUOPS_INLINE T fmax##f(T a, T b) {                                                            \
-        return (a > b) | (b != b) ? a : b;                                                         \
+        return ((a > b) | (b != b)) ? a : b;                                                       \
     }                                                                                              \
     GPUOPS_INLINE T min(T a, T b) {                                                                \
         return fmin##f(a, b);                                                                      \

@@ -61,8 +61,23 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 
-#define INFINITY __builtin_bit_cast(float, 0x7f800000)
-#define NAN __builtin_bit_cast(float, 0x7fc00000)
+namespace gpuops {
+// Not every NVRTC 12 has the built-in, so there this gives no constant expression.
+#if defined(__CUDACC_RTC__) && __CUDACC_VER_MAJOR__ < 13
+template <class To, class From> GPUOPS_INLINE To bit_cast(const From &from) {
+    To to;
+    memcpy(&to, &from, sizeof to);
+    return to;
+}
+#else
+template <class To, class From> GPUOPS_INLINE constexpr To bit_cast(const From &from) {
+    return __builtin_bit_cast(To, from);
+}
+#endif
+} // namespace gpuops
+
+#define INFINITY (::gpuops::bit_cast<float>(0x7f800000))
+#define NAN (::gpuops::bit_cast<float>(0x7fc00000))
 #define HUGE_VALF INFINITY
 #define HUGE_VAL ((double)INFINITY)
 

@@ -5,24 +5,14 @@
 
 template <class T> struct complex;
 
-namespace gpuops {
-
-namespace narrow {
+namespace gpuops::narrow {
 template <int ExponentBits> struct Float;
 }
-
-} // namespace gpuops
 
 using half = gpuops::narrow::Float<5>;
 using bfloat16 = gpuops::narrow::Float<8>;
 
-namespace gpuops {
-
-template <class To, class From> GPUOPS_INLINE constexpr To bit_cast(const From &from) {
-    return __builtin_bit_cast(To, from);
-}
-
-namespace traits {
+namespace gpuops::traits {
 
 template <bool Condition, class A, class B> struct Choose { using type = A; };
 template <class A, class B> struct Choose<false, A, B> { using type = B; };
@@ -102,8 +92,7 @@ template <class A, class B> auto promoted() {
         return choose<sizeof(B) == 8, double, signed_of<2 * sizeof(B)>>();
 }
 
-} // namespace traits
-} // namespace gpuops
+} // namespace gpuops::traits
 
 template <class T> using real_t = typename gpuops::traits::Part<T>::type;
 template <class A, class B> using promote_t = decltype(gpuops::traits::promoted<A, B>());

@@ -6,8 +6,10 @@
 #define GPUOPS_VECTOR_ELEMENTS(X)                                                                  \
     X(char, signed char)                                                                           \
     X(uchar, unsigned char)                                                                        \
-    X(short, short) X(ushort, unsigned short) X(int, int) X(uint, unsigned int) X(long, long)      \
-        X(ulong, unsigned long) X(float, float) X(double, double)
+    X(short, short)                                                                                \
+    X(ushort, unsigned short)                                                                      \
+    X(int, int) X(uint, unsigned int) X(long, long) X(ulong, unsigned long) X(float, float)        \
+        X(double, double)
 
 #define GPUOPS_FIRST_EIGHT_COMPONENTS                                                              \
     union {                                                                                        \
@@ -63,8 +65,8 @@ GPUOPS_IMITATE_CUDA(ulonglong, unsigned long long)
 
 #define GPUOPS_ALL_WIDTHS(name, T)                                                                 \
     GPUOPS_CUDA_VECTOR(name, T, 2)                                                                 \
-    GPUOPS_CUDA_VECTOR(name, T, 3) GPUOPS_CUDA_VECTOR(name, T, 4) GPUOPS_OWN_VECTOR(name, T, 8)    \
-        GPUOPS_OWN_VECTOR(name, T, 16)
+    GPUOPS_CUDA_VECTOR(name, T, 3)                                                                 \
+    GPUOPS_CUDA_VECTOR(name, T, 4) GPUOPS_OWN_VECTOR(name, T, 8) GPUOPS_OWN_VECTOR(name, T, 16)
 
 namespace vec {
 GPUOPS_VECTOR_ELEMENTS(GPUOPS_ALL_WIDTHS)
