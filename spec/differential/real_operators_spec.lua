@@ -1,0 +1,1 @@
+require "spec.differential.suite" "real_operators"
