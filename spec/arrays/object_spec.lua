@@ -64,8 +64,7 @@ describe("the module", function()
 
     it("is opened once in a state", function()
         assert.equal("true\n", process.output(process.lua [[
-            package.loaded.gpuops = nil
-            print(require "gpuops" == gpuops)
+            print(package.loadlib("", "luaopen_gpuops")() == gpuops)
         ]]))
     end)
 

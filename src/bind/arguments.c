@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+const char *const bind_no_options[] = {NULL};
+
 const char *bind_describe(lua_State *L, int index) {
     static const char *const classes[CLASS_NONE] = {
         [CLASS_ARRAY] = "an array",           [CLASS_SCALAR] = "a typed scalar",

@@ -17,7 +17,6 @@ int bind_check_axis_list(lua_State *L, int index, int ndim, int *axes);
 
 /* These give `fallback` for nil. */
 const Dtype *bind_opt_dtype(lua_State *L, int index, const Dtype *fallback);
-Device *bind_opt_device(lua_State *L, int index, Device *fallback);
 Casting bind_opt_casting(lua_State *L, int index, Casting fallback);
 
 /* A live array that may be written. */

@@ -73,11 +73,15 @@ bool bind_is_options(lua_State *L, int index);
  * required + 1 + k, and the top at the last of them. The values come from up to `positional`
  * further arguments and a last table of options. `names` ends with NULL. */
 void bind_options(lua_State *L, int required, int positional, const char *const *names);
+extern const char *const bind_no_options[];
 
 /* `what` names the argument in the error. A float with an integer value is an integer. */
 int64_t bind_check_integer(lua_State *L, int index, const char *what);
 const char *bind_check_string(lua_State *L, int index, const char *what);
 bool bind_opt_boolean(lua_State *L, int index, const char *what, bool fallback);
+
+/* The device of that name, opened; `fallback` for nil. */
+Device *bind_opt_device(lua_State *L, int index, Device *fallback);
 
 /* A number or a list of them. */
 void bind_check_shape(lua_State *L, int index, Shape *shape);

@@ -81,11 +81,10 @@ void bind_assign(lua_State *L, const Array *target, int value) {
         array_release(lua_touserdata(L, -1));
 }
 
-static const char *const no_options[] = {NULL};
 static const char *const pitch_option[] = {"pitch", NULL};
 
 static int assign(lua_State *L) {
-    bind_options(L, 2, 0, no_options);
+    bind_options(L, 2, 0, bind_no_options);
     bind_assign(L, bind_check_target(L, 1), 2);
     lua_settop(L, 1);
     return 1;
@@ -107,7 +106,7 @@ static int copy(lua_State *L) {
 }
 
 static int contiguous(lua_State *L) {
-    bind_options(L, 1, 0, no_options);
+    bind_options(L, 1, 0, bind_no_options);
     const Array *source = bind_check_array(L, 1, NULL);
     if (!bind_is_contiguous(source))
         push_converted(L, source, source->dtype);

@@ -99,22 +99,20 @@ static int dtype_call(lua_State *L) {
     return 1;
 }
 
-static const char *const no_options[] = {NULL};
-
 static int find_dtype(lua_State *L) {
-    bind_options(L, 1, 0, no_options);
+    bind_options(L, 1, 0, bind_no_options);
     bind_push_dtype(L, bind_check_dtype(L, 1));
     return 1;
 }
 
 static int dtype_to_ctype(lua_State *L) {
-    bind_options(L, 1, 0, no_options);
+    bind_options(L, 1, 0, bind_no_options);
     lua_pushstring(L, bind_check_dtype(L, 1)->ctype);
     return 1;
 }
 
 static int detect_type(lua_State *L) {
-    bind_options(L, 1, 0, no_options);
+    bind_options(L, 1, 0, bind_no_options);
     bind_push_dtype(L, bind_detect_dtype(L, 1));
     return 1;
 }

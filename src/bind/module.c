@@ -54,6 +54,9 @@ int luaopen_gpuops(lua_State *L) {
 
 static int open_libraries(lua_State *L) {
     luaL_openlibs(L);
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+    lua_pushcfunction(L, luaopen_gpuops);
+    lua_setfield(L, -2, "gpuops");
     luaL_requiref(L, "gpuops", luaopen_gpuops, true);
     return 0;
 }

@@ -24,7 +24,7 @@ void bind_push_element_at(lua_State *L, const Array *array, int64_t offset) {
 
 /* Returns a typed scalar's element, which needs no device, or else NULL. */
 static const void *check_sole_argument(lua_State *L, const Dtype **dtype) {
-    bind_options(L, 1, 0, (const char *const[]){NULL});
+    bind_options(L, 1, 0, bind_no_options);
     return bind_test_scalar(L, 1, dtype);
 }
 

@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const no_options[] = {NULL};
-
 static int free_text(lua_State *L) {
     text_free(lua_touserdata(L, 1));
     return 0;
@@ -25,7 +23,7 @@ static Text *push_text(lua_State *L) {
 }
 
 static int list_devices(lua_State *L) {
-    bind_options(L, 0, 0, no_options);
+    bind_options(L, 0, 0, bind_no_options);
     Text *names = push_text(L);
     device_list(names);
     bind_check(L, text_status(names));
@@ -46,7 +44,7 @@ static int current_device(lua_State *L) {
 }
 
 static int use_device(lua_State *L) {
-    bind_options(L, 1, 0, no_options);
+    bind_options(L, 1, 0, bind_no_options);
     bind_check_string(L, 1, "a device");
     Device *device = bind_opt_device(L, 1, NULL);
     bind_context(L)->device = device;
@@ -59,7 +57,7 @@ static void set_count(lua_State *L, const char *name, uint64_t count) {
 }
 
 static int stats(lua_State *L) {
-    bind_options(L, 0, 0, no_options);
+    bind_options(L, 0, 0, bind_no_options);
     PoolUsage usage = pool_usage(bind_current_device(L));
     KernelCounts counts = bind_context(L)->counts;
     lua_createtable(L, 0, 6);
@@ -83,7 +81,7 @@ static int set_limit(lua_State *L) {
 }
 
 static int trim(lua_State *L) {
-    bind_options(L, 0, 0, no_options);
+    bind_options(L, 0, 0, bind_no_options);
     lua_gc(L, LUA_GCCOLLECT);
     pool_trim(bind_current_device(L));
     return 0;
@@ -116,7 +114,7 @@ static Status explain_afresh(Context *context, const Array *array, Text *source)
 }
 
 static int explain(lua_State *L) {
-    bind_options(L, 1, 0, no_options);
+    bind_options(L, 1, 0, bind_no_options);
     const Array *array = bind_check_array(L, 1, NULL);
     Text *source = push_text(L);
     BIND_RUN(L, explain_afresh(bind_context(L), array, source));

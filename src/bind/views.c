@@ -20,7 +20,6 @@ Array *bind_push_view(lua_State *L, const Array *base, const Layout *layout) {
     return bind_push_view_as(L, base, base->dtype, layout, false);
 }
 
-static const char *const no_options[] = {NULL};
 static const char *const axis_option[] = {"axis", NULL};
 
 /* Checks the arguments, and copies the layout of the first. */
@@ -78,7 +77,7 @@ static int reshape(lua_State *L) {
 
 /* Contiguous, as NumPy's is, even where a strided view would do. */
 static int ravel(lua_State *L) {
-    bind_options(L, 1, 0, no_options);
+    bind_options(L, 1, 0, bind_no_options);
     const Array *array = bind_check_array(L, 1, NULL);
     Shape flat = {.ndim = 1, .extent = {shape_size(&array->layout.shape)}};
     if (bind_is_contiguous(array)) {
@@ -107,7 +106,7 @@ static int transpose(lua_State *L) {
 
 static int swapaxes(lua_State *L) {
     Layout layout;
-    const Array *base = check_base(L, 3, 0, no_options, &layout);
+    const Array *base = check_base(L, 3, 0, bind_no_options, &layout);
     int first = bind_check_axis(L, 2, layout.shape.ndim);
     int second = bind_check_axis(L, 3, layout.shape.ndim);
     int order[MAX_DIMS];
@@ -122,7 +121,7 @@ static int swapaxes(lua_State *L) {
 
 static int moveaxis(lua_State *L) {
     Layout layout;
-    const Array *base = check_base(L, 3, 0, no_options, &layout);
+    const Array *base = check_base(L, 3, 0, bind_no_options, &layout);
     int ndim = layout.shape.ndim, sources[MAX_DIMS], destinations[MAX_DIMS], order[MAX_DIMS];
     int count = bind_check_axis_list(L, 2, ndim, sources);
     if (bind_check_axis_list(L, 3, ndim, destinations) != count)
@@ -206,7 +205,7 @@ static int diagonal(lua_State *L) {
 
 static int broadcast_to(lua_State *L) {
     Layout layout;
-    const Array *base = check_base(L, 2, 0, no_options, &layout);
+    const Array *base = check_base(L, 2, 0, bind_no_options, &layout);
     bind_check_shape(L, 2, &layout.shape);
     bind_check(L, shape_check(&layout.shape, base->dtype->itemsize));
     bind_check(L, layout_broadcast_strides(&base->layout, &layout.shape, layout.strides));

@@ -1,0 +1,73 @@
+---@meta gpuops
+-- The module, its devices and its memory.
+-- luacheck: no unused
+
+---GPU arrays and runtime-compiled kernels.
+---@class gpuops
+---@field _VERSION string The name and version of the library
+local gpu = {}
+
+---The names of the devices that can work, GPUs first.
+---@return string[]
+function gpu.devices() end
+
+---The name of the current device.
+---@return string
+function gpu.device() end
+
+---Makes a device the one on which new arrays are made.
+---@param name string
+function gpu.use(name) end
+
+---Computes the pending arrays among its arguments, and returns the arguments.
+---@param ... any
+---@return any ...
+function gpu.eval(...) end
+
+---Waits for all launched work.
+function gpu.synchronize() end
+
+---The kernel source that computing an array would run; empty if it is stored.
+---@param a gpuops.ArrayLike
+---@return string
+function gpu.explain(a) end
+
+---Wall time in seconds, from an arbitrary start.
+---@return number
+function gpu.clock() end
+
+---A state's kernel counts, and the current device's memory.
+---@class gpuops.Stats
+---@field launches integer Kernels run
+---@field compiles integer Kernels compiled
+---@field disk_hits integer Kernels found in the disk cache
+---@field bytes_in_use integer Memory that arrays hold
+---@field bytes_peak integer The most that arrays have held
+---@field bytes_pooled integer Free memory kept for reuse
+
+---Counts of kernels and of memory.
+---@return gpuops.Stats
+function gpu.stats() end
+
+---The current device's pool of memory.
+gpu.memory = {}
+
+---Caps the bytes in use; nil or 0 lifts the cap.
+---@param bytes? number
+function gpu.memory.set_limit(bytes) end
+
+---Collects garbage, then gives unused memory back to the device.
+function gpu.memory.trim() end
+
+---Reads a .npy file.
+---@param path string
+---@param options? { device?: string }
+---@return gpuops.Array
+function gpu.load(path, options) end
+
+---Writes a .npy file, replacing an old one only on success.
+---@param path string
+---@param a gpuops.ArrayLike
+function gpu.save(path, a) end
+
+return gpu

@@ -1,0 +1,43 @@
+---@meta
+-- Builders of kernels from CUDA C++ text.
+-- luacheck: no unused
+
+---@class gpuops
+local gpu = {}
+
+---What every builder takes.
+---@class gpuops.KernelOptions
+---@field name? string A label for errors and profilers
+---@field preamble? string Text placed before the kernel
+---@field options? string[] Compiler flags
+---@field keep? boolean Whether to leave the source on disk
+---@field in_params? string The inputs of a value-style kernel, as "T x, T y"
+---@field out_params? string The outputs of a value-style kernel
+---@field arguments? string The parameters of a pointer-style kernel, as "T *x, T k"
+
+---An elementwise kernel.
+---@class gpuops.ElementwiseDefinition: gpuops.KernelOptions
+---@field operation? string The statements for one element
+---@field loop_prep? string Statements that each thread runs first
+---@field after_loop? string Statements that each thread runs last
+---@field fuse? boolean False makes it run alone, at the call
+
+---A reduction kernel.
+---@class gpuops.ReductionDefinition: gpuops.KernelOptions
+---@field map_expr? string What each element contributes
+---@field reduce_expr string Combines `a` and `b`; associative and commutative
+---@field post_map_expr? string Stores the outputs, given the total `a`
+---@field neutral string The total of no elements
+---@field reduce_type? gpuops.DtypeLike The type of `a` and `b`
+---@field dtype_out? gpuops.DtypeLike The result's type, in pointer style
+
+---A kernel that runs some statements for each element.
+---@param definition gpuops.ElementwiseDefinition|string
+---@param ... string|gpuops.ElementwiseDefinition
+---@return fun(...): ...
+function gpu.ElementwiseKernel(definition, ...) end
+
+---A kernel that maps each element and combines the results.
+---@param definition gpuops.ReductionDefinition
+---@return fun(...): ...
+function gpu.ReductionKernel(definition) end
