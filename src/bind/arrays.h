@@ -46,6 +46,9 @@ static inline bool bind_is_contiguous(const Array *array) {
     return layout_is_contiguous(&array->layout, array->dtype->itemsize);
 }
 
+/* As dtype_promote, raising an error where there is none. `so_far` may be NULL. */
+const Dtype *bind_promote(lua_State *L, const Dtype *so_far, const Dtype *next);
+
 /* The dtype that gpu.array picks for a scalar, an array, or nested lists of them. */
 const Dtype *bind_detect_dtype(lua_State *L, int index);
 

@@ -40,6 +40,15 @@ void bind_push_dtype(lua_State *L, const Dtype *dtype) {
     lua_remove(L, -2);
 }
 
+const Dtype *bind_promote(lua_State *L, const Dtype *so_far, const Dtype *next) {
+    if (!so_far)
+        return next;
+    const Dtype *promoted = dtype_promote(so_far, next);
+    if (!promoted)
+        bind_raise(L, "%s and %s have no common dtype", so_far->name, next->name);
+    return promoted;
+}
+
 Casting bind_opt_casting(lua_State *L, int index, Casting fallback) {
     static const struct {
         const char *name;
@@ -130,15 +139,9 @@ static int result_type(lua_State *L) {
         bind_raise(L, "expected at least one dtype, array or scalar");
     const Dtype *result = NULL;
     Number number;
-    for (int index = 1; index <= count; index++) {
-        if (bind_test_number(L, index, &number))
-            continue;
-        const Dtype *next = check_dtype_or_value(L, index);
-        const Dtype *promoted = result ? dtype_promote(result, next) : next;
-        if (!promoted)
-            bind_raise(L, "%s and %s have no common dtype", result->name, next->name);
-        result = promoted;
-    }
+    for (int index = 1; index <= count; index++)
+        if (!bind_test_number(L, index, &number))
+            result = bind_promote(L, result, check_dtype_or_value(L, index));
     for (int index = 1; index <= count; index++)
         if (bind_test_number(L, index, &number) &&
             !(result = dtype_promote_weak(result, number.kind)))

@@ -65,13 +65,6 @@ static _Noreturn void raise_ragged(const Walk *walk, int depth, const char *foun
                place_text(walk, depth).text, found, shape_text(&expected).text);
 }
 
-static void include_dtype(Walk *walk, const Dtype *dtype) {
-    const Dtype *promoted = walk->dtype ? dtype_promote(walk->dtype, dtype) : dtype;
-    if (!promoted)
-        bind_raise(walk->L, "%s and %s have no common dtype", walk->dtype->name, dtype->name);
-    walk->dtype = promoted;
-}
-
 static void visit_array(Walk *walk, int depth, const Array *array) {
     lua_State *L = walk->L;
     Shape expected = expected_shape(walk, depth);
@@ -81,7 +74,7 @@ static void visit_array(Walk *walk, int depth, const Array *array) {
             walk, depth,
             lua_pushfstring(L, "an array of shape %s", shape_text(&array->layout.shape).text));
     if (!walk->cursor) {
-        include_dtype(walk, array->dtype);
+        walk->dtype = bind_promote(walk->L, walk->dtype, array->dtype);
         return;
     }
     Array *cast = NULL;
@@ -109,7 +102,7 @@ static bool visit_scalar(Walk *walk, int item) {
     if (!walk->cursor) {
         const Dtype *dtype = scalar_dtype(walk->L, item);
         if (dtype && dtype != walk->dtype)
-            include_dtype(walk, dtype);
+            walk->dtype = bind_promote(walk->L, walk->dtype, dtype);
         return dtype != NULL;
     }
     if (!bind_cast_element(walk->L, item, walk->dtype, walk->cursor))
