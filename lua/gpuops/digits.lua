@@ -30,7 +30,7 @@ end
 function digits.rounded(value, count)
     local text = ("%." .. count - 1 .. "e"):format(math.abs(value))
     local mantissa, exponent = text:match "^(.*)e(.*)$"
-    return (mantissa:gsub("%D", "")), math.tointeger(tonumber(exponent))
+    return (mantissa:gsub("%D", "")), tonumber(exponent) --[[@as integer]]
 end
 
 ---The same, with the fewest digits that read back as this value of a float dtype.

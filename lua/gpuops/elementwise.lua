@@ -128,8 +128,7 @@ end
 
 ---The fractional and the whole part, both with the sign of the argument.
 ---@param ... any a
----@return any fraction
----@return any whole
+---@return any ... fraction, whole
 function elementwise.modf(...)
     return unary(core.options(1, 0, {}, ...), split_whole)
 end
@@ -142,8 +141,7 @@ local split_exponent = gpu.ElementwiseKernel("T x", "T mantissa, int32 exponent"
 
 ---A mantissa of size 0.5 up to 1, and the int32 power of 2 that scales it to the argument.
 ---@param ... any a
----@return any mantissa
----@return any exponent
+---@return any ... mantissa, exponent
 function elementwise.frexp(...)
     return unary(core.options(1, 0, {}, ...), function(array)
         return split_exponent(as_float(array))

@@ -60,11 +60,9 @@ function gather.take_along_axis(...)
     array, indices = source_and_indices(array, indices)
     axis = core.axis(axis or -1, array.ndim)
     local lines = indices.ndim == array.ndim and shapes.broadcast(
-        shapes.splice(array.shape, axis, 1, {}), shapes.splice(indices.shape, axis, 1, {}))
-    if not lines then
-        core.raise("shapes %s and %s must have as many axes, and broadcast except along axis %d",
+            shapes.splice(array.shape, axis, 1, {}), shapes.splice(indices.shape, axis, 1, {}))
+        or core.raise("shapes %s and %s must have as many axes, and broadcast but for axis %d",
             shapes.text(array.shape), shapes.text(indices.shape), axis)
-    end
     local extent, count = array.shape[axis], indices.shape[axis]
     local shape = shapes.splice(lines, axis, 0, { extent })
     return indexed.read(gpu.broadcast_to(array, shape), {

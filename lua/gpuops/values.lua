@@ -99,7 +99,7 @@ function values.choice(value, what, choices)
             return choice
         end
     end
-    core.raise("%s must be one of %s, not %s", what, table.concat(choices, ", "),
+    return core.raise("%s must be one of %s, not %s", what, table.concat(choices, ", "),
         type(value) == "string" and ("'%s'"):format(value) or core.describe(value))
 end
 

@@ -1,5 +1,4 @@
 /* gpu.load and gpu.save. */
-#include "backend/devices.h"
 #include "bind/bind.h"
 #include "io/file.h"
 #include "io/npy.h"
@@ -47,11 +46,7 @@ static int load_array(lua_State *L) {
     static const char *const names[] = {"device", NULL};
     bind_options(L, 1, 0, names);
     const char *path = bind_check_string(L, 1, "the path");
-    Device *device = NULL;
-    if (lua_isnil(L, 2))
-        device = bind_current_device(L);
-    else
-        bind_check(L, device_open(bind_check_string(L, 2, "device"), &device));
+    Device *device = lua_isnil(L, 2) ? bind_current_device(L) : bind_opt_device(L, 2, NULL);
     FileJob *job = push_job(L, path);
     Array *result = bind_new_array(L);
     bind_check(L, settle(job, input_file_open(&job->input, path)));
@@ -61,8 +56,7 @@ static int load_array(lua_State *L) {
 }
 
 static int save_array(lua_State *L) {
-    static const char *const names[] = {NULL};
-    bind_options(L, 2, 0, names);
+    bind_options(L, 2, 0, bind_no_options);
     const char *path = bind_check_string(L, 1, "the path");
     const Array *array = bind_check_array(L, 2, NULL);
     FileJob *job = push_job(L, path);

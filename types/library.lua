@@ -1,0 +1,83 @@
+---@meta
+-- Files, and the functions written in Lua, which are described where they are defined.
+-- luacheck: no unused
+
+---@class gpuops
+---@field pi number The ratio of a circle's circumference to its diameter
+---@field inf number Positive infinity
+---@field nan number A quiet NaN
+local gpu = {}
+
+---The array in a .npy file.
+---@param path string
+---@param options? {device: string?}
+---@return gpuops.Array
+function gpu.load(path, options) end
+
+---Writes an array as a .npy file. A failure leaves the old file as it was.
+---@param path string
+---@param a gpuops.ArrayLike
+function gpu.save(path, a) end
+
+local assemble = require "gpuops.assemble"
+gpu.concatenate = assemble.concatenate
+gpu.stack = assemble.stack
+gpu.tile = assemble.tile
+gpu.repeat_ = assemble.repeat_
+gpu.roll = assemble.roll
+gpu.pad = assemble.pad
+gpu.diag = assemble.diag
+gpu.tril = assemble.tril
+gpu.triu = assemble.triu
+
+local constant = require "gpuops.constant"
+gpu.c_constant = constant.c_constant
+
+local elementwise = require "gpuops.elementwise"
+gpu.round = elementwise.round
+gpu.isclose = elementwise.isclose
+gpu.allclose = elementwise.allclose
+gpu.array_equal = elementwise.array_equal
+gpu.divmod = elementwise.divmod
+gpu.modf = elementwise.modf
+gpu.frexp = elementwise.frexp
+gpu.float_power = elementwise.float_power
+gpu.nan_to_num = elementwise.nan_to_num
+
+local gather = require "gpuops.gather"
+gpu.take = gather.take
+gpu.multi_take = gather.multi_take
+gpu.take_along_axis = gather.take_along_axis
+gpu.put = gather.put
+gpu.scatter_add = gather.scatter_add
+gpu.unravel_index = gather.unravel_index
+
+local limits = require "gpuops.limits"
+gpu.finfo = limits.finfo
+gpu.iinfo = limits.iinfo
+
+local products = require "gpuops.products"
+gpu.dot = products.dot
+gpu.vdot = products.vdot
+gpu.trace = products.trace
+
+local ranges = require "gpuops.ranges"
+gpu.arange = ranges.arange
+gpu.linspace = ranges.linspace
+gpu.eye = ranges.eye
+gpu.meshgrid = ranges.meshgrid
+
+local statistics = require "gpuops.statistics"
+gpu.var = statistics.var
+gpu.std = statistics.std
+gpu.count_nonzero = statistics.count_nonzero
+gpu.nansum = statistics.nansum
+gpu.nanprod = statistics.nanprod
+gpu.nanmean = statistics.nanmean
+gpu.nanvar = statistics.nanvar
+gpu.nanstd = statistics.nanstd
+gpu.nanmin = statistics.nanmin
+gpu.nanmax = statistics.nanmax
+
+local timing = require "gpuops.timing"
+gpu.timeit = timing.timeit
