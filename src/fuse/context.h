@@ -31,7 +31,6 @@ typedef struct Context {
     uint64_t clock;     /* stamps nodes, and walks over them */
 
     Collection collected; /* the most done since the current call last made progress */
-    bool out_of_memory;   /* why a collection was asked for, if not the threshold */
     bool crowded;         /* pending values may be holding too much memory */
     double collection_seconds;
 } Context;

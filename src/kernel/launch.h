@@ -1,12 +1,12 @@
-/* Runs a planned program: finds or builds its kernel, packs its parameters and launches it. */
+/* Packs a planned program's parameters as the skeletons expect them, and launches its kernel. */
 #ifndef GPUOPS_KERNEL_LAUNCH_H
 #define GPUOPS_KERNEL_LAUNCH_H
 
 #include "array/stream.h"
-#include "kernel/program.h"
+#include "kernel/cache.h"
 
-typedef struct {
-    int64_t launches, compiles, disk_hits;
-} KernelCounts;
+/* `scratch` is plan->scratch_bytes of device memory, free again in stream order. */
+Status launch_program(Stream *stream, FunctionHandle function, Program *program, Plan *plan,
+                      void *scratch);
 
 #endif

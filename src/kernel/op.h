@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-enum { MAX_PORTS = 40 };
+enum { MAX_PORTS = 40, MAX_OPTIONS = 64, MAX_NAMED_DTYPES = 32 };
 
 typedef struct {
     const Dtype *dtype; /* NULL for a type that only the compiler knows */
@@ -36,12 +36,13 @@ typedef struct {
 
     /* OP_REDUCER only. */
     Port accumulator;
-    bool any_order; /* every order of combining gives the same bits */
+    size_t accumulator_bytes; /* its size, or a bound on it */
+    bool any_order;           /* every order of combining gives the same bits */
 
-    const char *preamble;             /* at file scope; or NULL */
-    const Dtype *const *named_dtypes; /* further dtypes that the text names */
+    const char *preamble;                        /* at file scope; or NULL */
+    const Dtype *named_dtypes[MAX_NAMED_DTYPES]; /* further dtypes that the text names */
     int named_dtype_count;
-    const char *const *options;
+    const char *options[MAX_OPTIONS];
     int option_count;
     bool alone; /* may have effects, so it runs once for each element, at once and unfused */
     bool keep;
@@ -56,6 +57,9 @@ typedef struct {
 
 /* The one op with this definition, which is copied. */
 Status op_intern(const OpDefinition *definition, Op **op);
+
+/* The op that gives back its one input. */
+Status op_identity(const Dtype *dtype, Op **op);
 
 static inline Port port_of(const Dtype *dtype) {
     return (Port){dtype, dtype->ctype};

@@ -1,0 +1,259 @@
+/* Small blocks are carved, a power of two each, from slabs. Large ones are allocations of their
+ * own, so a small array never pins a large one's memory. */
+#include "array/pool.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SLAB_BYTES = 2 << 20,
+    SMALL_CLASSES = 13, /* DEVICE_ALIGNMENT to half a slab */
+    LARGEST_SMALL = DEVICE_ALIGNMENT << (SMALL_CLASSES - 1),
+    MOST_BLOCKS_IN_SLAB = 512,
+    /* Idle large blocks are kept up to the peak of use, or this if it is more. */
+    IDLE_ALLOWANCE = 64 << 20,
+};
+
+typedef struct Slab {
+    struct Slab *next;
+    size_t bytes;
+    int size_class, blocks_in_use;
+    Block blocks[];
+} Slab;
+
+typedef struct {
+    pthread_mutex_t lock;
+    Block *idle_small[SMALL_CLASSES];
+    Block *idle_large; /* most recently released first */
+    Slab *slabs;
+    size_t in_use, peak, idle_small_bytes, idle_large_bytes, limit;
+} Pool;
+
+static Pool pools[MAX_DEVICES];
+static pthread_once_t pools_once = PTHREAD_ONCE_INIT;
+/* GPUOPS_POOL=0: every block is an allocation of its exact size, which a memory checker can watch.
+ */
+static bool pooling;
+
+static void start_pools(void) {
+    for (int index = 0; index < MAX_DEVICES; index++)
+        pthread_mutex_init(&pools[index].lock, NULL);
+    const char *setting = getenv("GPUOPS_POOL");
+    pooling = !setting || strcmp(setting, "0") != 0;
+}
+
+static Pool *lock_pool(const Device *device) {
+    pthread_once(&pools_once, start_pools);
+    Pool *pool = &pools[device->index];
+    pthread_mutex_lock(&pool->lock);
+    return pool;
+}
+
+static size_t pool_size(const Pool *pool, const Device *device) {
+    size_t memory = device->limits.memory_bytes;
+    return pool->limit > 0 && pool->limit < memory ? pool->limit : memory;
+}
+
+static void destroy_large(Block *block) {
+    block->device->backend->release(block->device, block->address, block->capacity);
+    free(block);
+}
+
+/* Keeps the most recent idle large blocks that fit in `allowance`. */
+static void trim_large(Pool *pool, size_t allowance) {
+    pool->idle_large_bytes = 0;
+    for (Block **link = &pool->idle_large; *link;) {
+        Block *block = *link;
+        if (pool->idle_large_bytes + block->capacity <= allowance) {
+            pool->idle_large_bytes += block->capacity;
+            link = &block->next;
+        } else {
+            *link = block->next;
+            destroy_large(block);
+        }
+    }
+}
+
+static void trim_slabs(Pool *pool, Device *device) {
+    for (int size_class = 0; size_class < SMALL_CLASSES; size_class++)
+        for (Block **link = &pool->idle_small[size_class]; *link;) {
+            if ((*link)->slab->blocks_in_use == 0)
+                *link = (*link)->next;
+            else
+                link = &(*link)->next;
+        }
+    for (Slab **link = &pool->slabs; *link;) {
+        Slab *slab = *link;
+        if (slab->blocks_in_use > 0) {
+            link = &slab->next;
+            continue;
+        }
+        *link = slab->next;
+        pool->idle_small_bytes -= slab->bytes;
+        device->backend->release(device, slab->blocks[0].address, slab->bytes);
+        free(slab);
+    }
+}
+
+/* New memory from the device, for which idle memory makes way. */
+static Status reserve(Pool *pool, Device *device, size_t bytes, void **address) {
+    size_t size = pool_size(pool, device), needed = pool->in_use + bytes;
+    size_t room = needed < size ? size - needed : 0;
+    size_t allowance = pool->peak > IDLE_ALLOWANCE ? pool->peak : IDLE_ALLOWANCE;
+    trim_large(pool, room < allowance ? room : allowance);
+    TRY(device->backend->allocate(device, bytes, address));
+    if (*address)
+        return STATUS_OK;
+    trim_large(pool, 0);
+    trim_slabs(pool, device);
+    return device->backend->allocate(device, bytes, address);
+}
+
+static Status add_slab(Pool *pool, Device *device, int size_class) {
+    size_t capacity = (size_t)DEVICE_ALIGNMENT << size_class;
+    size_t count = SLAB_BYTES / capacity;
+    if (count > MOST_BLOCKS_IN_SLAB)
+        count = MOST_BLOCKS_IN_SLAB;
+    Slab *slab = malloc(sizeof *slab + count * sizeof(Block));
+    if (!slab)
+        return FAIL_HOST_MEMORY();
+    void *address = NULL;
+    Status status = reserve(pool, device, count * capacity, &address);
+    if (status != STATUS_OK || !address) {
+        free(slab);
+        return status;
+    }
+    *slab = (Slab){.next = pool->slabs, .bytes = count * capacity, .size_class = size_class};
+    pool->slabs = slab;
+    pool->idle_small_bytes += slab->bytes;
+    while (count-- > 0) {
+        slab->blocks[count] = (Block){.address = (char *)address + count * capacity,
+                                      .device = device,
+                                      .capacity = capacity,
+                                      .slab = slab,
+                                      .next = pool->idle_small[size_class]};
+        pool->idle_small[size_class] = &slab->blocks[count];
+    }
+    return STATUS_OK;
+}
+
+static Status take_small(Pool *pool, Device *device, size_t bytes, Block **block) {
+    int size_class = 0;
+    while ((size_t)DEVICE_ALIGNMENT << size_class < bytes)
+        size_class++;
+    if (!pool->idle_small[size_class])
+        TRY(add_slab(pool, device, size_class));
+    *block = pool->idle_small[size_class];
+    if (*block) {
+        pool->idle_small[size_class] = (*block)->next;
+        pool->idle_small_bytes -= (*block)->capacity;
+        (*block)->slab->blocks_in_use++;
+    }
+    return STATUS_OK;
+}
+
+/* The tightest idle block that wastes under a quarter, or NULL. */
+static Block *take_idle_large(Pool *pool, size_t capacity) {
+    Block **best = NULL;
+    for (Block **link = &pool->idle_large; *link; link = &(*link)->next) {
+        size_t offered = (*link)->capacity;
+        if (offered < capacity || offered > capacity + capacity / 4)
+            continue;
+        if (!best || offered < (*best)->capacity)
+            best = link;
+        if (offered == capacity)
+            break;
+    }
+    if (!best)
+        return NULL;
+    Block *block = *best;
+    *best = block->next;
+    pool->idle_large_bytes -= block->capacity;
+    return block;
+}
+
+static Status take_large(Pool *pool, Device *device, size_t capacity, Block **block) {
+    *block = take_idle_large(pool, capacity);
+    if (*block)
+        return STATUS_OK;
+    Block *fresh = malloc(sizeof *fresh);
+    if (!fresh)
+        return FAIL_HOST_MEMORY();
+    void *address = NULL;
+    Status status = reserve(pool, device, capacity, &address);
+    if (status != STATUS_OK || !address) {
+        free(fresh);
+        return status;
+    }
+    *fresh = (Block){.address = address, .device = device, .capacity = capacity};
+    *block = fresh;
+    return STATUS_OK;
+}
+
+static Status take(Pool *pool, Device *device, size_t bytes, Block **block) {
+    if (pool->in_use + bytes > pool_size(pool, device) && bytes > 0)
+        return STATUS_OK;
+    if (!pooling)
+        return take_large(pool, device, bytes > 0 ? bytes : 1, block);
+    if (bytes <= LARGEST_SMALL)
+        return take_small(pool, device, bytes, block);
+    return take_large(pool, device, (bytes + SLAB_BYTES - 1) / SLAB_BYTES * SLAB_BYTES, block);
+}
+
+Status pool_allocate(Device *device, size_t bytes, Block **block) {
+    Pool *pool = lock_pool(device);
+    *block = NULL;
+    Status status = take(pool, device, bytes, block);
+    if (*block) {
+        (*block)->bytes = bytes;
+        pool->in_use += bytes;
+        if (pool->in_use > pool->peak)
+            pool->peak = pool->in_use;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return status;
+}
+
+void pool_release(Block *block) {
+    Pool *pool = lock_pool(block->device);
+    pool->in_use -= block->bytes;
+    if (block->slab) {
+        block->slab->blocks_in_use--;
+        block->next = pool->idle_small[block->slab->size_class];
+        pool->idle_small[block->slab->size_class] = block;
+        pool->idle_small_bytes += block->capacity;
+    } else if (pooling) {
+        block->next = pool->idle_large;
+        pool->idle_large = block;
+        pool->idle_large_bytes += block->capacity;
+    } else {
+        destroy_large(block);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+PoolUsage pool_usage(Device *device) {
+    Pool *pool = lock_pool(device);
+    PoolUsage usage = {.in_use = pool->in_use,
+                       .peak = pool->peak,
+                       .pooled = pool->idle_small_bytes + pool->idle_large_bytes,
+                       .size = pool_size(pool, device)};
+    pthread_mutex_unlock(&pool->lock);
+    return usage;
+}
+
+void pool_set_limit(Device *device, size_t bytes) {
+    Pool *pool = lock_pool(device);
+    pool->limit = bytes;
+    size_t size = pool_size(pool, device);
+    trim_large(pool, pool->in_use < size ? size - pool->in_use : 0);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_trim(Device *device) {
+    Pool *pool = lock_pool(device);
+    trim_large(pool, 0);
+    trim_slabs(pool, device);
+    pthread_mutex_unlock(&pool->lock);
+}

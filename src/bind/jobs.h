@@ -1,0 +1,22 @@
+/* What the operators, reductions and users' kernels share in turning a call into a job. */
+#ifndef GPUOPS_BIND_JOBS_H
+#define GPUOPS_BIND_JOBS_H
+
+#include "bind/bind.h"
+#include "fuse/job.h"
+
+/* Room for a call's scalar arguments, and for its results that go to the host. */
+typedef struct {
+    size_t used;
+    _Alignas(16) char bytes[MAX_SCALAR_BYTES + STREAM_RESULT_BYTES];
+} Elements;
+
+void *bind_reserve_element(lua_State *L, Elements *elements, const Dtype *dtype);
+
+/* Admits the array to the job, and grows the job's shape to take it. */
+void bind_broadcast(lua_State *L, Job *job, const Array *array);
+
+/* The array at `index`, to be written with a result of `dtype`; NULL for nil. */
+const Array *bind_opt_out(lua_State *L, int index, const Dtype *dtype);
+
+#endif

@@ -1,0 +1,353 @@
+/* One call of a user's kernel: from Lua's arguments to a job. */
+#include "bind/kernels.h"
+
+#include "bind/jobs.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { FIRST_ARGUMENT = 2 };
+
+typedef struct {
+    lua_State *L;
+    UserKernel *kernel;
+    const Parameter *parameters;
+    int count;
+    int options; /* the stack index of the first */
+    Argument arguments[MAX_PARAMETERS];
+    const Array *arrays[MAX_PARAMETERS];
+    const Variant *variant;
+    int64_t length; /* the text's `n` */
+    Layout positions;
+    Job job;
+    Elements elements;
+} Call;
+
+/* After the arguments on the stack come these, in the order of their names. */
+enum { SIZE, RANGE, AXIS = 1, KEEPDIMS, OUT };
+static const char *const elementwise_options[] = {"size", "range", NULL};
+static const char *const reduction_options[] = {"size", "axis", "keepdims", "out", NULL};
+
+void bind_raise_in_kernel(lua_State *L, const UserKernel *kernel, const char *format, ...) {
+    char message[STATUS_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    bind_raise(L, "%s: %s", kernel->text.name, message);
+}
+
+#define RAISE(call, ...) bind_raise_in_kernel((call)->L, (call)->kernel, __VA_ARGS__)
+
+static void check(const Call *call, Status status) {
+    if (status != STATUS_OK)
+        RAISE(call, "%s", status_message());
+}
+
+static bool is_reduction(const Call *call) {
+    return call->kernel->text.reduce_expr != NULL;
+}
+
+static _Noreturn void raise_count(const Call *call, int given) {
+    char names[MAX_PARAMETERS * (NAME_BYTES + 2)] = "";
+    int inputs = call->kernel->input_count, length = 0;
+    for (int k = 0; k < inputs; k++)
+        length += snprintf(names + length, sizeof names - (size_t)length, "%s%s", k ? ", " : "",
+                           call->parameters[k].name);
+    if (inputs == call->count)
+        RAISE(call, "takes %d argument%s (%s), but got %d", inputs, inputs == 1 ? "" : "s", names,
+              given);
+    RAISE(call, "takes %d argument%s (%s), or %d with its outputs, but got %d", inputs,
+          inputs == 1 ? "" : "s", names, call->count, given);
+}
+
+/* Leaves a value for every parameter on the stack, nil for an output not given, then the options.
+ */
+static void arrange_stack(Call *call) {
+    lua_State *L = call->L;
+    int top = lua_gettop(L), given = top - 1, inputs = call->kernel->input_count;
+    bool has_options = given > inputs && bind_is_options(L, top);
+    given -= has_options;
+    luaL_checkstack(L, 2 * MAX_PARAMETERS + LUA_MINSTACK, NULL);
+    /* As for the built-in reductions, the axis may stand in the place of its option. */
+    bool has_axis = is_reduction(call) && given == inputs + 1 &&
+                    (lua_type(L, given + 1) == LUA_TNUMBER || lua_istable(L, given + 1));
+    given -= has_axis;
+    if (given != inputs && given != call->count)
+        raise_count(call, given);
+    lua_settop(L, top + call->count - given);
+    lua_rotate(L, FIRST_ARGUMENT + given, call->count - given);
+    call->options = FIRST_ARGUMENT + call->count;
+    if (has_axis) {
+        lua_pushnil(L);
+        lua_insert(L, call->options);
+    }
+    if (has_options || has_axis)
+        bind_options(L, call->count + 1, has_axis ? 2 : 0,
+                     is_reduction(call) ? reduction_options : elementwise_options);
+    lua_settop(L, call->options + OUT);
+    if (!lua_isnil(L, call->options + OUT)) {
+        if (call->count != inputs + 1 || given != inputs)
+            RAISE(call, "out is for a kernel with one output that is not given already");
+        lua_copy(L, call->options + OUT, FIRST_ARGUMENT + inputs);
+    }
+}
+
+static void note_array(Call *call, int k, const Array *array) {
+    const Parameter *parameter = &call->parameters[k];
+    if (job_admit(&call->job, array) != STATUS_OK)
+        RAISE(call, "\"%s\": %s", parameter->name, status_message());
+    bool strided = parameter_is_whole(parameter) &&
+                   !layout_is_contiguous(&array->layout, array->dtype->itemsize);
+    if (strided && parameter->is_pointer)
+        RAISE(call,
+              "\"%s\" is a pointer, so its array must be contiguous: pass its :contiguous() copy, "
+              "or declare it raw",
+              parameter->name);
+    if (call->kernel->text.arguments && !parameter_is_whole(parameter) && !parameter->is_output)
+        RAISE(call, "\"%s\" is not a pointer, so it takes a scalar, not an array", parameter->name);
+    call->arrays[k] = array;
+    call->arguments[k] = (Argument){strided ? ARGUMENT_STRIDED : ARGUMENT_ARRAY, array->dtype};
+}
+
+/* Returns whether the argument is a list, which is left for later. */
+static bool classify(Call *call, int k) {
+    lua_State *L = call->L;
+    const Parameter *parameter = &call->parameters[k];
+    int index = FIRST_ARGUMENT + k;
+    Argument *argument = &call->arguments[k];
+    *argument = (Argument){ARGUMENT_ABSENT, NULL};
+    call->arrays[k] = NULL;
+    const Array *array = bind_test_array(L, index);
+    Number number;
+    if (array) {
+        note_array(call, k, array);
+    } else if (parameter_is_written(parameter)) {
+        if (!lua_isnil(L, index) || parameter_is_whole(parameter))
+            RAISE(call, "\"%s\" is written, so it must be given an array, not %s", parameter->name,
+                  bind_describe(L, index));
+    } else if (lua_istable(L, index) &&
+               (lua_rawlen(L, index) > 0 || parameter_is_whole(parameter))) {
+        return true;
+    } else if (parameter_is_whole(parameter)) {
+        RAISE(call, "\"%s\" must be an array, not %s", parameter->name, bind_describe(L, index));
+    } else if (bind_test_number(L, index, &number)) {
+        *argument = (Argument){ARGUMENT_WEAK_SCALAR, dtype_promote_weak(NULL, number.kind)};
+    } else if (bind_test_scalar(L, index, &argument->dtype)) {
+        argument->kind = ARGUMENT_TYPED_SCALAR;
+    } else if (lua_istable(L, index)) {
+        lua_pushnil(L);
+        if (!lua_next(L, index))
+            return true;
+        lua_pop(L, 2);
+        argument->kind = ARGUMENT_TABLE;
+    } else {
+        RAISE(call, "\"%s\" must be an array or a scalar, not %s", parameter->name,
+              bind_describe(L, index));
+    }
+    return false;
+}
+
+/* A list takes the dtype that the other arguments imply, where that loses no kind of value. */
+static void convert_list(Call *call, int k) {
+    lua_State *L = call->L;
+    const Dtype *implied = user_kernel_implied_dtype(call->kernel, call->arguments, k);
+    int index = FIRST_ARGUMENT + k, copy = lua_gettop(L) + 1;
+    lua_pushvalue(L, index);
+    const Array *array = NULL;
+    if (!implied || implied->kind != KIND_RECORD)
+        array = bind_check_array(L, copy, call->job.device);
+    if (implied &&
+        (!array || shape_size(&array->layout.shape) == 0 ||
+         (array->dtype != implied && dtype_promote_weak(implied, array->dtype->kind) == implied)))
+        array = bind_check_array_as(L, index, call->job.device, implied);
+    else
+        lua_copy(L, copy, index);
+    lua_pop(L, 1);
+    note_array(call, k, array);
+}
+
+static void read_arguments(Call *call) {
+    uint32_t lists = 0;
+    for (int k = 0; k < call->count; k++)
+        lists |= (uint32_t)classify(call, k) << k;
+    for (int k = 0; k < call->count && lists; k++)
+        if (lists >> k & 1)
+            convert_list(call, k);
+}
+
+static void find_shape(Call *call) {
+    Shape *shape = &call->job.shape;
+    bool known = !lua_isnil(call->L, call->options + SIZE), indexes_by_hand = false;
+    if (known)
+        bind_check_shape(call->L, call->options + SIZE, shape);
+    Shape size = *shape;
+    for (int k = 0; k < (is_reduction(call) ? call->kernel->input_count : call->count); k++) {
+        const Parameter *parameter = &call->parameters[k];
+        indexes_by_hand |= parameter_is_whole(parameter);
+        if (!call->arrays[k] ||
+            (parameter_is_whole(parameter) && (known || !call->kernel->text.arguments)))
+            continue;
+        if (shape_broadcast(shape, &call->arrays[k]->layout.shape) != STATUS_OK)
+            RAISE(call, "\"%s\": %s", parameter->name, status_message());
+        known = true;
+    }
+    if (!known && indexes_by_hand)
+        RAISE(call, "no argument gives the number of elements: pass {size = n}");
+    if (!lua_isnil(call->L, call->options + SIZE) && !shape_equal(&size, shape))
+        RAISE(call, "size is %s, but the arrays have shape %s", shape_text(&size).text,
+              shape_text(shape).text);
+    check(call, shape_check(shape, 1));
+}
+
+/* {start, stop[, step]}, as a C loop. */
+static void apply_range(Call *call) {
+    lua_State *L = call->L;
+    int index = call->options + RANGE;
+    int64_t range[3] = {0, 0, 1};
+    lua_Unsigned given = lua_istable(L, index) ? lua_rawlen(L, index) : 0;
+    if (given != 2 && given != 3)
+        RAISE(call, "range must be {start, stop} or {start, stop, step}");
+    for (int k = 0; k < call->count; k++)
+        if (!parameter_is_whole(&call->parameters[k]) &&
+            (call->arrays[k] || call->parameters[k].is_output))
+            RAISE(call, "range is for kernels that index by hand, but \"%s\" is broadcast",
+                  call->parameters[k].name);
+    for (int k = 0; k < (int)given; k++) {
+        lua_rawgeti(L, index, k + 1);
+        range[k] = bind_check_integer(L, lua_gettop(L), "each part of range");
+        lua_pop(L, 1);
+        if (range[k] > INT64_MAX / 8 || range[k] < -INT64_MAX / 8)
+            RAISE(call, "%lld is too large for a range", (long long)range[k]);
+    }
+    int64_t step = range[2], distance = step > 0 ? range[1] - range[0] : range[0] - range[1];
+    if (step == 0)
+        RAISE(call, "the step of a range cannot be 0");
+    call->job.shape =
+        (Shape){1, {distance > 0 ? (distance - 1) / (step > 0 ? step : -step) + 1 : 0}};
+    call->positions.offset = range[0];
+    call->positions.strides[0] = step;
+}
+
+static void check_indexed_pointers(const Call *call) {
+    Span span = strided_span(&call->job.shape, call->positions.strides, call->positions.offset, 1);
+    for (int k = 0; k < call->count && span.first < span.end; k++) {
+        int64_t size =
+            call->kernel->indexed_by_i >> k & 1 ? shape_size(&call->arrays[k]->layout.shape) : -1;
+        if (size >= 0 && (span.first < 0 || span.end > size))
+            RAISE(call, "\"%s\" has %lld elements, too short for %s[i] with i from %lld to %lld",
+                  call->parameters[k].name, (long long)size, call->parameters[k].name,
+                  (long long)span.first, (long long)span.end - 1);
+    }
+}
+
+static void number_elements(Call *call) {
+    Job *job = &call->job;
+    AxisSet numbered = ~(AxisSet)0;
+    if (is_reduction(call)) {
+        numbered = job->axes = bind_check_axes(call->L, call->options + AXIS, job->shape.ndim);
+        job->keepdims = bind_opt_boolean(call->L, call->options + KEEPDIMS, "keepdims", false);
+    }
+    call->length = job_number_elements(job, numbered, 0, &call->positions);
+    if (call->kernel->text.arguments)
+        job_number_elements(job, ~(AxisSet)0, 0, &call->positions);
+    if (!is_reduction(call) && !lua_isnil(call->L, call->options + RANGE))
+        apply_range(call);
+    if (call->kernel->indexed_by_i)
+        check_indexed_pointers(call);
+}
+
+static Input scalar_input(Call *call, int k) {
+    const Dtype *dtype = call->variant->dtypes[k];
+    void *element = bind_reserve_element(call->L, &call->elements, dtype);
+    Number number;
+    if (dtype->kind == KIND_RECORD || !bind_test_number(call->L, FIRST_ARGUMENT + k, &number))
+        bind_check_element(call->L, FIRST_ARGUMENT + k, dtype, element);
+    else if (number_check_fit(number, dtype) == STATUS_OK)
+        number_store(number, dtype, element);
+    else
+        RAISE(call, "\"%s\": %s", call->parameters[k].name, status_message());
+    return (Input){.kind = INPUT_SCALAR, .scalar = element};
+}
+
+static Input make_input(Call *call, int feed) {
+    if (feed == FEED_LENGTH)
+        return (Input){.kind = INPUT_SCALAR, .scalar = &call->length};
+    if (feed == FEED_POSITION)
+        return (Input){.kind = INPUT_POSITION, .positions = &call->positions};
+    if (!call->arrays[feed])
+        return scalar_input(call, feed);
+    const Parameter *parameter = &call->parameters[feed];
+    InputKind kind = parameter->is_pointer                            ? INPUT_POINTER
+                     : !parameter->is_raw                             ? INPUT_ARRAY
+                     : call->arguments[feed].kind == ARGUMENT_STRIDED ? INPUT_RAW_STRIDED
+                                                                      : INPUT_RAW_CONTIGUOUS;
+    return (Input){
+        .kind = kind, .array = call->arrays[feed], .written = parameter_is_written(parameter)};
+}
+
+static void add_inputs(Call *call) {
+    Job *job = &call->job;
+    int count = job->op->is.input_count;
+    for (int k = 0; k < count; k++)
+        job->inputs[k] = make_input(call, call->variant->feeds[k]);
+    for (int k = 0; job->reducer && k < job->reducer->is.input_count; k++)
+        job->inputs[count + k] = job->inputs[k];
+}
+
+/* Runs the job, and leaves each output in its parameter's place on the stack. */
+static void run(Call *call) {
+    lua_State *L = call->L;
+    Job *job = &call->job;
+    bool has_array = job->device || job->shape.ndim > 0;
+    bool to_host =
+        !job->keepdims && job_result_shape(job).ndim == 0 && (job->reducer || !has_array);
+    Output *output = job->outputs;
+    for (int k = call->kernel->input_count; k < call->count; k++) {
+        if (parameter_is_whole(&call->parameters[k]))
+            continue;
+        *output = (Output){.target = call->arrays[k]};
+        if (!output->target && to_host) {
+            output->element = bind_reserve_element(L, &call->elements, call->variant->dtypes[k]);
+        } else if (!output->target) {
+            output->result = bind_new_array(L);
+            lua_replace(L, FIRST_ARGUMENT + k);
+        }
+        output++;
+    }
+    Context *context = bind_context(L);
+    context_begin_call(context);
+    for (Status status = STATUS_COLLECT; status != STATUS_OK;) {
+        status = job_submit(context, job);
+        if (status == STATUS_ERROR)
+            check(call, status);
+        bind_retry(L, status);
+    }
+    for (int k = call->count - 1; to_host && k >= call->kernel->input_count; k--)
+        if (!parameter_is_whole(&call->parameters[k]) && (--output)->element) {
+            bind_push_element(L, call->variant->dtypes[k], output->element);
+            lua_replace(L, FIRST_ARGUMENT + k);
+        }
+}
+
+int bind_call_kernel(lua_State *L, UserKernel *kernel) {
+    Call call;
+    call.L = L;
+    call.kernel = kernel;
+    call.parameters = kernel->signature.parameters;
+    call.count = kernel->signature.parameter_count;
+    call.elements.used = 0;
+    job_init(&call.job, NULL);
+    arrange_stack(&call);
+    read_arguments(&call);
+    check(&call, user_kernel_variant(kernel, call.arguments, NULL, &call.variant));
+    call.job.op = call.variant->op;
+    call.job.reducer = call.variant->reducer;
+    call.job.updates = true;
+    find_shape(&call);
+    number_elements(&call);
+    add_inputs(&call);
+    run(&call);
+    lua_settop(L, call.options - 1);
+    return call.count - kernel->input_count;
+}

@@ -1,0 +1,226 @@
+/* ElementwiseKernel and ReductionKernel: from a script's strings to a callable object. */
+#include "bind/kernels.h"
+
+#include <stddef.h>
+#include <string.h>
+
+static const char KERNEL[] = "gpuops.Kernel";
+
+typedef struct {
+    const char *key;
+    size_t offset; /* of its string in UserText */
+} TextField;
+
+#define TEXT_FIELD(name)                                                                           \
+    { #name, offsetof(UserText, name) }
+
+typedef struct {
+    const char *const *keys;            /* of the table form; each list ends with NULL */
+    const char *const *value_positions; /* the keys of the positional forms */
+    const char *const *pointer_positions;
+    const char *const *required;
+    const char *default_name;
+} Builder;
+
+static const TextField text_fields[] = {
+    TEXT_FIELD(name),       TEXT_FIELD(preamble),    TEXT_FIELD(in_params),
+    TEXT_FIELD(out_params), TEXT_FIELD(arguments),   TEXT_FIELD(dtype_out),
+    TEXT_FIELD(operation),  TEXT_FIELD(loop_prep),   TEXT_FIELD(after_loop),
+    TEXT_FIELD(map_expr),   TEXT_FIELD(reduce_expr), TEXT_FIELD(post_map_expr),
+    TEXT_FIELD(neutral),    TEXT_FIELD(reduce_type)};
+
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define COMMON_KEYS                                                                                \
+    "in_params", "out_params", "arguments", "name", "preamble", "options", "keep", "fuse"
+
+static const Builder elementwise = {KEYS(COMMON_KEYS, "operation", "loop_prep", "after_loop"),
+                                    KEYS("in_params", "out_params", "operation", "name"),
+                                    KEYS("arguments", "operation", "name"), KEYS("operation"),
+                                    "elementwise"};
+
+static const Builder reduction = {
+    KEYS(COMMON_KEYS, "dtype_out", "map_expr", "reduce_expr", "post_map_expr", "neutral",
+         "reduce_type"),
+    KEYS("in_params", "out_params", "map_expr", "reduce_expr", "post_map_expr", "neutral", "name"),
+    NULL, KEYS("reduce_expr", "neutral"), "reduction"};
+
+static void add_words(lua_State *L, int list, const char *text) {
+    for (text += strspn(text, " \t\r\n"); *text; text += strspn(text, " \t\r\n")) {
+        size_t length = strcspn(text, " \t\r\n");
+        lua_pushlstring(L, text, length);
+        lua_rawseti(L, list, (lua_Integer)lua_rawlen(L, list) + 1);
+        text += length;
+    }
+}
+
+int bind_check_flags(lua_State *L, int index, const char *flags[MAX_OPTIONS]) {
+    lua_newtable(L);
+    int list = lua_gettop(L);
+    if (lua_type(L, index) == LUA_TSTRING)
+        add_words(L, list, bind_check_string(L, index, "options"));
+    else if (!lua_isnil(L, index) &&
+             (!lua_istable(L, index) ||
+              (bind_is_options(L, index) && (lua_pushnil(L), lua_next(L, index)))))
+        bind_raise(L, "options must be a list of compiler flags, not %s", bind_describe(L, index));
+    for (lua_Integer k = 1; lua_istable(L, index) && k <= (lua_Integer)lua_rawlen(L, index); k++) {
+        lua_rawgeti(L, index, k);
+        bind_check_string(L, list + 1, "each of the options");
+        lua_rawseti(L, list, k);
+    }
+    lua_Unsigned count = lua_rawlen(L, list);
+    if (count > MAX_OPTIONS)
+        bind_raise(L, "there are over %d options", MAX_OPTIONS);
+    for (int k = 0; k < (int)count; k++) {
+        lua_rawgeti(L, list, k + 1);
+        flags[k] = lua_tostring(L, -1);
+        lua_pop(L, 1);
+    }
+    lua_replace(L, index);
+    return (int)count;
+}
+
+/* Leaves only a table of the definition's fields on the stack, whichever form the call has. */
+static void gather_definition(lua_State *L, const Builder *builder) {
+    const char *const *positions = builder->value_positions;
+    if (builder->pointer_positions && lua_type(L, 1) == LUA_TSTRING &&
+        strchr(lua_tostring(L, 1), '*'))
+        positions = builder->pointer_positions;
+    int top = lua_gettop(L), given = lua_istable(L, top) ? top - 1 : top;
+    luaL_checkstack(L, 32, NULL);
+    lua_newtable(L);
+    for (int k = 0; k < given; k++) {
+        if (!positions[k])
+            bind_raise(L, "at most %d arguments and a table of options are expected, not %d", k,
+                       top);
+        lua_pushvalue(L, k + 1);
+        lua_setfield(L, -2, positions[k]);
+    }
+    /* A last table that is a list holds the compiler's flags. */
+    if (given > 0 && given < top && !bind_is_options(L, top)) {
+        lua_pushvalue(L, top);
+        lua_setfield(L, -2, "options");
+        given = top;
+    }
+    lua_insert(L, 1);
+    lua_rotate(L, 2, -given);
+    lua_settop(L, given < top ? 2 : 1);
+    bind_options(L, 1, 0, builder->keys);
+    for (int k = 0; builder->keys[k]; k++)
+        if (!lua_isnil(L, 2 + k)) {
+            lua_pushvalue(L, 2 + k);
+            lua_setfield(L, 1, builder->keys[k]);
+        }
+    lua_settop(L, 1);
+}
+
+/* The definition keeps the string alive. A dtype or a number may stand for its own text. */
+static const char *read_text(lua_State *L, const char *key) {
+    const char *text = NULL;
+    if (lua_getfield(L, 1, key) != LUA_TNIL) {
+        int at = lua_gettop(L);
+        bool names_type = strcmp(key, "dtype_out") == 0 || strcmp(key, "reduce_type") == 0;
+        if (names_type && lua_isuserdata(L, at)) {
+            lua_pushstring(L, bind_check_dtype(L, at)->name);
+            lua_replace(L, at);
+        } else if (strcmp(key, "neutral") == 0 && lua_isinteger(L, at)) {
+            lua_tostring(L, at);
+        }
+        text = bind_check_string(L, at, key);
+        lua_pushvalue(L, at);
+        lua_setfield(L, 1, key);
+    }
+    lua_pop(L, 1);
+    bool may_be_empty = strstr(key, "_params") || strcmp(key, "operation") == 0;
+    return text && (text[0] || may_be_empty) ? text : NULL;
+}
+
+static bool read_boolean(lua_State *L, const char *key, bool fallback) {
+    lua_getfield(L, 1, key);
+    bool value = bind_opt_boolean(L, lua_gettop(L), key, fallback);
+    lua_pop(L, 1);
+    return value;
+}
+
+static void read_definition(lua_State *L, const Builder *builder, UserText *text) {
+    for (size_t k = 0; k < sizeof text_fields / sizeof *text_fields; k++)
+        *(const char **)((char *)text + text_fields[k].offset) = read_text(L, text_fields[k].key);
+    for (const char *const *key = builder->required; *key; key++)
+        if (!read_text(L, *key))
+            bind_raise(L, "%s is required", *key);
+    if (text->arguments ? text->in_params || text->out_params
+                        : !text->in_params || !text->out_params)
+        bind_raise(L, "give either in_params and out_params, or arguments");
+    if (text->dtype_out && !text->arguments)
+        bind_raise(
+            L, "dtype_out goes with arguments; out_params has the types of a value-style kernel");
+    if (!text->name)
+        text->name = builder->default_name;
+    text->keep = read_boolean(L, "keep", false);
+    text->unfused = !read_boolean(L, "fuse", true);
+    lua_getfield(L, 1, "options");
+    text->option_count = bind_check_flags(L, lua_gettop(L), text->options);
+    lua_setfield(L, 1, "options");
+}
+
+static int build(lua_State *L, const Builder *builder) {
+    gather_definition(L, builder);
+    UserKernel *kernel = lua_newuserdatauv(L, sizeof *kernel, 1);
+    memset(kernel, 0, sizeof *kernel);
+    luaL_setmetatable(L, KERNEL);
+    lua_pushvalue(L, 1);
+    lua_setiuservalue(L, 2, 1);
+    read_definition(L, builder, &kernel->text);
+    bind_check(L, user_kernel_init(kernel, NULL));
+    return 1;
+}
+
+static int build_elementwise(lua_State *L) {
+    return build(L, &elementwise);
+}
+
+static int build_reduction(lua_State *L) {
+    return build(L, &reduction);
+}
+
+static int call_kernel(lua_State *L) {
+    return bind_call_kernel(L, luaL_checkudata(L, 1, KERNEL));
+}
+
+static int describe_kernel(lua_State *L) {
+    const UserKernel *kernel = luaL_checkudata(L, 1, KERNEL);
+    lua_pushfstring(L, "%sKernel \"%s\"", kernel->text.reduce_expr ? "Reduction" : "Elementwise",
+                    kernel->text.name);
+    return 1;
+}
+
+static int index_kernel(lua_State *L) {
+    const UserKernel *kernel = luaL_checkudata(L, 1, KERNEL);
+    if (lua_type(L, 2) == LUA_TSTRING && strcmp(lua_tostring(L, 2), "name") == 0)
+        lua_pushstring(L, kernel->text.name);
+    else
+        lua_pushnil(L);
+    return 1;
+}
+
+static int collect_kernel(lua_State *L) {
+    user_kernel_free(luaL_checkudata(L, 1, KERNEL));
+    return 0;
+}
+
+void bind_open_kernels(lua_State *L, const BindTables *tables) {
+    static const luaL_Reg builders[] = {{"ElementwiseKernel", build_elementwise},
+                                        {"ReductionKernel", build_reduction},
+                                        {NULL, NULL}};
+    static const luaL_Reg metamethods[] = {{"__tostring", describe_kernel},
+                                           {"__index", index_kernel},
+                                           {"__gc", collect_kernel},
+                                           {NULL, NULL}};
+    bind_set_functions(L, tables->module, builders);
+    luaL_newmetatable(L, KERNEL);
+    luaL_setfuncs(L, metamethods, 0);
+    bind_push_function(L, "kernel", call_kernel, 0);
+    lua_setfield(L, -2, "__call");
+    lua_pushstring(L, KERNEL);
+    lua_setfield(L, -2, "__metatable");
+    lua_pop(L, 1);
+}

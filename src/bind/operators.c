@@ -1,0 +1,244 @@
+/* The elementwise functions, and Lua's operators on arrays. */
+#include "kernel/operators.h"
+#include "bind/jobs.h"
+
+#include <string.h>
+
+/* One call: the operands are at stack indices 1 to subject->arity. */
+typedef struct {
+    const Operator *subject;
+    OperandType types[MAX_ARITY];
+    const Array *arrays[MAX_ARITY];
+    Number numbers[MAX_ARITY]; /* of scalars, but for records */
+    bool has_array, has_typed_scalar;
+} Call;
+
+static const Operator *own_operator(lua_State *L) {
+    return lua_touserdata(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
+}
+
+static void read_operands(lua_State *L, Call *call) {
+    Device *device = NULL;
+    for (int k = 0; k < call->subject->arity; k++) {
+        call->arrays[k] = bind_test_array(L, k + 1);
+        if (call->arrays[k] && !device)
+            device = call->arrays[k]->device;
+    }
+    for (int k = 0; k < call->subject->arity; k++) {
+        const Dtype *dtype = NULL;
+        if (!call->arrays[k] && bind_test_number(L, k + 1, &call->numbers[k])) {
+            call->types[k] = (OperandType){NULL, call->numbers[k].kind};
+            continue;
+        }
+        const void *element = call->arrays[k] ? NULL : bind_test_scalar(L, k + 1, &dtype);
+        if (!element && !call->arrays[k])
+            call->arrays[k] = bind_check_array(L, k + 1, device);
+        if (!element)
+            dtype = call->arrays[k]->dtype;
+        else if (dtype->kind != KIND_RECORD)
+            call->numbers[k] = number_load(dtype, element);
+        call->types[k] = (OperandType){dtype, dtype->kind};
+        call->has_typed_scalar |= element != NULL;
+        call->has_array |= element == NULL;
+    }
+}
+
+static bool is_weak_integer_beyond(const Call *call, int k, const Dtype *dtype) {
+    return !call->types[k].dtype && call->types[k].kind == KIND_SIGNED && dtype &&
+           dtype_is_integer(dtype) && number_check_fit(call->numbers[k], dtype) != STATUS_OK;
+}
+
+/* An integer that the array's dtype cannot hold is still greater or less than its elements. */
+static void widen_compared_integers(Call *call) {
+    for (int k = 0; k < 2; k++)
+        if (is_weak_integer_beyond(call, k, call->types[1 - k].dtype))
+            call->types[k].dtype = dtype_of(DTYPE_INT64);
+}
+
+static Op *resolve(lua_State *L, const Call *call, const Dtype *requested) {
+    Op *op = NULL;
+    bind_check(L, operator_resolve(call->subject, call->types, requested, &op));
+    return op;
+}
+
+static void pass_scalar(lua_State *L, const Call *call, int k, const Dtype *dtype, void *element) {
+    if (dtype->kind == KIND_RECORD) {
+        bind_check_element(L, k + 1, dtype, element);
+        return;
+    }
+    if (!call->types[k].dtype && dtype_is_integer(dtype))
+        bind_check(L, number_check_fit(call->numbers[k], dtype));
+    number_store(call->numbers[k], dtype, element);
+}
+
+/* `out_index` holds an array to write, or nothing. */
+static int run(lua_State *L, const Call *call, Op *op, int out_index) {
+    Job job;
+    Elements elements;
+    elements.used = 0;
+    job_init(&job, op);
+    for (int k = 0; k < op->is.input_count; k++) {
+        job.inputs[k] = (Input){.kind = INPUT_ARRAY, .array = call->arrays[k]};
+        if (call->arrays[k]) {
+            bind_broadcast(L, &job, call->arrays[k]);
+            continue;
+        }
+        void *element = bind_reserve_element(L, &elements, op->is.ports[k].dtype);
+        pass_scalar(L, call, k, op->is.ports[k].dtype, element);
+        job.inputs[k] = (Input){.kind = INPUT_SCALAR, .scalar = element};
+    }
+    const Dtype *dtype = op_output(op, 0)->dtype;
+    Output *output = job.outputs;
+    *output = (Output){.target = out_index ? bind_opt_out(L, out_index, dtype) : NULL};
+    if (output->target) {
+        bind_broadcast(L, &job, output->target);
+        lua_pushvalue(L, out_index);
+    } else if (call->has_array) {
+        output->result = bind_new_array(L);
+    } else {
+        output->element = bind_reserve_element(L, &elements, dtype);
+    }
+    BIND_RUN(L, job_submit(bind_context(L), &job));
+    if (output->element)
+        (call->has_typed_scalar ? bind_push_scalar : bind_push_element)(L, dtype, output->element);
+    return 1;
+}
+
+typedef struct {
+    int out_index;
+    const Dtype *dtype;
+} Options;
+
+static Options read_options(lua_State *L, int arity) {
+    static const char *const names[] = {"out", "dtype", NULL};
+    if (lua_gettop(L) == arity)
+        return (Options){0};
+    bind_options(L, arity, 1, names);
+    return (Options){arity + 1, lua_isnil(L, arity + 2) ? NULL : bind_check_dtype(L, arity + 2)};
+}
+
+static int call_function(lua_State *L) {
+    Call call = {.subject = own_operator(L)};
+    Options options = read_options(L, call.subject->arity);
+    read_operands(L, &call);
+    if (call.subject->flags & OPERATOR_COMPARES)
+        widen_compared_integers(&call);
+    return run(L, &call, resolve(L, &call, options.dtype), options.out_index);
+}
+
+/* The operator that a scalar exponent makes of `power`, as in NumPy: quicker, and exact. */
+static const char *simpler_power(Number exponent, const Dtype *working) {
+    bool is_integer = exponent.kind == KIND_SIGNED || exponent.kind == KIND_UNSIGNED;
+    double value = is_integer                    ? (double)exponent.integer
+                   : exponent.kind == KIND_FLOAT ? exponent.re
+                                                 : 0;
+    if (value == 2)
+        return "square";
+    if (!dtype_is_inexact(working) || exponent.kind == KIND_UNSIGNED)
+        return NULL;
+    return value == 0.5 ? "sqrt" : value == -1 ? "reciprocal" : value == 1 ? "positive" : NULL;
+}
+
+static int call_power(lua_State *L) {
+    Call call = {.subject = own_operator(L)};
+    Options options = read_options(L, 2);
+    read_operands(L, &call);
+    Op *op = resolve(L, &call, options.dtype);
+    const Dtype *working = op_output(op, 0)->dtype;
+    Number exponent = call.numbers[1];
+    if (!call.arrays[1] && dtype_is_integer(working) && exponent.kind == KIND_SIGNED &&
+        exponent.integer < 0)
+        bind_raise(
+            L,
+            "an integer cannot be raised to the negative integer power %lld: use a float exponent",
+            (long long)exponent.integer);
+    const char *simpler =
+        call.arrays[0] && !call.arrays[1] ? simpler_power(exponent, working) : NULL;
+    if (simpler) {
+        call.subject = operator_named(simpler);
+        op = resolve(L, &call, working);
+    }
+    return run(L, &call, op, options.out_index);
+}
+
+/* A bound may be nil, and an integer one beyond the dtype's range bounds nothing. */
+static int call_clip(lua_State *L) {
+    static const char *const names[] = {"min", "max", "out", "dtype", NULL};
+    bind_options(L, 1, 3, names);
+    const Dtype *requested = lua_isnil(L, 5) ? NULL : bind_check_dtype(L, 5);
+    const Array *array = bind_test_array(L, 1);
+    bool bounded[2];
+    for (int side = 0; side < 2; side++) {
+        Number bound;
+        bool idle = array && dtype_is_integer(array->dtype) &&
+                    bind_test_number(L, 2 + side, &bound) && bound.kind == KIND_SIGNED &&
+                    (bound.integer > 0) == side &&
+                    number_check_fit(bound, array->dtype) != STATUS_OK;
+        bounded[side] = !idle && !lua_isnil(L, 2 + side);
+    }
+    Call call = {.subject = own_operator(L)};
+    if (!bounded[0] || !bounded[1]) {
+        call.subject = operator_named(bounded[0] ? "maximum" : "minimum");
+        lua_copy(L, bounded[0] ? 2 : bounded[1] ? 3 : 1, 2);
+    }
+    read_operands(L, &call);
+    return run(L, &call, resolve(L, &call, requested), 4);
+}
+
+/* Lua gives a unary metamethod its operand twice. */
+static int call_unary_metamethod(lua_State *L) {
+    lua_settop(L, 1);
+    return call_function(L);
+}
+
+static void set_function(lua_State *L, int table, const char *key, const char *name,
+                         const Operator *subject, bool is_metamethod) {
+    lua_CFunction function = strcmp(subject->name, "power") == 0    ? call_power
+                             : strcmp(subject->name, "clip") == 0   ? call_clip
+                             : is_metamethod && subject->arity == 1 ? call_unary_metamethod
+                                                                    : call_function;
+    lua_pushlightuserdata(L, (void *)subject);
+    bind_push_function(L, name, function, 1);
+    lua_setfield(L, table, key);
+}
+
+void bind_open_operators(lua_State *L, const BindTables *tables) {
+    static const char *const other_names[][2] = {{"eq", "equal"},
+                                                 {"ne", "not_equal"},
+                                                 {"lt", "less"},
+                                                 {"le", "less_equal"},
+                                                 {"gt", "greater"},
+                                                 {"ge", "greater_equal"},
+                                                 {"abs", "absolute"},
+                                                 {"conj", "conjugate"},
+                                                 {"mod", "remainder"},
+                                                 {"pow", "power"},
+                                                 {"true_divide", "divide"},
+                                                 {"bitwise_not", "invert"},
+                                                 {"bitwise_invert", "invert"},
+                                                 {"bitwise_left_shift", "left_shift"},
+                                                 {"bitwise_right_shift", "right_shift"},
+                                                 {"radians", "deg2rad"},
+                                                 {"degrees", "rad2deg"},
+                                                 {"asin", "arcsin"},
+                                                 {"acos", "arccos"},
+                                                 {"atan", "arctan"},
+                                                 {"atan2", "arctan2"},
+                                                 {"asinh", "arcsinh"},
+                                                 {"acosh", "arccosh"},
+                                                 {"atanh", "arctanh"}};
+    static const char *const metamethods[][2] = {
+        {"__add", "add"},        {"__sub", "subtract"},      {"__mul", "multiply"},
+        {"__div", "divide"},     {"__idiv", "floor_divide"}, {"__mod", "remainder"},
+        {"__pow", "power"},      {"__unm", "negative"},      {"__band", "bitwise_and"},
+        {"__bor", "bitwise_or"}, {"__bxor", "bitwise_xor"},  {"__bnot", "invert"},
+        {"__shl", "left_shift"}, {"__shr", "right_shift"}};
+    for (const Operator *subject = operators; subject->name; subject++)
+        set_function(L, tables->module, subject->name, subject->name, subject, false);
+    for (size_t k = 0; k < sizeof other_names / sizeof *other_names; k++)
+        set_function(L, tables->module, other_names[k][0], other_names[k][0],
+                     operator_named(other_names[k][1]), false);
+    for (size_t k = 0; k < sizeof metamethods / sizeof *metamethods; k++)
+        set_function(L, tables->operators, metamethods[k][0], metamethods[k][1],
+                     operator_named(metamethods[k][1]), true);
+}

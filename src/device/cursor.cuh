@@ -1,0 +1,204 @@
+// Finds, loads and stores each operand's lanes. `Plan` is the generated struct of constants.
+#ifndef GPUOPS_CURSOR_CUH
+#define GPUOPS_CURSOR_CUH
+
+#include "gpuops/geometry.h"
+#include "gpuops/lanes.cuh"
+
+namespace gpuops {
+
+// How an operand's elements lie along the lanes.
+enum class Access {
+    same,      // one element for all
+    vector,    // side by side, and aligned for wide loads
+    unit,      // side by side
+    strided,   // evenly spaced
+    scattered, // lanes cross the ends of rows
+    across,    // side by side along a tile's other axis
+};
+
+template <int Operand, Access How> struct Slot {};
+
+// Axis 0 is the fastest. A position's base is its first value.
+template <class Plan> struct Geometry {
+    GpuopsAxis axis[Plan::axes];
+    char *base[Plan::operands];
+    long long stride[Plan::axes][Plan::operands];
+};
+
+template <class Plan> struct Offsets { typename Plan::Index of[Plan::operands]; };
+
+GPUOPS_INLINE int quotient(int n, const GpuopsAxis &by) {
+    return (int)((__umulhi((unsigned)n, (unsigned)by.multiplier) + (unsigned)n) >> (int)by.shift);
+}
+
+GPUOPS_INLINE long long quotient(long long n, const GpuopsAxis &by) {
+    unsigned long long bits = n;
+    return (long long)((__umul64hi(bits, by.multiplier) + bits) >> (int)by.shift);
+}
+
+// Returns n % by, and leaves n / by in n.
+template <class Index> GPUOPS_INLINE Index split_off(Index &n, const GpuopsAxis &by) {
+    Index whole = quotient(n, by), rest = n - whole * (Index)by.extent;
+    n = whole;
+    return rest;
+}
+
+template <class Index> GPUOPS_INLINE Index lesser(Index a, Index b) {
+    return a < b ? a : b;
+}
+
+// `from`, moved to element `flat` of axes [First, Last).
+template <int First, int Last, class Plan>
+GPUOPS_INLINE Offsets<Plan> advanced(const Geometry<Plan> &geometry, Offsets<Plan> from,
+                                     typename Plan::Index flat) {
+    typedef typename Plan::Index Index;
+    if constexpr (First < Last) {
+        Index along = First + 1 == Last ? flat : split_off(flat, geometry.axis[First]);
+        GPUOPS_UNROLL
+        for (int operand = 0; operand < Plan::operands; ++operand)
+            from.of[operand] += along * (Index)geometry.stride[First][operand];
+        return advanced<First + 1, Last>(geometry, from, flat);
+    } else {
+        return from;
+    }
+}
+
+template <int Bytes> struct Word { typedef uint4 Type; };
+template <> struct Word<8> { typedef uint2 Type; };
+template <> struct Word<4> { typedef unsigned Type; };
+template <> struct Word<2> { typedef unsigned short Type; };
+
+// The lanes that start at element `first` of axes [First, Last) and are Plan::step apart. Unless
+// they are Whole, only `live` of them exist.
+template <class Plan, int First, int Last, bool Whole> struct Cursor {
+    typedef typename Plan::Index Index;
+    static constexpr int lanes = Plan::lanes, located = Plan::scattered ? lanes : 1;
+
+    const Geometry<Plan> &geometry;
+    int live;
+    Offsets<Plan> offsets[located];
+
+    GPUOPS_INLINE Cursor(const Geometry<Plan> &geometry, const Offsets<Plan> &from, Index first,
+                         int live = lanes)
+        : geometry(geometry), live(live) {
+        GPUOPS_UNROLL
+        for (int lane = 0; lane < located; ++lane)
+            offsets[lane] = advanced<First, Last>(geometry, from, first + distance(lane));
+    }
+
+    GPUOPS_INLINE int distance(int lane) const {
+        return (Whole || lane < live ? lane : live - 1) * Plan::step;
+    }
+
+    template <int Operand, Access How>
+    GPUOPS_INLINE char *address(Slot<Operand, How>, int lane, int unit) const {
+        if constexpr (How == Access::scattered)
+            return geometry.base[Operand] + offsets[lane].of[Operand];
+        char *first = geometry.base[Operand] + offsets[0].of[Operand];
+        if constexpr (How == Access::strided)
+            return first + distance(lane) * (Index)geometry.stride[First][Operand];
+        return How == Access::same ? first : first + distance(lane) * unit;
+    }
+
+    template <int Operand, Access How, class T>
+    GPUOPS_INLINE void load(Slot<Operand, How> slot, Lanes<T, lanes> &values) const {
+        if constexpr (Whole && How == Access::vector) {
+            typedef typename Word<sizeof values>::Type Wide;
+            Lanes<Wide, sizeof values / sizeof(Wide)> words;
+            GPUOPS_UNROLL
+            for (int word = 0; word < (int)(sizeof values / sizeof(Wide)); ++word)
+                words[word] = ((const Wide *)address(slot, 0, 0))[word];
+            GPUOPS_COPY_BYTES(&values, &words, sizeof values);
+        } else {
+            GPUOPS_UNROLL
+            for (int lane = 0; lane < lanes; ++lane)
+                values[lane] = *(const T *)address(slot, lane, sizeof(T));
+        }
+    }
+
+    template <int Operand, Access How, class T>
+    GPUOPS_INLINE void store(Slot<Operand, How> slot, const Lanes<T, lanes> &values) const {
+        if constexpr (Whole && How == Access::vector) {
+            typedef typename Word<sizeof values>::Type Wide;
+            Lanes<Wide, sizeof values / sizeof(Wide)> words;
+            GPUOPS_COPY_BYTES(&words, &values, sizeof values);
+            GPUOPS_UNROLL
+            for (int word = 0; word < (int)(sizeof values / sizeof(Wide)); ++word)
+                ((Wide *)address(slot, 0, 0))[word] = words[word];
+        } else {
+            GPUOPS_LIVE_LANES(lane, lanes, Whole ? lanes : live)
+            *(T *)address(slot, lane, sizeof(T)) = values[lane];
+        }
+    }
+
+    // Readies lanes that will be stored without having been loaded.
+    template <class Where, class T> GPUOPS_INLINE void open(Where, Lanes<T, lanes> &) const {}
+
+    template <int Operand, Access How, class T>
+    GPUOPS_INLINE void open(Slot<Operand, How> slot, Window<T, lanes> &values) const {
+        values.at = Whole && How == Access::unit ? (T *)address(slot, 0, 0) : values.spare.at;
+    }
+
+    template <int Operand, Access How, class T>
+    GPUOPS_INLINE void load(Slot<Operand, How> slot, Window<T, lanes> &values) const {
+        open(slot, values);
+        if constexpr (!Whole || How != Access::unit)
+            load(slot, values.spare);
+    }
+
+    template <int Operand, Access How, class T>
+    GPUOPS_INLINE void store(Slot<Operand, How> slot, const Window<T, lanes> &values) const {
+        if constexpr (!Whole || How != Access::unit)
+            store(slot, values.spare);
+    }
+
+    template <class Where>
+    GPUOPS_INLINE void number(Where slot, Lanes<long long, lanes> &positions) const {
+        GPUOPS_UNROLL
+        for (int lane = 0; lane < lanes; ++lane)
+            positions[lane] = (long long)address(slot, lane, 1);
+    }
+
+    template <int Operand, Access How>
+    GPUOPS_INLINE void number(Slot<Operand, How> slot, Ramp &positions) const {
+        positions.first = (long long)address(slot, 0, 1);
+        positions.step = Plan::step * (How == Access::unit ? 1 : geometry.stride[First][Operand]);
+    }
+};
+
+// One element of each operand: where a reduction's results go.
+template <class Plan> struct Spot {
+    const Geometry<Plan> &geometry;
+    Offsets<Plan> offsets;
+
+    template <class T, int Operand, Access How> GPUOPS_INLINE T &element(Slot<Operand, How>) const {
+        return *(T *)(geometry.base[Operand] + offsets.of[Operand]);
+    }
+};
+
+// Takes the lanes at `first` through the kernel, leaving their results in `values`. `live` may
+// exceed the number of lanes.
+template <class Kernel, int First, int Last, class... Extra>
+GPUOPS_INLINE void
+visit(const Geometry<typename Kernel::Plan> &geometry, const typename Kernel::Scalars &scalars,
+      const Offsets<typename Kernel::Plan> &from, typename Kernel::Plan::Index first, int live,
+      typename Kernel::Values &values, Extra &...extra) {
+    typedef typename Kernel::Plan Plan;
+    typedef Cursor<Plan, First, Last, true> WholeCursor;
+    typedef Cursor<Plan, First, Last, false> PartCursor;
+    bool whole = Plan::lanes == 1 || live >= Plan::lanes;
+    if (whole)
+        Kernel::load(WholeCursor(geometry, from, first), values);
+    else
+        Kernel::load(PartCursor(geometry, from, first, live), values);
+    Kernel::compute(scalars, values, whole ? Plan::lanes : live, extra...);
+    if (whole)
+        Kernel::store(WholeCursor(geometry, from, first), values);
+    else
+        Kernel::store(PartCursor(geometry, from, first, live), values);
+}
+
+} // namespace gpuops
+
+#endif

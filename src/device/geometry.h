@@ -1,0 +1,53 @@
+/* What the planner tells a skeleton at each launch. Compiled as C on the host and as C++ in
+ * kernels, so every field has eight bytes. */
+#ifndef GPUOPS_DEVICE_GEOMETRY_H
+#define GPUOPS_DEVICE_GEOMETRY_H
+
+/* Divides by `extent` as (high_half(n * multiplier) + n) >> shift, at the kernel's index width. */
+typedef struct {
+    long long extent;
+    unsigned long long multiplier;
+    long long shift;
+} GpuopsAxis;
+
+/* A line is the leading axes, along which lanes run; a chunk is a line's share for one group of
+ * threads. */
+typedef struct {
+    long long blocks, line_length, chunks;
+    long long chunks_per_block;
+    GpuopsAxis chunks_per_line;
+} GpuopsMapSchedule;
+
+/* Square tiles of axes 0 and 1. */
+typedef struct {
+    long long tiles, tiles_per_block;
+    GpuopsAxis tiles_across, tiles_down;
+} GpuopsTileSchedule;
+
+/* An item is one output, or a run of lanes of them when lanes run along the kept axes. A tile is
+ * the items that a block works on together, and its reduction is shared among `splits` blocks. */
+typedef struct {
+    long long reduced, kept;
+    long long tiles, items_per_tile;
+    long long team;            /* SIMT: the threads that share an item */
+    long long tiles_per_block; /* vector */
+    GpuopsAxis splits;
+    void *partials;     /* splits x kept accumulators */
+    unsigned *counters; /* for each tile, the splits that are done */
+} GpuopsReduceSchedule;
+
+/* A `raw` parameter that is not contiguous. Axes run from the last to the first. */
+enum { GPUOPS_RAW_DIMS = 16 };
+typedef struct {
+    char *data;
+    long long size, ndim;
+    long long extents[GPUOPS_RAW_DIMS], strides[GPUOPS_RAW_DIMS];
+} GpuopsRawLayout;
+
+/* Accumulators are folded into a total after this many steps, so that no sum is a long chain. */
+enum { GPUOPS_RUN_STEPS = 16 };
+
+/* The most items in a tile of a vector reduction. */
+enum { GPUOPS_VECTOR_TILE_ITEMS = 8 };
+
+#endif

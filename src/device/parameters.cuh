@@ -1,0 +1,46 @@
+// The types behind `raw` parameters and `_ind` in a user's kernel.
+#ifndef GPUOPS_PARAMETERS_CUH
+#define GPUOPS_PARAMETERS_CUH
+
+#include "gpuops/geometry.h"
+#include "gpuops/prelude.cuh"
+
+namespace gpuops {
+
+struct Length {
+    long long length;
+    GPUOPS_INLINE long long size() const {
+        return length;
+    }
+};
+
+template <class T> struct RawContiguous {
+    T *data;
+    long long length;
+    GPUOPS_INLINE long long size() const {
+        return length;
+    }
+    GPUOPS_INLINE T &operator[](long long at) const {
+        return data[at];
+    }
+};
+
+template <class T> struct RawStrided {
+    GpuopsRawLayout layout;
+    GPUOPS_INLINE long long size() const {
+        return layout.size;
+    }
+    GPUOPS_INLINE T &operator[](long long at) const {
+        char *address = layout.data;
+        int axis = 0;
+        for (; axis + 1 < layout.ndim; ++axis) {
+            address += at % layout.extents[axis] * layout.strides[axis];
+            at /= layout.extents[axis];
+        }
+        return *(T *)(address + at * layout.strides[axis]);
+    }
+};
+
+} // namespace gpuops
+
+#endif

@@ -1,0 +1,115 @@
+// The built-in reductions. A reducer has neutral(), combine(a, b) and finish(a, outputs...).
+#ifndef GPUOPS_REDUCERS_CUH
+#define GPUOPS_REDUCERS_CUH
+
+#include "gpuops/operators.cuh"
+
+namespace gpuops {
+namespace reducers {
+
+template <class T> struct Plain {
+    template <class Out> GPUOPS_INLINE void finish(T total, Out &out) const {
+        out = cast<Out>(total);
+    }
+};
+
+template <class T> struct Sum : Plain<T> {
+    GPUOPS_INLINE T neutral() const {
+        return cast<T>(0);
+    }
+    GPUOPS_INLINE T combine(T a, T b) const {
+        return op::add(a, b);
+    }
+};
+
+template <class T> struct Product : Plain<T> {
+    GPUOPS_INLINE T neutral() const {
+        return cast<T>(1);
+    }
+    GPUOPS_INLINE T combine(T a, T b) const {
+        return op::multiply(a, b);
+    }
+};
+
+template <class T> struct Mean {
+    double count;
+    GPUOPS_INLINE T neutral() const {
+        return cast<T>(0);
+    }
+    GPUOPS_INLINE T combine(T a, T b) const {
+        return op::add(a, b);
+    }
+    template <class Out> GPUOPS_INLINE void finish(T total, Out &out) const {
+        out = cast<Out>(cast<promote_t<T, double>>(total) / count);
+    }
+};
+
+// The far end of T's order: nothing is beyond it in the direction of `sign`.
+template <class T> struct Extreme {
+    static GPUOPS_INLINE T toward(double sign) {
+        return cast<T>(sign * INFINITY);
+    }
+};
+template <> struct Extreme<bool> {
+    static GPUOPS_INLINE bool toward(double sign) {
+        return sign > 0;
+    }
+};
+template <class T> struct Extreme<complex<T>> {
+    static GPUOPS_INLINE complex<T> toward(double sign) {
+        return complex<T>(Extreme<T>::toward(sign), Extreme<T>::toward(sign));
+    }
+};
+
+template <class T> struct Minimum : Plain<T> {
+    GPUOPS_INLINE T neutral() const {
+        return Extreme<T>::toward(1);
+    }
+    GPUOPS_INLINE T combine(T a, T b) const {
+        return op::minimum(a, b);
+    }
+};
+
+template <class T> struct Maximum : Plain<T> {
+    GPUOPS_INLINE T neutral() const {
+        return Extreme<T>::toward(-1);
+    }
+    GPUOPS_INLINE T combine(T a, T b) const {
+        return op::maximum(a, b);
+    }
+};
+
+template <class T> struct Located {
+    T value;
+    long long position;
+};
+
+template <class T> GPUOPS_INLINE Located<T> locate(T value, long long position) {
+    return {value, position};
+}
+
+// A NaN beats every number, and the earlier of equals wins.
+template <class T, int Sign> struct PositionOfExtreme {
+    GPUOPS_INLINE Located<T> neutral() const {
+        return {Extreme<T>::toward(-Sign), 0x7fffffffffffffffLL};
+    }
+    static GPUOPS_INLINE bool beats(T a, T b) {
+        return ((Sign > 0 ? op::greater(a, b) : op::less(a, b)) | op::isnan(a)) & !op::isnan(b);
+    }
+    GPUOPS_INLINE Located<T> combine(Located<T> a, Located<T> b) const {
+        bool later =
+            beats(b.value, a.value) | (!beats(a.value, b.value) & (b.position < a.position));
+        return {later ? b.value : a.value, later ? b.position : a.position};
+    }
+    GPUOPS_INLINE void finish(Located<T> best, long long &position) const {
+        position = best.position;
+    }
+};
+
+template <class T> using PositionOfMinimum = PositionOfExtreme<T, -1>;
+template <class T> using PositionOfMaximum = PositionOfExtreme<T, 1>;
+
+} // namespace reducers
+} // namespace gpuops
+
+#endif

@@ -1,0 +1,46 @@
+// How a GPU enters a generated kernel.
+#ifndef GPUOPS_SIMT_ENTRY_CUH
+#define GPUOPS_SIMT_ENTRY_CUH
+
+#include "gpuops/cursor.cuh"
+
+namespace gpuops {
+
+constexpr int warp_threads = 32;
+
+template <class T, int Count> using Held = Lanes<T, Count>;
+
+template <class Kernel> struct Call {
+    const typename Kernel::Plan::Schedule &schedule;
+    const Geometry<typename Kernel::Plan> &geometry;
+    const typename Kernel::Scalars &scalars;
+};
+
+// The launch may have started before the kernel ahead of it ended: see Launch.awaits_predecessor.
+GPUOPS_INLINE void await_predecessor() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+} // namespace gpuops
+
+#if __CUDA_ARCH__ >= 700
+#define GPUOPS_PARAMETER const __grid_constant__
+#else
+#define GPUOPS_PARAMETER const
+#endif
+
+// Followed by the kernel's body, which sees `_call`.
+#define GPUOPS_KERNEL(name)                                                                        \
+    GPUOPS_INLINE void _body(const gpuops::Call<_Kernel> &_call);                                  \
+    extern "C" __global__ void __launch_bounds__(_block_threads)                                   \
+        name(GPUOPS_PARAMETER _Plan::Schedule _schedule,                                           \
+             GPUOPS_PARAMETER gpuops::Geometry<_Plan> _geometry,                                   \
+             GPUOPS_PARAMETER _Kernel::Scalars _scalars) {                                         \
+        gpuops::await_predecessor();                                                               \
+        _body({_schedule, _geometry, _scalars});                                                   \
+    }                                                                                              \
+    GPUOPS_INLINE void _body(const gpuops::Call<_Kernel> &_call)
+
+#endif

@@ -1,0 +1,100 @@
+/* Buffers, the counted values that they hold, and the pending nodes that will compute some.
+ *
+ * A pending node refers to values, never to buffers, and a value that a node refers to is never
+ * written. So a node's result is the same whenever it is computed. */
+#ifndef GPUOPS_FUSE_GRAPH_H
+#define GPUOPS_FUSE_GRAPH_H
+
+#include "fuse/array.h"
+
+typedef struct Node Node;
+typedef struct Link Link;
+
+typedef struct Value {
+    int refs;
+    Tenancy *tenancy;
+    size_t bytes;
+    Block *block;  /* NULL while pending */
+    Node *node;    /* NULL once stored. A pending value is contiguous, in its node's shape. */
+    int output;    /* which of the node's it is */
+    bool buffered; /* whether a buffer holds it */
+    Link *readers; /* the pending nodes' links to it, oldest first */
+} Value;
+
+struct Buffer {
+    int refs;
+    Value *value;
+    Context *context;
+    Buffer *prev, *next;
+};
+
+typedef enum {
+    INPUT_ARRAY,
+    INPUT_SCALAR,
+    INPUT_POSITION,
+    /* Ops that run alone may also take an array whole, to index by hand. */
+    INPUT_POINTER,
+    INPUT_RAW_CONTIGUOUS,
+    INPUT_RAW_STRIDED,
+} InputKind;
+
+/* One input of an op. */
+struct Link {
+    InputKind kind;
+    Value *value;           /* NULL for a scalar or a position */
+    const Dtype *dtype;     /* of an array, or of a position */
+    int64_t offset;         /* into the value; or the first position */
+    const int64_t *strides; /* along the op's shape */
+    const void *scalar;     /* of the port's dtype */
+    const Layout *layout;   /* of an array taken whole */
+    Node *reader;
+    Link *prev, *next;
+};
+
+/* Upper bounds on what one kernel would hold to compute a node. */
+typedef struct {
+    int nodes, inputs;
+} Weight;
+
+struct Node {
+    Op *op;
+    Device *device;
+    Shape shape;
+    Value **outputs; /* NULL where stored or dropped */
+    int pending_outputs;
+    bool seen; /* some kernel has computed it without storing it */
+    Weight weight;
+    uint64_t stamp;   /* of the last walk that reached it */
+    Ref first_result; /* in that walk's program */
+    Node *prev, *next;
+    Link links[];
+};
+
+/* A stored value with one reference, and undefined contents. */
+Status value_create(Context *context, Tenancy *tenancy, size_t bytes, Value **value);
+void value_release(Context *context, Value *value);
+
+/* Hands a pending value its computed contents. The caller must hold a reference to it. */
+void value_store(Context *context, Value *value, Block *block);
+
+/* Takes over the caller's reference to the value, even on failure. */
+Status buffer_create(Context *context, Value *value, Buffer **buffer);
+void buffer_release(Buffer *buffer);
+
+/* Takes over the caller's reference to a value of the same size. The old one stays with its
+ * readers. */
+void buffer_replace(Buffer *buffer, Value *value);
+
+/* As array_create, but safe in the middle of an operation: it stores nothing else. */
+Status array_allocate(Context *context, Tenancy *tenancy, const Dtype *dtype, const Shape *shape,
+                      bool pitched, Array *result);
+
+/* Adds a pending node with copies of the links, and gives one reference to each of its outputs. */
+Status node_create(Context *context, Tenancy *tenancy, Op *op, const Shape *shape,
+                   const Link *links, Weight weight, Value **outputs);
+
+static inline Node *link_pending(const Link *link) {
+    return link->value ? link->value->node : NULL;
+}
+
+#endif

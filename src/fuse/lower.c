@@ -1,0 +1,276 @@
+#include "fuse/lower.h"
+
+#include "fuse/memory.h"
+#include "kernel/source.h"
+
+#include <string.h>
+
+/* Fused kernels that a script may compile before each further one has to earn its compile. */
+enum { FREE_COMPILES = 32 };
+
+void lower_begin(Lowering *lowering, Context *context, Tenancy *tenancy, const Shape *shape) {
+    lowering->context = context;
+    lowering->tenancy = tenancy;
+    lowering->stamp = ++context->clock;
+    lowering->full = lowering->shallow = lowering->takes_pending = false;
+    lowering->node_count = lowering->store_count = lowering->block_count = 0;
+    program_init(&lowering->program, shape);
+}
+
+static Ref add_operand(Lowering *lowering, const Operand *operand, Block *block) {
+    Ref ref = 0;
+    int before = lowering->program.operand_count;
+    if (!program_add_operand(&lowering->program, operand, &ref))
+        lowering->full = true;
+    else if (block && lowering->program.operand_count > before)
+        lowering->blocks[lowering->block_count++] = block;
+    return ref;
+}
+
+void lower_output(Lowering *lowering, const Operand *operand, Block *block) {
+    add_operand(lowering, operand, block);
+}
+
+static Ref add_scalar(Lowering *lowering, const Port *port, const void *bytes, size_t size,
+                      size_t alignment) {
+    Ref ref = 0;
+    void *room = NULL;
+    if (program_add_scalar(&lowering->program, port, size, alignment, &room, &ref))
+        memcpy(room, bytes, size);
+    else
+        lowering->full = true;
+    return ref;
+}
+
+/* A pointer, a gpuops::RawContiguous and a gpuops::RawStrided are ever longer starts of one layout.
+ */
+static Ref add_whole_array(Lowering *lowering, const Link *link, const Port *port) {
+    const Shape *shape = &link->layout->shape;
+    GpuopsRawLayout raw = {.data = link->value->block->address + link->offset,
+                           .size = shape_size(shape),
+                           .ndim = shape->ndim};
+    for (int axis = 0; axis < shape->ndim; axis++) {
+        raw.extents[axis] = shape->extent[shape->ndim - 1 - axis];
+        raw.strides[axis] = link->layout->strides[shape->ndim - 1 - axis];
+    }
+    size_t size = link->kind == INPUT_POINTER          ? offsetof(GpuopsRawLayout, size)
+                  : link->kind == INPUT_RAW_CONTIGUOUS ? offsetof(GpuopsRawLayout, ndim)
+                                                       : sizeof raw;
+    lowering->blocks[lowering->block_count++] = link->value->block;
+    return add_scalar(lowering, port, &raw, size, _Alignof(GpuopsRawLayout));
+}
+
+static Ref result_of(const Value *value) {
+    return (Ref)(value->node->first_result + value->output);
+}
+
+static void add_store(Lowering *lowering, Value *value) {
+    for (int k = 0; k < lowering->store_count; k++)
+        if (lowering->stores[k].value == value)
+            return;
+    if (lowering->full || lowering->program.operand_count == MAX_OPERANDS) {
+        lowering->full = true;
+        return;
+    }
+    const Dtype *dtype = op_output(value->node->op, value->output)->dtype;
+    Layout *layout = &lowering->stores[lowering->store_count].layout;
+    layout_contiguous(layout, &value->node->shape, dtype->itemsize);
+    /* The address comes last; until then 0 stands for it, being as well aligned. */
+    Operand operand = {ROLE_WRITE, dtype, 0, layout->strides, result_of(value)};
+    Ref ref = add_operand(lowering, &operand, NULL);
+    lowering->stores[lowering->store_count].operand = &lowering->program.operands[ref_index(ref)];
+    lowering->stores[lowering->store_count++].value = value;
+}
+
+static void add_node(Lowering *lowering, Node *node);
+
+static Ref add_pending(Lowering *lowering, Value *value, bool reader_seen) {
+    lowering->takes_pending = true;
+    add_node(lowering, value->node);
+    /* Computed before and wanted again: storing it keeps a loop's graph from growing ever deeper.
+     */
+    if (value->node->seen && !reader_seen && memory_is_ample(value->tenancy->device, value->bytes))
+        add_store(lowering, value);
+    return result_of(value);
+}
+
+static Ref add_link(Lowering *lowering, const Link *link, const Port *port, bool reader_seen) {
+    Operand operand = {ROLE_READ, link->dtype, link->offset, link->strides, 0};
+    switch (link->kind) {
+    case INPUT_SCALAR:
+        return add_scalar(lowering, port, link->scalar, port->dtype->itemsize,
+                          port->dtype->alignment);
+    case INPUT_POSITION:
+        operand.role = ROLE_POSITION;
+        return add_operand(lowering, &operand, NULL);
+    case INPUT_ARRAY:
+        if (link->value->node && !lowering->shallow)
+            return add_pending(lowering, link->value, reader_seen);
+        operand.address += link->value->node ? (intptr_t)link->value * DEVICE_ALIGNMENT
+                                             : (intptr_t)link->value->block->address;
+        return add_operand(lowering, &operand, link->value->block);
+    default:
+        return add_whole_array(lowering, link, port);
+    }
+}
+
+static Ref add_step(Lowering *lowering, Op *op, const Link *links, bool seen) {
+    Ref arguments[MAX_PORTS], first_result = 0;
+    for (int k = 0; k < op->is.input_count && !lowering->full; k++)
+        arguments[k] = add_link(lowering, &links[k], &op->is.ports[k], seen);
+    if (!lowering->full && !program_add_step(&lowering->program, op, arguments, &first_result))
+        lowering->full = true;
+    return first_result;
+}
+
+/* The recursion is as deep as the graph, which is cut long before that matters. */
+static void add_node(Lowering *lowering, Node *node) {
+    if (node->stamp == lowering->stamp)
+        return;
+    node->stamp = lowering->stamp;
+    node->first_result = add_step(lowering, node->op, node->links, node->seen);
+    if (!lowering->full)
+        lowering->nodes[lowering->node_count++] = node;
+}
+
+void lower_root(Lowering *lowering, Node *node) {
+    lowering->takes_pending |= lowering->node_count > 0;
+    add_node(lowering, node);
+    for (int k = 0; k < node->op->is.output_count; k++)
+        if (node->outputs[k])
+            add_store(lowering, node->outputs[k]);
+}
+
+Ref lower_op(Lowering *lowering, Op *op, const Link *links) {
+    return add_step(lowering, op, links, false);
+}
+
+static int fused_steps(const Program *program) {
+    return program->step_count - (program->reduces ? 2 : 1);
+}
+
+static Status find_kernel(Lowering *lowering, const Plan *plan, FunctionHandle *function) {
+    Context *context = lowering->context;
+    Device *device = lowering->tenancy->device;
+    const Program *program = &lowering->program;
+    int fused = fused_steps(program);
+    bool may_wait =
+        fused > 0 && context->fusion == FUSION_BUDGETED && context->fused_compiles >= FREE_COMPILES;
+    double seconds_lost = 0;
+    if (may_wait) {
+        /* Unfused, each further step is a launch, and a temporary that is written and read. */
+        double bytes = 0;
+        for (int step = 0; step < fused; step++)
+            bytes += (double)op_output(program->steps[step].op, 0)->dtype->itemsize;
+        bytes *= (double)shape_size(&program->shape);
+        seconds_lost =
+            fused * device->limits.launch_seconds + 2 * bytes / device->limits.bytes_per_second;
+        may_wait = bytes < (double)SIZE_MAX / 2 && memory_is_ample(device, (size_t)bytes);
+    }
+    int64_t compiles = context->counts.compiles;
+    TRY(cache_find_kernel(device, program, &plan->form, may_wait, seconds_lost, &context->counts,
+                          function));
+    if (fused > 0 && context->counts.compiles > compiles)
+        context->fused_compiles++;
+    return STATUS_OK;
+}
+
+static void release_stores(Lowering *lowering, int count) {
+    for (int k = 0; k < count; k++)
+        memory_release(lowering->tenancy, lowering->stores[k].block);
+}
+
+static Status allocate_stores(Lowering *lowering) {
+    for (int k = 0; k < lowering->store_count; k++) {
+        Block **block = &lowering->stores[k].block;
+        Status status = memory_allocate(lowering->context, lowering->tenancy,
+                                        lowering->stores[k].value->bytes, block);
+        if (status != STATUS_OK) {
+            release_stores(lowering, k);
+            return status;
+        }
+        lowering->stores[k].operand->address = (intptr_t)(*block)->address;
+        lowering->blocks[lowering->block_count++] = *block;
+    }
+    return STATUS_OK;
+}
+
+static Status launch_with(Lowering *lowering, Plan *plan, FunctionHandle function, Block *scratch) {
+    Stream *stream = lowering->tenancy->stream;
+    for (int k = 0; k < lowering->block_count; k++)
+        TRY(block_use(lowering->blocks[k], stream));
+    if (scratch)
+        TRY(block_use(scratch, stream));
+    TRY(launch_program(stream, function, &lowering->program, plan,
+                       scratch ? scratch->address : NULL));
+    lowering->context->counts.launches++;
+    return STATUS_OK;
+}
+
+static Status launch(Lowering *lowering, Plan *plan, FunctionHandle function) {
+    if (plan->scratch_bytes == 0)
+        return launch_with(lowering, plan, function, NULL);
+    Block *scratch = NULL;
+    TRY(memory_allocate(lowering->context, lowering->tenancy, plan->scratch_bytes, &scratch));
+    Status status = launch_with(lowering, plan, function, scratch);
+    memory_release(lowering->tenancy, scratch);
+    return status;
+}
+
+static void commit(Lowering *lowering) {
+    for (int k = 0; k < lowering->node_count; k++)
+        lowering->nodes[k]->seen = true;
+    /* Storing one value may drop the last reader of another. */
+    for (int k = 0; k < lowering->store_count; k++)
+        lowering->stores[k].value->refs++;
+    for (int k = 0; k < lowering->store_count; k++) {
+        value_store(lowering->context, lowering->stores[k].value, lowering->stores[k].block);
+        value_release(lowering->context, lowering->stores[k].value);
+        lowering->context->collected = COLLECT_NONE;
+    }
+}
+
+static Status fail_too_large(void) {
+    return FAIL("the kernel's scalar and raw arguments take over %d bytes", MAX_SCALAR_BYTES);
+}
+
+Status lower_run(Lowering *lowering, bool *ran) {
+    *ran = false;
+    if (lowering->full)
+        return lowering->takes_pending ? STATUS_OK : fail_too_large();
+    Plan plan;
+    plan_program(&lowering->program, &lowering->tenancy->device->limits, &plan);
+    /* No pending node is empty, so empty work has nothing to store. */
+    *ran = plan.blocks == 0;
+    if (*ran)
+        return STATUS_OK;
+    FunctionHandle function = NULL;
+    TRY(find_kernel(lowering, &plan, &function));
+    if (!function)
+        return STATUS_OK;
+    TRY(allocate_stores(lowering));
+    Status status = launch(lowering, &plan, function);
+    if (status != STATUS_OK) {
+        release_stores(lowering, lowering->store_count);
+        return status;
+    }
+    commit(lowering);
+    *ran = true;
+    return STATUS_OK;
+}
+
+Status lower_compile(Lowering *lowering) {
+    if (lowering->full)
+        return fail_too_large();
+    Plan plan;
+    plan_program(&lowering->program, &lowering->tenancy->device->limits, &plan);
+    FunctionHandle function = NULL;
+    return find_kernel(lowering, &plan, &function);
+}
+
+void lower_print(const Lowering *lowering, Text *source) {
+    const Limits *limits = &lowering->tenancy->device->limits;
+    Plan plan;
+    plan_program(&lowering->program, limits, &plan);
+    source_print(&lowering->program, &plan.form, limits->skeletons, source);
+}

@@ -1,0 +1,166 @@
+#include "fuse/store.h"
+
+#include "fuse/lower.h"
+
+#include <string.h>
+
+enum { MOST_NODES = 127, MOST_INPUTS = 12, MOST_ROOTS = 32 };
+
+/* Apart from its callers, which recurse, because a Lowering is large. */
+__attribute__((noinline)) static Status try_to_run(Context *context, Value *const *roots, int count,
+                                                   bool *ran, bool *full) {
+    Lowering lowering;
+    lower_begin(&lowering, context, roots[0]->tenancy, &roots[0]->node->shape);
+    for (int k = 0; k < count; k++)
+        lower_root(&lowering, roots[k]->node);
+    *full = lowering.full;
+    return lower_run(&lowering, ran);
+}
+
+static Status store_one_stepwise(Context *context, Value *value) {
+    if (!value || !value->node)
+        return STATUS_OK;
+    TRY(store_stepwise(context, value->node->links, value->node->op->is.input_count));
+    bool ran = false, full = false;
+    return try_to_run(context, &value, 1, &ran, &full);
+}
+
+Status store_stepwise(Context *context, const Link *links, int count) {
+    for (int k = 0; k < count; k++)
+        TRY(store_one_stepwise(context, links[k].value));
+    return STATUS_OK;
+}
+
+static Status store_together(Context *context, Value *const *roots, int count) {
+    bool ran = false, full = false;
+    TRY(try_to_run(context, roots, count, &ran, &full));
+    if (full && count > 1) {
+        TRY(store_values(context, roots, count / 2));
+        return store_values(context, roots + count / 2, count - count / 2);
+    }
+    for (int k = 0; k < count && !ran; k++)
+        TRY(store_one_stepwise(context, roots[k]));
+    return STATUS_OK;
+}
+
+Status store_values(Context *context, Value *const *values, int count) {
+    for (int first = 0; first < count; first++) {
+        const Node *leader = values[first]->node;
+        if (!leader)
+            continue;
+        Value *roots[MOST_ROOTS] = {values[first]};
+        int root_count = 1;
+        for (int k = first + 1; k < count && root_count < MOST_ROOTS; k++) {
+            const Node *node = values[k]->node;
+            if (node && node->device == leader->device && shape_equal(&node->shape, &leader->shape))
+                roots[root_count++] = values[k];
+        }
+        TRY(store_together(context, roots, root_count));
+    }
+    return STATUS_OK;
+}
+
+static Status store_held(Context *context, Value *value) {
+    value->refs++;
+    Status status = store_value(context, value);
+    value_release(context, value);
+    return status;
+}
+
+Status store_readers(Context *context, const Value *value) {
+    while (value->readers) {
+        Value **output = value->readers->reader->outputs;
+        while (!*output)
+            output++;
+        TRY(store_held(context, *output));
+    }
+    return STATUS_OK;
+}
+
+static Value *oldest_reachable(const Context *context) {
+    for (const Node *node = context->nodes; node; node = node->next)
+        for (int k = 0; k < node->op->is.output_count; k++)
+            if (node->outputs[k] && node->outputs[k]->buffered)
+                return node->outputs[k];
+    return NULL;
+}
+
+Status store_if_crowded(Context *context) {
+    Status status = STATUS_OK;
+    while (context->crowded && status == STATUS_OK) {
+        Value *value = oldest_reachable(context);
+        if (!value)
+            break;
+        status = store_held(context, value);
+    }
+    context->crowded = false;
+    /* The call at hand may need less than this did. If not, it fails in its turn. */
+    return status == STATUS_ERROR ? STATUS_OK : status;
+}
+
+typedef struct {
+    uint64_t stamp;
+    int ndim;
+    Weight weight;
+    const Link *inputs[MOST_INPUTS];
+} Scale;
+
+static void weigh_input(Scale *scale, const Link *link) {
+    for (int k = 0; k < scale->weight.inputs && k < MOST_INPUTS; k++) {
+        const Link *known = scale->inputs[k];
+        if (known->value == link->value && known->offset == link->offset &&
+            memcmp(known->strides, link->strides, (size_t)scale->ndim * sizeof(int64_t)) == 0)
+            return;
+    }
+    if (scale->weight.inputs < MOST_INPUTS)
+        scale->inputs[scale->weight.inputs] = link;
+    scale->weight.inputs++;
+}
+
+/* Counts what is shared once. */
+static void weigh_exactly(Scale *scale, const Link *links, int count) {
+    for (const Link *link = links; link < links + count; link++) {
+        Node *node = link_pending(link);
+        if (node && node->stamp != scale->stamp) {
+            node->stamp = scale->stamp;
+            scale->weight.nodes++;
+            weigh_exactly(scale, node->links, node->op->is.input_count);
+        } else if (!node && link->kind != INPUT_SCALAR) {
+            weigh_input(scale, link);
+        }
+    }
+}
+
+/* Counts what is shared each time, which needs no walk. */
+static Weight weigh_roughly(const Link *links, int count) {
+    Weight weight = {0};
+    for (const Link *link = links; link < links + count; link++) {
+        const Node *node = link_pending(link);
+        weight.nodes += node ? node->weight.nodes + 1 : 0;
+        weight.inputs += node ? node->weight.inputs : link->kind != INPUT_SCALAR;
+    }
+    return weight;
+}
+
+static bool is_heavy(Weight weight) {
+    return weight.nodes > MOST_NODES || weight.inputs > MOST_INPUTS;
+}
+
+Status store_if_heavy(Context *context, const Link *links, int count, int ndim, Weight *weight) {
+    *weight = weigh_roughly(links, count);
+    if (!is_heavy(*weight))
+        return STATUS_OK;
+    Scale scale = {.stamp = ++context->clock, .ndim = ndim};
+    weigh_exactly(&scale, links, count);
+    *weight = scale.weight;
+    if (!is_heavy(*weight))
+        return STATUS_OK;
+    Value *values[MAX_PORTS];
+    int value_count = 0;
+    for (const Link *link = links; link < links + count; link++)
+        if (link->value)
+            values[value_count++] = link->value;
+    TRY(store_values(context, values, value_count));
+    *weight = weigh_roughly(links, count);
+    return STATUS_OK;
+}

@@ -1,0 +1,103 @@
+/* Moves arrays' bytes between the host and their device. */
+#include "fuse/array.h"
+
+#include "fuse/execute.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* A strided array within so short a span is picked out of a copy of that span. */
+    SHORT_SPAN_BYTES = 256 << 10,
+    /* So few elements come sooner one by one than through a kernel that may need compiling. */
+    FEW_ELEMENTS = 8,
+};
+
+/* Stores the array, and orders its stream after other users of its memory. */
+static Status reach(Context *context, const Array *array, Stream **stream, char **buffer) {
+    TRY(array_store(context, &array, 1));
+    Value *value = array->buffer->value;
+    *stream = value->tenancy->stream;
+    *buffer = value->block->address;
+    return block_use(value->block, *stream);
+}
+
+static Status download(Context *context, const Array *array, int64_t from, size_t bytes,
+                       void *host) {
+    Stream *stream = NULL;
+    char *buffer = NULL;
+    TRY(reach(context, array, &stream, &buffer));
+    if (bytes == 0)
+        return STATUS_OK;
+    return array->device->backend->download(array->device, stream->handle, host, buffer + from,
+                                            bytes);
+}
+
+Status array_download_bytes(Context *context, const Array *array, size_t offset, size_t bytes,
+                            void *host) {
+    return download(context, array, array->layout.offset + (int64_t)offset, bytes, host);
+}
+
+Status array_upload_bytes(Context *context, const Array *array, size_t offset, size_t bytes,
+                          const void *host) {
+    Stream *stream = NULL;
+    char *buffer = NULL;
+    TRY(reach(context, array, &stream, &buffer));
+    if (bytes == 0)
+        return STATUS_OK;
+    return array->device->backend->upload(array->device, stream->handle,
+                                          buffer + array->layout.offset + offset, host, bytes);
+}
+
+Status array_zero(Context *context, const Array *array) {
+    Stream *stream = NULL;
+    char *buffer = NULL;
+    TRY(reach(context, array, &stream, &buffer));
+    size_t bytes = array->buffer->value->bytes;
+    return bytes > 0 ? array->device->backend->zero(array->device, stream->handle, buffer, bytes)
+                     : STATUS_OK;
+}
+
+static int64_t offset_of_element(const Layout *layout, int64_t flat) {
+    int64_t offset = layout->offset;
+    for (int axis = layout->shape.ndim - 1; axis >= 0; axis--) {
+        offset += flat % layout->shape.extent[axis] * layout->strides[axis];
+        flat /= layout->shape.extent[axis];
+    }
+    return offset;
+}
+
+static Status download_from_span(Context *context, const Array *array, Span span, char *host) {
+    size_t itemsize = array->dtype->itemsize, span_bytes = (size_t)(span.end - span.first);
+    char *copy = malloc(span_bytes);
+    if (!copy)
+        return FAIL_HOST_MEMORY();
+    Status status = download(context, array, span.first, span_bytes, copy);
+    int64_t size = status == STATUS_OK ? shape_size(&array->layout.shape) : 0;
+    for (int64_t k = 0; k < size; k++, host += itemsize)
+        memcpy(host, copy + (offset_of_element(&array->layout, k) - span.first), itemsize);
+    free(copy);
+    return status;
+}
+
+Status array_download(Context *context, const Array *array, void *host) {
+    const Layout *layout = &array->layout;
+    size_t itemsize = array->dtype->itemsize, size = (size_t)shape_size(&layout->shape);
+    if (layout_is_contiguous(layout, itemsize))
+        return array_download_bytes(context, array, 0, size * itemsize, host);
+    TRY(array_check(array));
+    Span span = strided_span(&layout->shape, layout->strides, layout->offset, itemsize);
+    if (span.end - span.first <= SHORT_SPAN_BYTES && size <= SHORT_SPAN_BYTES)
+        return download_from_span(context, array, span, host);
+    if (size <= FEW_ELEMENTS) {
+        for (size_t k = 0; k < size; k++)
+            TRY(download(context, array, offset_of_element(layout, (int64_t)k), itemsize,
+                         (char *)host + k * itemsize));
+        return STATUS_OK;
+    }
+    Array copy;
+    TRY(execute_copy(context, array, &copy));
+    Status status = array_download_bytes(context, &copy, 0, size * itemsize, host);
+    array_release(&copy);
+    return status;
+}

@@ -1,0 +1,143 @@
+#include "kernel/planner.h"
+
+#include <string.h>
+
+void plan_program(const Program *program, const Limits *limits, Plan *plan) {
+    memset(&plan->form, 0, sizeof plan->form);
+    plan->form.step = 1;
+    plan->form.threads = limits->skeletons == SKELETONS_SIMT ? BLOCK_THREADS : 1;
+    plan->scratch_bytes = 0;
+    if (program->reduces)
+        plan_reduction(program, limits, plan);
+    else
+        plan_map(program, limits, plan);
+}
+
+GpuopsAxis plan_divisor(const Plan *plan, int64_t extent) {
+    uint64_t by = (uint64_t)greatest(extent, 1), above = (uint64_t)power_of_two_above(extent);
+    GpuopsAxis axis = {.extent = (int64_t)by, .multiplier = 1, .shift = __builtin_ctzll(above)};
+    if (above != by)
+        axis.multiplier +=
+            (uint64_t)(((__uint128_t)(above - by) << (plan->form.wide_index ? 64 : 32)) / by);
+    return axis;
+}
+
+AxisOrder order_axes(const Shape *shape, AxisSet axes, const int64_t *strides) {
+    AxisOrder order = {0};
+    for (int axis = shape->ndim - 1; axis >= 0; axis--) {
+        if (!(axes >> axis & 1) || shape->extent[axis] <= 1)
+            continue;
+        int at = order.count++;
+        for (; at > 0 && stride_rank(strides[order.axis[at - 1]]) > stride_rank(strides[axis]);
+             at--)
+            order.axis[at] = order.axis[at - 1];
+        order.axis[at] = axis;
+    }
+    return order;
+}
+
+static int64_t unit_of(const Operand *operand) {
+    return operand->role == ROLE_POSITION ? 1 : (int64_t)operand->dtype->itemsize;
+}
+
+static bool continues(const Program *program, int axis, const Plan *plan, int last) {
+    for (int k = 0; k < program->operand_count; k++)
+        if (program->operands[k].strides[axis] != plan->strides[last][k] * plan->extents[last])
+            return false;
+    return true;
+}
+
+void append_axes(const Program *program, const AxisOrder *order, Plan *plan) {
+    int first = plan->form.axes, end = first;
+    for (int at = 0; at < order->count; at++) {
+        int axis = order->axis[at];
+        if (end > first && continues(program, axis, plan, end - 1)) {
+            plan->extents[end - 1] *= program->shape.extent[axis];
+            continue;
+        }
+        for (int k = 0; k < program->operand_count; k++)
+            plan->strides[end][k] = program->operands[k].strides[axis];
+        plan->extents[end++] = program->shape.extent[axis];
+    }
+    if (end == first) {
+        /* Any stride will do. These let one element share the kernel of a contiguous array. */
+        for (int k = 0; k < program->operand_count; k++)
+            plan->strides[end][k] = program->reduces ? 0 : unit_of(&program->operands[k]);
+        plan->extents[end++] = 1;
+    }
+    plan->form.axes = (uint8_t)end;
+}
+
+static bool evenly_spaced(const Plan *plan, int operand, int first, int last) {
+    for (int axis = first + 1; axis < last; axis++)
+        if (plan->strides[axis][operand] !=
+            plan->strides[axis - 1][operand] * plan->extents[axis - 1])
+            return false;
+    return true;
+}
+
+static bool suits_wide_access(const Program *program, const Plan *plan, int operand,
+                              int lane_axis) {
+    const Operand *subject = &program->operands[operand];
+    int64_t itemsize = unit_of(subject);
+    if (subject->role == ROLE_POSITION || plan->form.step != 1 || plan->form.lanes == 1 ||
+        itemsize != power_of_two_below(itemsize))
+        return false;
+    int64_t bits = subject->address;
+    for (int axis = 0; axis < plan->form.axes; axis++)
+        if (axis != lane_axis)
+            bits |= plan->strides[axis][operand];
+    return (bits & (least(itemsize * plan->form.lanes, WIDE_ACCESS_BYTES) - 1)) == 0;
+}
+
+void choose_accesses(const Program *program, const Limits *limits, int first, int last,
+                     Plan *plan) {
+    int span = plan->form.lanes * plan->form.step;
+    bool within_rows =
+        last - first == 1 || plan->form.lanes == 1 || (plan->extents[first] & (span - 1)) == 0;
+    for (int k = 0; k < program->operand_count; k++) {
+        const Operand *operand = &program->operands[k];
+        int64_t stride = plan->strides[first][k];
+        Access access = ACCESS_STRIDED;
+        if (program_finishes_into(program, operand))
+            access = ACCESS_SAME;
+        else if (!within_rows && !evenly_spaced(plan, k, first, last))
+            access = ACCESS_SCATTERED;
+        else if (stride == unit_of(operand))
+            access =
+                limits->skeletons == SKELETONS_SIMT && suits_wide_access(program, plan, k, first)
+                    ? ACCESS_VECTOR
+                    : ACCESS_UNIT;
+        else if (stride == 0)
+            access = ACCESS_SAME;
+        plan->form.access[k] = (uint8_t)access;
+    }
+}
+
+bool needs_wide_index(const Program *program, const Limits *limits) {
+    /* The margin is for indices that run a little past the end before they are tested. */
+    if (limits->skeletons == SKELETONS_VECTOR || shape_size(&program->shape) >= INT32_MAX / 2)
+        return true;
+    for (int k = 0; k < program->operand_count; k++) {
+        Span span = strided_span(&program->shape, program->operands[k].strides, 0, 1);
+        if (span.first < -INT32_MAX || span.end > INT32_MAX)
+            return true;
+    }
+    return false;
+}
+
+size_t widest_element(const Program *program) {
+    size_t widest = 0;
+    for (int k = 0; k < program->operand_count; k++) {
+        const Operand *operand = &program->operands[k];
+        if (operand->role != ROLE_POSITION && !program_finishes_into(program, operand) &&
+            operand->dtype->itemsize > widest)
+            widest = operand->dtype->itemsize;
+    }
+    return widest;
+}
+
+int lanes_in_wide_access(size_t itemsize) {
+    return (int)greatest(
+        WIDE_ACCESS_BYTES >> __builtin_ctzll(power_of_two_above((int64_t)itemsize)), 1);
+}

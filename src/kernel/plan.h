@@ -1,0 +1,51 @@
+/* How a program's elements are shared among threads and lanes on one device. */
+#ifndef GPUOPS_KERNEL_PLAN_H
+#define GPUOPS_KERNEL_PLAN_H
+
+#include "device/geometry.h"
+#include "kernel/program.h"
+
+/* A reduction has at least one reduced and one kept axis, of extent 1 if need be. */
+enum { MAX_PLAN_AXES = MAX_DIMS + 2 };
+
+typedef enum { SKELETON_MAP, SKELETON_TILED, SKELETON_REDUCE } Skeleton;
+
+/* As gpuops::Access in device/cursor.cuh. */
+typedef enum {
+    ACCESS_SAME,
+    ACCESS_VECTOR,
+    ACCESS_UNIT,
+    ACCESS_STRIDED,
+    ACCESS_SCATTERED,
+    ACCESS_ACROSS,
+} Access;
+
+/* The part of a plan that is compiled in, and so part of a kernel's key. It has no padding. */
+typedef struct {
+    uint16_t threads;
+    uint8_t skeleton, wide_index, axes;
+    uint8_t leading_axes; /* a map's line, or a reduction's reduced axes */
+    uint8_t lanes, step, tile, batch, lanes_reduced;
+    uint8_t access[MAX_OPERANDS + 1];
+} PlanForm;
+
+typedef struct {
+    PlanForm form;
+    int64_t extents[MAX_PLAN_AXES]; /* the fastest first */
+    int64_t strides[MAX_PLAN_AXES][MAX_OPERANDS];
+    union {
+        GpuopsMapSchedule map;
+        GpuopsTileSchedule tiled;
+        GpuopsReduceSchedule reduce;
+    } schedule;
+    int64_t blocks;       /* 0 when there is nothing to do */
+    size_t scratch_bytes; /* that the launch needs on the device */
+} Plan;
+
+/* Of the operands' addresses, only the alignment matters. */
+void plan_program(const Program *program, const Limits *limits, Plan *plan);
+
+/* Prepares a division by `extent` at the plan's index width. */
+GpuopsAxis plan_divisor(const Plan *plan, int64_t extent);
+
+#endif

@@ -1,0 +1,73 @@
+/* What the planners of the different skeletons share. */
+#ifndef GPUOPS_KERNEL_PLANNER_H
+#define GPUOPS_KERNEL_PLANNER_H
+
+#include "kernel/plan.h"
+
+enum {
+    WARP_THREADS = 32,
+    BLOCK_THREADS = 256,
+    /* Blocks of BLOCK_THREADS that one multiprocessor holds. */
+    RESIDENT_BLOCKS = 8,
+    WIDE_ACCESS_BYTES = 16,
+    VECTOR_LANES = 64,
+    /* Work below this is not worth waking another host thread. */
+    VECTOR_BLOCK_ELEMENTS = 32768,
+};
+
+/* Some of a program's axes, the fastest first. */
+typedef struct {
+    int count;
+    int axis[MAX_DIMS];
+} AxisOrder;
+
+/* Those of `axes` with more than one element, by the size of their `strides`; a stride of 0 is the
+ * slowest. */
+AxisOrder order_axes(const Shape *shape, AxisSet axes, const int64_t *strides);
+
+/* Adds the axes to the plan, as one wherever every operand allows; always at least one. */
+void append_axes(const Program *program, const AxisOrder *order, Plan *plan);
+
+/* Sets each operand's access for lanes along plan axes [first, last). Needs form.lanes and
+ * form.step. */
+void choose_accesses(const Program *program, const Limits *limits, int first, int last, Plan *plan);
+
+/* Whether 32 bits are too few for the program's indices or offsets. */
+bool needs_wide_index(const Program *program, const Limits *limits);
+
+/* The largest element that the program loads or stores for each lane; 0 if there is none. */
+size_t widest_element(const Program *program);
+
+/* As many elements of that size as fit one wide access; a power of two. */
+int lanes_in_wide_access(size_t itemsize);
+
+void plan_map(const Program *program, const Limits *limits, Plan *plan);
+void plan_reduction(const Program *program, const Limits *limits, Plan *plan);
+
+static inline int64_t divide_up(int64_t a, int64_t b) {
+    return (a + b - 1) / b;
+}
+
+static inline int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t greatest(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+/* Both give 1 for anything less. */
+static inline int64_t power_of_two_below(int64_t n) {
+    return n > 1 ? INT64_C(1) << (63 - __builtin_clzll((uint64_t)n)) : 1;
+}
+
+static inline int64_t power_of_two_above(int64_t n) {
+    return n > 1 ? 2 * power_of_two_below(n - 1) : 1;
+}
+
+/* How far apart neighbours are, for comparing axes. */
+static inline int64_t stride_rank(int64_t stride) {
+    return stride == 0 ? INT64_MAX : stride < 0 ? -stride : stride;
+}
+
+#endif

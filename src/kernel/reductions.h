@@ -1,0 +1,28 @@
+/* The table of built-in reductions. */
+#ifndef GPUOPS_KERNEL_REDUCTIONS_H
+#define GPUOPS_KERNEL_REDUCTIONS_H
+
+#include "kernel/op.h"
+
+typedef enum {
+    REDUCTION_TOTAL,    /* small integers widen */
+    REDUCTION_MEAN,     /* the reducer takes the number of elements, as a float64 */
+    REDUCTION_EXTREME,  /* has no value for no elements */
+    REDUCTION_POSITION, /* nor has this; the op takes each element's position too */
+    REDUCTION_TRUTH,
+} ReductionKind;
+
+typedef struct {
+    const char *name;    /* NumPy's */
+    const char *reducer; /* in device/reducers.cuh */
+    ReductionKind kind;
+} Reduction;
+
+/* Ends with a NULL name. */
+extern const Reduction reductions[];
+
+/* The op that each element goes through, and the reducer. `requested` may be NULL. */
+Status reduction_resolve(const Reduction *reduction, const Dtype *input, const Dtype *requested,
+                         Op **op, Op **reducer);
+
+#endif

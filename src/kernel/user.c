@@ -1,0 +1,199 @@
+#include "kernel/user.h"
+
+#include "kernel/tokens.h"
+#include "kernel/user_ops.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Text with these may have effects, take any time, or change the text that follows it. */
+static bool must_run_alone(const char *text) {
+    static const char *const signs[] = {"for", "while",   "do",     "goto", "printf",
+                                        "asm", "__asm__", "static", "#"};
+    while (text && *text) {
+        Token token = token_next(&text);
+        if (token.length >= strlen("atomic") &&
+            memcmp(token.start, "atomic", strlen("atomic")) == 0)
+            return true;
+        for (size_t k = 0; k < sizeof signs / sizeof *signs; k++)
+            if (token_is(token, signs[k]))
+                return true;
+    }
+    return false;
+}
+
+static void study_text(UserKernel *kernel) {
+    const UserText *text = &kernel->text;
+    const char *each_element = text->reduce_expr ? text->map_expr : text->operation;
+    kernel->alone = text->preamble || text->option_count > 0 || text->keep || text->unfused ||
+                    text->loop_prep || text->after_loop || must_run_alone(each_element) ||
+                    must_run_alone(text->reduce_expr) || must_run_alone(text->post_map_expr) ||
+                    must_run_alone(text->neutral);
+    for (int k = 0; k < kernel->signature.parameter_count; k++) {
+        const Parameter *parameter = &kernel->signature.parameters[k];
+        kernel->alone |= parameter_is_whole(parameter);
+        if (parameter->is_pointer &&
+            (each_element ? text_indexes_by_i(each_element, parameter->name) : k == 0))
+            kernel->indexed_by_i |= 1U << k;
+    }
+    /* Text that runs alone may reach `i` through a macro. */
+    kernel->uses_position = kernel->alone || text_mentions(each_element, "i");
+}
+
+static Status parse_pointer_style(UserKernel *kernel, const RecordNames *records) {
+    Signature *signature = &kernel->signature;
+    TRY(signature_add_parameters(signature, kernel->text.arguments, false, records));
+    kernel->input_count = signature->parameter_count;
+    const Parameter *first = signature->parameters;
+    while (first < signature->parameters + kernel->input_count && !first->is_pointer)
+        first++;
+    if (first == signature->parameters + kernel->input_count)
+        return FAIL(
+            "arguments declares no pointer: for value style, give in_params and out_params");
+    if (!kernel->text.reduce_expr)
+        return STATUS_OK;
+    int type = first->type;
+    if (kernel->text.dtype_out &&
+        signature_add_type(signature, kernel->text.dtype_out, records, &type) != STATUS_OK)
+        return FAIL("dtype_out: %s", status_message());
+    return signature_add_output(signature, "_out", type);
+}
+
+static Status parse_value_style(UserKernel *kernel, const RecordNames *records) {
+    Signature *signature = &kernel->signature;
+    TRY(signature_add_parameters(signature, kernel->text.in_params, false, records));
+    kernel->input_count = signature->parameter_count;
+    return signature_add_parameters(signature, kernel->text.out_params, true, records);
+}
+
+static Status check_reduction(UserKernel *kernel, const RecordNames *records) {
+    Signature *signature = &kernel->signature;
+    int outputs = signature->parameter_count - kernel->input_count;
+    if (kernel->input_count == 0 || outputs == 0)
+        return FAIL("a reduction needs an input and an output");
+    if (outputs > 1 && !kernel->text.post_map_expr)
+        return FAIL("a reduction with several outputs needs a post_map_expr that sets them");
+    for (int k = kernel->input_count; k < signature->parameter_count; k++)
+        if (parameter_is_whole(&signature->parameters[k]))
+            return FAIL("a reduction's output \"%s\" cannot be raw or a pointer",
+                        signature->parameters[k].name);
+    kernel->accumulator_type = signature->parameters[kernel->input_count].type;
+    if (!kernel->text.reduce_type ||
+        signature_add_type(signature, kernel->text.reduce_type, records,
+                           &kernel->accumulator_type) == STATUS_OK)
+        return STATUS_OK;
+    /* The preamble may declare it. */
+    kernel->accumulator_type = NO_TYPE;
+    return kernel->text.preamble ? STATUS_OK : FAIL("reduce_type: %s", status_message());
+}
+
+Status user_kernel_init(UserKernel *kernel, const RecordNames *records) {
+    TRY(kernel->text.arguments ? parse_pointer_style(kernel, records)
+                               : parse_value_style(kernel, records));
+    if (kernel->text.reduce_expr)
+        TRY(check_reduction(kernel, records));
+    study_text(kernel);
+    /* With no output, only its effects are left. */
+    kernel->alone |= kernel->input_count == kernel->signature.parameter_count;
+    kernel->uses_position |= kernel->alone;
+    return STATUS_OK;
+}
+
+void user_kernel_free(UserKernel *kernel) {
+    while (kernel->variants) {
+        Variant *variant = kernel->variants;
+        kernel->variants = variant->next;
+        free(variant);
+    }
+}
+
+/* Parameter k's placeholder, or -1 if its type is anything else. */
+static int placeholder_of(const Signature *signature, int k) {
+    const Type *type = &signature->types[signature->parameters[k].type];
+    return type->form == TYPE_PLACEHOLDER ? type->of[0] : -1;
+}
+
+static Status bind_strong(const Signature *signature, const Argument *arguments,
+                          const Dtype **bound) {
+    int bound_by[MAX_PLACEHOLDERS] = {0};
+    for (int k = 0; k < signature->parameter_count; k++) {
+        int number = placeholder_of(signature, k);
+        if (number < 0 || !arguments[k].dtype || arguments[k].kind == ARGUMENT_WEAK_SCALAR)
+            continue;
+        if (bound[number] && bound[number] != arguments[k].dtype)
+            return FAIL("the arguments for %s disagree: \"%s\" has dtype %s and \"%s\" has %s; "
+                        "convert one with :astype",
+                        signature->placeholders[number],
+                        signature->parameters[bound_by[number]].name, bound[number]->name,
+                        signature->parameters[k].name, arguments[k].dtype->name);
+        bound[number] = arguments[k].dtype;
+        bound_by[number] = k;
+    }
+    return STATUS_OK;
+}
+
+static void bind_weak(const Signature *signature, const Argument *arguments, const Dtype **bound) {
+    bool weak[MAX_PLACEHOLDERS] = {0};
+    for (int k = 0; k < signature->parameter_count; k++) {
+        int number = placeholder_of(signature, k);
+        if (number < 0 || arguments[k].kind != ARGUMENT_WEAK_SCALAR ||
+            (bound[number] && !weak[number]))
+            continue;
+        bound[number] =
+            weak[number] ? dtype_promote(bound[number], arguments[k].dtype) : arguments[k].dtype;
+        weak[number] = true;
+    }
+}
+
+const Dtype *user_kernel_implied_dtype(const UserKernel *kernel, const Argument *arguments,
+                                       int parameter) {
+    const Signature *signature = &kernel->signature;
+    const Dtype *bound[MAX_PLACEHOLDERS] = {0}, *dtype = NULL;
+    bool known = bind_strong(signature, arguments, bound) == STATUS_OK &&
+                 signature_resolve(signature, signature->parameters[parameter].type, bound,
+                                   &dtype) == STATUS_OK;
+    return known ? dtype : NULL;
+}
+
+static Status make_variant(const UserKernel *kernel, const RecordNames *records, Variant *variant) {
+    const Signature *signature = &kernel->signature;
+    const Dtype *bound[MAX_PLACEHOLDERS] = {0};
+    TRY(bind_strong(signature, variant->arguments, bound));
+    bind_weak(signature, variant->arguments, bound);
+    for (int k = 0; k < signature->parameter_count; k++) {
+        const Parameter *parameter = &signature->parameters[k];
+        const Argument *argument = &variant->arguments[k];
+        if (signature_resolve(signature, parameter->type, bound, &variant->dtypes[k]) != STATUS_OK)
+            return FAIL("parameter \"%s\": %s", parameter->name, status_message());
+        if (argument_is_array(argument) && argument->dtype != variant->dtypes[k])
+            return FAIL("\"%s\" must have dtype %s, but the array has %s; convert it with :astype",
+                        parameter->name, variant->dtypes[k]->name, argument->dtype->name);
+    }
+    return user_ops_define(kernel, bound, records, variant);
+}
+
+static bool matches(const Variant *variant, const Argument *arguments, int count) {
+    for (int k = 0; k < count; k++)
+        if (variant->arguments[k].kind != arguments[k].kind ||
+            variant->arguments[k].dtype != arguments[k].dtype)
+            return false;
+    return true;
+}
+
+Status user_kernel_variant(UserKernel *kernel, const Argument *arguments,
+                           const RecordNames *records, const Variant **variant) {
+    int count = kernel->signature.parameter_count;
+    for (*variant = kernel->variants; *variant; *variant = (*variant)->next)
+        if (matches(*variant, arguments, count))
+            return STATUS_OK;
+    Variant made = {0};
+    memcpy(made.arguments, arguments, (size_t)count * sizeof *arguments);
+    TRY(make_variant(kernel, records, &made));
+    Variant *kept = malloc(sizeof *kept);
+    if (!kept)
+        return FAIL_HOST_MEMORY();
+    *kept = made;
+    kept->next = kernel->variants;
+    *variant = kernel->variants = kept;
+    return STATUS_OK;
+}

@@ -1,0 +1,85 @@
+/* A kernel that a user builds from strings, and its variants: one for each set of argument types.
+ */
+#ifndef GPUOPS_KERNEL_USER_H
+#define GPUOPS_KERNEL_USER_H
+
+#include "kernel/op.h"
+#include "kernel/signature.h"
+
+/* NULL where not given. The strings must outlive the kernel. */
+typedef struct {
+    const char *name, *preamble;
+    const char *in_params, *out_params; /* value style */
+    const char *arguments, *dtype_out;  /* pointer style */
+    const char *operation, *loop_prep, *after_loop;
+    const char *map_expr, *reduce_expr, *post_map_expr, *neutral, *reduce_type;
+    const char *options[MAX_OPTIONS];
+    int option_count;
+    bool keep, unfused;
+} UserText;
+
+typedef enum {
+    ARGUMENT_ABSENT, /* an output that is not given */
+    ARGUMENT_ARRAY,  /* contiguous, or any array for a parameter that broadcasts */
+    ARGUMENT_STRIDED,
+    ARGUMENT_TYPED_SCALAR,
+    ARGUMENT_WEAK_SCALAR, /* its dtype is the one that it would have alone */
+    ARGUMENT_TABLE,       /* a record's fields; it has no dtype of its own */
+} ArgumentKind;
+
+typedef struct {
+    ArgumentKind kind;
+    const Dtype *dtype;
+} Argument;
+
+/* What feeds an op's input: a parameter's number, or one of these. */
+enum { FEED_LENGTH = -1, FEED_POSITION = -2 };
+
+typedef struct Variant {
+    struct Variant *next;
+    Argument arguments[MAX_PARAMETERS];
+    const Dtype *dtypes[MAX_PARAMETERS];
+    Op *op;
+    Op *reducer; /* or NULL. Its inputs are the first of the op's. */
+    int feeds[MAX_PORTS];
+} Variant;
+
+enum { NO_TYPE = -1 };
+
+/* Start from {0}, and fill in `text`. */
+typedef struct {
+    UserText text;
+    Signature signature;
+    int input_count;
+    int accumulator_type; /* NO_TYPE where reduce_type is not a dtype */
+    bool alone, uses_position;
+    uint32_t indexed_by_i; /* bit k: the text has `name[i]` for pointer parameter k */
+    Variant *variants;
+} UserKernel;
+
+/* It is a reduction if it has a reduce_expr. */
+Status user_kernel_init(UserKernel *kernel, const RecordNames *records);
+void user_kernel_free(UserKernel *kernel);
+
+/* `arguments` has one entry for each parameter. Builds no text for types that it has seen. */
+Status user_kernel_variant(UserKernel *kernel, const Argument *arguments,
+                           const RecordNames *records, const Variant **variant);
+
+/* The dtype that the arrays and typed scalars among the arguments imply for a parameter, or NULL.
+ */
+const Dtype *user_kernel_implied_dtype(const UserKernel *kernel, const Argument *arguments,
+                                       int parameter);
+
+static inline bool argument_is_array(const Argument *argument) {
+    return argument->kind == ARGUMENT_ARRAY || argument->kind == ARGUMENT_STRIDED;
+}
+
+static inline bool parameter_is_whole(const Parameter *parameter) {
+    return parameter->is_pointer || parameter->is_raw;
+}
+
+static inline bool parameter_is_written(const Parameter *parameter) {
+    return parameter->is_output || (parameter->is_pointer && !parameter->is_const);
+}
+
+#endif

@@ -1,0 +1,41 @@
+#include "kernel/user_source.h"
+
+#include "kernel/source.h"
+
+#include <string.h>
+
+void user_source_print(const char *label, const char *text, const char *closer, Text *out) {
+    int length = (int)strlen(text);
+    while (length > 0 && strchr(" \t\r\n", text[length - 1]))
+        length--;
+    const char *newline = memrchr(text, '\n', (size_t)length),
+               *last_line = newline ? newline : text;
+    /* On the last line where it can be, so that an unfinished statement is blamed on that line. */
+    bool swallowed = strstr(last_line, "//") || strchr(last_line, '#');
+    text_printf(out, "\n#line 1 \"%s\"\n%.*s%s%s\n" SOURCE_GENERATED_LINE, label, length, text,
+                swallowed ? "\n" : "", closer);
+}
+
+static const char *after(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+int user_source_defines(const char *const *options, int count, const char **rest, Text *out) {
+    int kept = 0;
+    for (int k = 0; k < count; k++) {
+        const char *macro = after(options[k], "-D");
+        if (!macro)
+            macro = after(options[k], "--define-macro");
+        if (macro && !*macro)
+            macro = k + 1 < count ? options[++k] : NULL;
+        if (!macro) {
+            rest[kept++] = options[k];
+            continue;
+        }
+        macro += strspn(macro, "= ");
+        int name_length = (int)strcspn(macro, "=");
+        text_printf(out, "#define %.*s %s\n", name_length, macro,
+                    macro[name_length] ? macro + name_length + 1 : "1");
+    }
+    return kept;
+}

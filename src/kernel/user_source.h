@@ -1,0 +1,14 @@
+/* Places a user's own text in generated source. */
+#ifndef GPUOPS_KERNEL_USER_SOURCE_H
+#define GPUOPS_KERNEL_USER_SOURCE_H
+
+#include "base/text.h"
+
+/* Compile errors in it will name `label` and count its lines. `closer` ends the construct. */
+void user_source_print(const char *label, const char *text, const char *closer, Text *out);
+
+/* Prints the -D flags among the options as #define lines, and copies the others to `rest`, whose
+ * number it returns. Given to the compiler, a macro named N or T would rewrite the prelude. */
+int user_source_defines(const char *const *options, int count, const char **rest, Text *out);
+
+#endif
