@@ -10,7 +10,7 @@ c_modules=$(pkg-config --variable=INSTALL_CMOD lua5.4 | sed 's,/local/,/,')
 rm -rf "$bundle"
 mkdir -p "$bundle/modules" "$bundle/lib" "$bundle/spec-logs"
 cp "$build/gpuops" "$build/gpuops.so" "$build/bare-driver" "$bundle"
-cp -R README.md LICENSE bench docs examples spec src lua "$bundle"
+cp -R README.md LICENSE bench docs examples spec src lua types "$bundle"
 cp tools/bundle-run.sh "$bundle/run"
 [ ! -f "$build/spec-logs/durations" ] || cp "$build/spec-logs/durations" "$bundle/spec-logs"
 

@@ -25,7 +25,7 @@ check clang-format clang-format --dry-run --Werror $FORMATTED
 check clang-tidy tidy
 check luacheck luacheck --quiet --no-color .
 if [ -x "$LANGUAGE_SERVER" ]; then
-    check lua-language-server "$LANGUAGE_SERVER" --check lua --checklevel Warning \
+    check lua-language-server "$LANGUAGE_SERVER" --check . --checklevel Warning \
         --configpath "$PWD/.luarc.json" --logpath "$BUILD/language-server-log"
 else
     echo "skip lua-language-server (it is fetched with micromamba, which is not installed)"
