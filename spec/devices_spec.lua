@@ -194,7 +194,7 @@ local forking = [[
 ]]
 
 local faulting = [[
-    local stray = gpuops.ElementwiseKernel("int64 *x", "*(int64 *)(8 * x[i]) = 0", "stray")
+    local stray = gpuops.ElementwiseKernel("int64 *x", "*(long long *)(8 * x[i]) = 0", "stray")
     print(select(2, pcall(function() stray(gpuops.array { 1 }) gpuops.synchronize() end)))
     print(select(2, pcall(doubled)))
     gpuops.use "cpu"
