@@ -1,5 +1,5 @@
 ---@meta
--- Files, and the functions written in Lua, which are described where they are defined.
+-- The functions written in Lua, which are described where they are defined.
 -- luacheck: no unused
 
 ---@class gpuops
@@ -7,17 +7,6 @@
 ---@field inf number Positive infinity
 ---@field nan number A quiet NaN
 local gpu = {}
-
----The array in a .npy file.
----@param path string
----@param options? {device: string?}
----@return gpuops.Array
-function gpu.load(path, options) end
-
----Writes an array as a .npy file. A failure leaves the old file as it was.
----@param path string
----@param a gpuops.ArrayLike
-function gpu.save(path, a) end
 
 local assemble = require "gpuops.assemble"
 gpu.concatenate = assemble.concatenate

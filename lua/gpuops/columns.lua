@@ -26,7 +26,8 @@ local function needs_exponents(elements, dtype)
         end
     end
     local too_large = 10.0 ^ math.min(gpu.finfo(dtype).precision, MAX_DECIMALS)
-    return greatest >= too_large or least < dtype(1e-4):item() or greatest / least > 1000
+    return greatest >= too_large or least < dtype(1e-4):item()
+        or dtype(greatest / least):item() > 1000
 end
 
 -- The digits before the point, those after it, and the exponent if there is to be one.
