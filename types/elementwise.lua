@@ -621,3 +621,57 @@ function gpu.where(condition, x, y, options) end
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.clip(x, min, max, options) end
+
+---Another name for `abs`.
+gpu.absolute = gpu.abs
+
+---Another name for `conj`.
+gpu.conjugate = gpu.conj
+
+---Another name for `divide`.
+gpu.true_divide = gpu.divide
+
+---Another name for `remainder`.
+gpu.mod = gpu.remainder
+
+---Another name for `power`.
+gpu.pow = gpu.power
+
+---Another name for `arcsin`.
+gpu.asin = gpu.arcsin
+
+---Another name for `arccos`.
+gpu.acos = gpu.arccos
+
+---Another name for `arctan`.
+gpu.atan = gpu.arctan
+
+---Another name for `arctan2`.
+gpu.atan2 = gpu.arctan2
+
+---Another name for `arcsinh`.
+gpu.asinh = gpu.arcsinh
+
+---Another name for `arccosh`.
+gpu.acosh = gpu.arccosh
+
+---Another name for `arctanh`.
+gpu.atanh = gpu.arctanh
+
+---Another name for `rad2deg`.
+gpu.degrees = gpu.rad2deg
+
+---Another name for `deg2rad`.
+gpu.radians = gpu.deg2rad
+
+---Another name for `invert`.
+gpu.bitwise_not = gpu.invert
+
+---Another name for `invert`.
+gpu.bitwise_invert = gpu.invert
+
+---Another name for `left_shift`.
+gpu.bitwise_left_shift = gpu.left_shift
+
+---Another name for `right_shift`.
+gpu.bitwise_right_shift = gpu.right_shift
