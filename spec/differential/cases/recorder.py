@@ -23,6 +23,8 @@ def lua(value):
         return f"gpu.complex({lua(value.real)}, {lua(value.imag)})"
     if isinstance(value, float) and not np.isfinite(value):
         return f"({np.nan_to_num(value, posinf=1, neginf=-1)} / 0)"
+    if isinstance(value, int) and value == -2**63:
+        return "math.mininteger"
     if isinstance(value, (int, float)):
         return f"({value!r})" if value < 0 else repr(value)
     if isinstance(value, dict):
