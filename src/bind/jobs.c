@@ -29,3 +29,41 @@ const Array *bind_opt_out(lua_State *L, int index, const Dtype *dtype) {
                    dtype->name, out->dtype->name);
     return out;
 }
+
+/* A flat output, seen in the job's shape. */
+static Array unflattened(lua_State *L, const Job *job, const Array *out) {
+    Shape flat = {1, {shape_size(&job->shape)}};
+    if (!shape_equal(&flat, &out->layout.shape))
+        bind_raise(L, "the output has shape %s, but the result has shape %s",
+                   shape_text(&out->layout.shape).text, shape_text(&flat).text);
+    Array shaped = *out;
+    layout_contiguous(&shaped.layout, &job->shape, 1);
+    shaped.layout.offset = out->layout.offset;
+    for (int axis = 0; axis < job->shape.ndim; axis++)
+        shaped.layout.strides[axis] *= out->layout.strides[0];
+    return shaped;
+}
+
+void bind_run_scan(lua_State *L, Job *job, int axis_index, int out_index) {
+    bool flattens = lua_isnil(L, axis_index);
+    job->scans = true;
+    job->updates = false;
+    job->axes =
+        flattens ? ~(AxisSet)0 : (AxisSet)1 << bind_check_axis(L, axis_index, job->shape.ndim);
+    const Array *out = bind_opt_out(L, out_index, op_output(job->reducer, 0)->dtype);
+    if (!out) {
+        Array *result = bind_new_array(L);
+        job->outputs[0] = (Output){.result = result};
+        BIND_RUN(L, job_submit(bind_context(L), job));
+        if (flattens)
+            layout_contiguous(&result->layout, &(Shape){1, {shape_size(&job->shape)}},
+                              result->dtype->itemsize);
+        return;
+    }
+    /* Made anew for each try, since a collection may free the original. */
+    Array target;
+    job->outputs[0] = (Output){.target = &target};
+    BIND_RUN(
+        L, (target = flattens ? unflattened(L, job, out) : *out, job_submit(bind_context(L), job)));
+    lua_pushvalue(L, out_index);
+}

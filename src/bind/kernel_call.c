@@ -24,7 +24,8 @@ typedef struct {
 } Call;
 
 /* After the arguments on the stack come these, in the order of their names. */
-enum { SIZE, RANGE, AXIS = 1, KEEPDIMS, OUT };
+enum { SIZE, RANGE, AXIS = 1, KEEPDIMS, EXCLUSIVE = KEEPDIMS, OUT };
+static const char *const scan_options[] = {"size", "axis", "exclusive", "out", NULL};
 static const char *const elementwise_options[] = {"size", "range", NULL};
 static const char *const reduction_options[] = {"size", "axis", "keepdims", "out", NULL};
 
@@ -84,7 +85,9 @@ static void arrange_stack(Call *call) {
     }
     if (has_options || has_axis)
         bind_options(L, call->count + 1, has_axis ? 2 : 0,
-                     is_reduction(call) ? reduction_options : elementwise_options);
+                     call->kernel->text.scan_expr ? scan_options
+                     : is_reduction(call)         ? reduction_options
+                                                  : elementwise_options);
     lua_settop(L, call->options + OUT);
     if (!lua_isnil(L, call->options + OUT)) {
         if (call->count != inputs + 1 || given != inputs)
@@ -330,6 +333,20 @@ static void run(Call *call) {
         }
 }
 
+static int run_scan(Call *call) {
+    if (!call->arrays[0])
+        RAISE(call, "a scan takes an array, not %s", bind_describe(call->L, FIRST_ARGUMENT));
+    call->job.exclusive = bind_opt_boolean(call->L, call->options + EXCLUSIVE, "exclusive", false);
+    bool flattens = lua_isnil(call->L, call->options + AXIS);
+    AxisSet axes = flattens ? ~(AxisSet)0
+                            : (AxisSet)1 << bind_check_axis(call->L, call->options + AXIS,
+                                                            call->job.shape.ndim);
+    call->length = job_number_elements(&call->job, axes, 0, &call->positions);
+    add_inputs(call);
+    bind_run_scan(call->L, &call->job, call->options + AXIS, FIRST_ARGUMENT + 1);
+    return 1;
+}
+
 int bind_call_kernel(lua_State *L, UserKernel *kernel) {
     Call call;
     call.L = L;
@@ -345,6 +362,8 @@ int bind_call_kernel(lua_State *L, UserKernel *kernel) {
     call.job.reducer = call.variant->reducer;
     call.job.updates = true;
     find_shape(&call);
+    if (kernel->text.scan_expr)
+        return run_scan(&call);
     number_elements(&call);
     add_inputs(&call);
     run(&call);

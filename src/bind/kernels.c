@@ -27,7 +27,8 @@ static const TextField text_fields[] = {
     TEXT_FIELD(out_params), TEXT_FIELD(arguments),   TEXT_FIELD(dtype_out),
     TEXT_FIELD(operation),  TEXT_FIELD(loop_prep),   TEXT_FIELD(after_loop),
     TEXT_FIELD(map_expr),   TEXT_FIELD(reduce_expr), TEXT_FIELD(post_map_expr),
-    TEXT_FIELD(neutral),    TEXT_FIELD(reduce_type)};
+    TEXT_FIELD(neutral),    TEXT_FIELD(reduce_type), TEXT_FIELD(dtype),
+    TEXT_FIELD(scan_expr)};
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define COMMON_KEYS                                                                                \
@@ -43,6 +44,11 @@ static const Builder reduction = {
          "reduce_type"),
     KEYS("in_params", "out_params", "map_expr", "reduce_expr", "post_map_expr", "neutral", "name"),
     NULL, KEYS("reduce_expr", "neutral"), "reduction"};
+
+static const Builder scan = {
+    KEYS("dtype", "scan_expr", "neutral", "name", "preamble", "options", "keep", "fuse"),
+    KEYS("dtype", "scan_expr", "neutral", "name"), NULL, KEYS("dtype", "scan_expr", "neutral"),
+    "scan"};
 
 static void add_words(lua_State *L, int list, const char *text) {
     for (text += strspn(text, " \t\r\n"); *text; text += strspn(text, " \t\r\n")) {
@@ -118,7 +124,7 @@ static const char *read_text(lua_State *L, const char *key) {
     const char *text = NULL;
     if (lua_getfield(L, 1, key) != LUA_TNIL) {
         int at = lua_gettop(L);
-        bool names_type = strcmp(key, "dtype_out") == 0 || strcmp(key, "reduce_type") == 0;
+        bool names_type = strstr(key, "type") != NULL;
         if (names_type && lua_isuserdata(L, at)) {
             lua_pushstring(L, bind_check_dtype(L, at)->name);
             lua_replace(L, at);
@@ -147,8 +153,8 @@ static void read_definition(lua_State *L, const Builder *builder, UserText *text
     for (const char *const *key = builder->required; *key; key++)
         if (!read_text(L, *key))
             bind_raise(L, "%s is required", *key);
-    if (text->arguments ? text->in_params || text->out_params
-                        : !text->in_params || !text->out_params)
+    if (!text->scan_expr && (text->arguments ? text->in_params || text->out_params
+                                             : !text->in_params || !text->out_params))
         bind_raise(L, "give either in_params and out_params, or arguments");
     if (text->dtype_out && !text->arguments)
         bind_raise(
@@ -182,13 +188,20 @@ static int build_reduction(lua_State *L) {
     return build(L, &reduction);
 }
 
+static int build_scan(lua_State *L) {
+    return build(L, &scan);
+}
+
 static int call_kernel(lua_State *L) {
     return bind_call_kernel(L, luaL_checkudata(L, 1, KERNEL));
 }
 
 static int describe_kernel(lua_State *L) {
     const UserKernel *kernel = luaL_checkudata(L, 1, KERNEL);
-    lua_pushfstring(L, "%sKernel \"%s\"", kernel->text.reduce_expr ? "Reduction" : "Elementwise",
+    lua_pushfstring(L, "%sKernel \"%s\"",
+                    kernel->text.scan_expr     ? "Scan"
+                    : kernel->text.reduce_expr ? "Reduction"
+                                               : "Elementwise",
                     kernel->text.name);
     return 1;
 }
@@ -210,6 +223,7 @@ static int collect_kernel(lua_State *L) {
 void bind_open_kernels(lua_State *L, const BindTables *tables) {
     static const luaL_Reg builders[] = {{"ElementwiseKernel", build_elementwise},
                                         {"ReductionKernel", build_reduction},
+                                        {"ScanKernel", build_scan},
                                         {NULL, NULL}};
     static const luaL_Reg metamethods[] = {{"__tostring", describe_kernel},
                                            {"__index", index_kernel},

@@ -4,20 +4,26 @@
 
 enum { ARRAY = 1, AXIS, KEEPDIMS, DTYPE, OUT };
 
+static const Reduction *own_reduction(lua_State *L) {
+    return lua_touserdata(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
+}
+
+static void begin_job(lua_State *L, int dtype_index, Job *job) {
+    const Array *array = bind_check_array(L, ARRAY, NULL);
+    const Dtype *requested = lua_isnil(L, dtype_index) ? NULL : bind_check_dtype(L, dtype_index);
+    job_init(job, NULL);
+    bind_check(
+        L, reduction_resolve(own_reduction(L), array->dtype, requested, &job->op, &job->reducer));
+    bind_broadcast(L, job, array);
+    job->inputs[0] = (Input){.kind = INPUT_ARRAY, .array = array};
+}
+
 static int call_reduction(lua_State *L) {
     static const char *const names[] = {"axis", "keepdims", "dtype", "out", NULL};
-    const Reduction *reduction = lua_touserdata(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
+    const Reduction *reduction = own_reduction(L);
     bind_options(L, 1, 1, names);
-    const Array *array = bind_check_array(L, ARRAY, NULL);
-    Op *op = NULL, *reducer = NULL;
-    bind_check(L, reduction_resolve(reduction, array->dtype,
-                                    lua_isnil(L, DTYPE) ? NULL : bind_check_dtype(L, DTYPE), &op,
-                                    &reducer));
-
     Job job;
-    job_init(&job, op);
-    bind_broadcast(L, &job, array);
-    job.reducer = reducer;
+    begin_job(L, DTYPE, &job);
     job.axes = bind_check_axes(L, AXIS, job.shape.ndim);
     job.keepdims = bind_opt_boolean(L, KEEPDIMS, "keepdims", false);
     Layout positions;
@@ -28,12 +34,12 @@ static int call_reduction(lua_State *L) {
                    "there are no elements to choose from: the array, of shape %s, is empty along a "
                    "reduced axis",
                    shape_text(&job.shape).text);
-    job.inputs[0] = (Input){.kind = INPUT_ARRAY, .array = array};
+
     job.inputs[1] = reduction->kind == REDUCTION_POSITION
                         ? (Input){.kind = INPUT_POSITION, .positions = &positions}
                         : (Input){.kind = INPUT_SCALAR, .scalar = &count};
 
-    const Dtype *dtype = op_output(reducer, 0)->dtype;
+    const Dtype *dtype = op_output(job.reducer, 0)->dtype;
     char element[NUMBER_MAX_BYTES];
     Output *output = job.outputs;
     *output = (Output){.target = bind_opt_out(L, OUT, dtype)};
@@ -47,10 +53,21 @@ static int call_reduction(lua_State *L) {
     return 1;
 }
 
+static int call_scan(lua_State *L) {
+    static const char *const names[] = {"axis", "dtype", "out", NULL};
+    enum { SCAN_DTYPE = AXIS + 1, SCAN_OUT };
+    bind_options(L, 1, 1, names);
+    Job job;
+    begin_job(L, SCAN_DTYPE, &job);
+    bind_run_scan(L, &job, AXIS, SCAN_OUT);
+    return 1;
+}
+
 void bind_open_reductions(lua_State *L, const BindTables *tables) {
     for (const Reduction *reduction = reductions; reduction->name; reduction++) {
         lua_pushlightuserdata(L, (void *)reduction);
-        bind_push_function(L, reduction->name, call_reduction, 1);
+        bind_push_function(L, reduction->name,
+                           reduction->kind == REDUCTION_RUNNING ? call_scan : call_reduction, 1);
         lua_setfield(L, tables->module, reduction->name);
     }
 }

@@ -36,6 +36,16 @@ typedef struct {
     unsigned *counters; /* for each tile, the splits that are done */
 } GpuopsReduceSchedule;
 
+/* A line is the elements that are scanned together. */
+typedef struct {
+    long long length, lines, exclusive;
+    long long lines_per_block;
+    /* SIMT only. */
+    long long team, tiles; /* for each line */
+    GpuopsAxis by_lines;
+    unsigned long long *states; /* zeroed: a ticket, then what each tile has published */
+} GpuopsScanSchedule;
+
 /* A `raw` parameter that is not contiguous. Axes run from the last to the first. */
 enum { GPUOPS_RAW_DIMS = 16 };
 typedef struct {

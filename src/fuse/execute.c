@@ -158,7 +158,7 @@ static Status prepare_outputs(Execution *run) {
 /* From the result's axes to the job's. */
 static void spread_strides(const Job *job, const int64_t *result_strides, int64_t *strides) {
     for (int axis = 0; axis < job->shape.ndim; axis++) {
-        bool reduced = job->axes >> axis & 1;
+        bool reduced = !job->scans && job->axes >> axis & 1;
         strides[axis] = reduced ? 0 : *result_strides;
         result_strides += !reduced || job->keepdims;
     }
@@ -217,6 +217,8 @@ static Status lower_job(Execution *run, bool compile_only, bool *ran) {
     Layout row_major;
     if (job->reducer) {
         lowering.program.reduces = true;
+        lowering.program.scans = job->scans;
+        lowering.program.exclusive = job->exclusive;
         lowering.program.reduced_axes = job->axes;
         lowering.program.reduced = result;
         set_order(job, &links, run->inputs, &row_major, &lowering.program);

@@ -9,7 +9,7 @@ void job_init(Job *job, Op *op) {
     job->op = op;
     job->reducer = NULL;
     job->axes = 0;
-    job->keepdims = job->updates = false;
+    job->keepdims = job->updates = job->scans = job->exclusive = false;
 }
 
 static Status check_array(const Array *array, const Device *device) {
@@ -29,7 +29,7 @@ Status job_admit(Job *job, const Array *array) {
 Shape job_result_shape(const Job *job) {
     Shape shape = {0};
     for (int axis = 0; axis < job->shape.ndim; axis++)
-        if (!(job->axes >> axis & 1))
+        if (job->scans || !(job->axes >> axis & 1))
             shape.extent[shape.ndim++] = job->shape.extent[axis];
         else if (job->keepdims)
             shape.extent[shape.ndim++] = 1;

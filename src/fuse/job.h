@@ -27,6 +27,7 @@ typedef struct {
     Op *reducer; /* or NULL */
     AxisSet axes;
     bool keepdims;
+    bool scans, exclusive;       /* the reducer gives running totals along the axes */
     bool updates;                /* a target's elements are the first values of their results */
     Input inputs[2 * MAX_PORTS]; /* the op's, then the reducer's */
     Output outputs[MAX_PORTS];

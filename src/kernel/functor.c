@@ -199,6 +199,14 @@ static void print_step(Body *body, int index) {
     }
 }
 
+static void print_write(Body *body, int index) {
+    const Operand *operand = &body->program->operands[index];
+    start_statement(body);
+    text_printf(body->out, "_v._x%d[_l] = ", index);
+    print_lane(body->program, operand->source, operand->dtype, body->out);
+    text_append(body->out, ";\n");
+}
+
 static void print_results(Body *body) {
     const Program *program = body->program;
     if (program->reduces) {
@@ -210,12 +218,8 @@ static void print_results(Body *body) {
     }
     for (int k = 0; k < program->operand_count; k++) {
         const Operand *operand = &program->operands[k];
-        if (!operand_is_written(operand) || program_finishes_into(program, operand))
-            continue;
-        start_statement(body);
-        text_printf(body->out, "_v._x%d[_l] = ", k);
-        print_lane(program, operand->source, operand->dtype, body->out);
-        text_append(body->out, ";\n");
+        if (operand_is_written(operand) && !program_reduces_into(program, operand))
+            print_write(body, k);
     }
     end_loop(body);
 }
@@ -273,6 +277,20 @@ static void print_finish(const Program *program, const Step *step, Text *out) {
     text_append(out, "    }\n");
 }
 
+/* A scan has one output, which is its last operand. */
+static void print_scan_finish(const Program *program, const Step *step, Text *out) {
+    text_printf(out,
+                "    static GPUOPS_INLINE void finish(const Reducer &_reducer, Values &_v) {\n"
+                "        " LANES_OF("%s") " _t%d;\n"
+                                          "        GPUOPS_ALL_LANES(_l, _lanes) {\n"
+                                          "            _reducer.finish(_v.mapped[_l], _t%d[_l]);\n",
+                op_output(step->op, 0)->ctype, step->first_result, step->first_result);
+    Body body = {program, out, true};
+    print_write(&body, program->operand_count - 1);
+    end_loop(&body);
+    text_append(out, "    }\n");
+}
+
 static void print_reducer(const Program *program, Text *out) {
     const Step *step = &program->steps[program->step_count - 1];
     text_append(
@@ -280,7 +298,7 @@ static void print_reducer(const Program *program, Text *out) {
         "    static GPUOPS_INLINE Reducer reducer(const Scalars &_scalars) {\n        return {");
     print_arguments(program, step, 0, out);
     text_append(out, "};\n    }\n");
-    print_finish(program, step, out);
+    (program->scans ? print_scan_finish : print_finish)(program, step, out);
 }
 
 void functor_print(const Program *program, const PlanForm *form, Text *out) {

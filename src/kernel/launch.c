@@ -31,20 +31,31 @@ static size_t size_of_scalars(const Program *program) {
     return (bytes + program->scalar_alignment - 1) & ~(program->scalar_alignment - 1);
 }
 
+static Status attach_scratch(Stream *stream, Plan *plan, void *scratch) {
+    Device *device = stream->device;
+    if (plan->form.skeleton == SKELETON_SCAN) {
+        plan->schedule.scan.states = scratch;
+        return scratch ? device->backend->zero(device, stream->handle, scratch, plan->scratch_bytes)
+                       : STATUS_OK;
+    }
+    if (scratch)
+        TRY(stream_need_counters(stream));
+    plan->schedule.reduce.partials = scratch;
+    plan->schedule.reduce.counters = stream->counters;
+    return STATUS_OK;
+}
+
 Status launch_program(Stream *stream, FunctionHandle function, Program *program, Plan *plan,
                       void *scratch) {
     static const size_t schedule_bytes[] = {[SKELETON_MAP] = sizeof plan->schedule.map,
                                             [SKELETON_TILED] = sizeof plan->schedule.tiled,
-                                            [SKELETON_REDUCE] = sizeof plan->schedule.reduce};
+                                            [SKELETON_REDUCE] = sizeof plan->schedule.reduce,
+                                            [SKELETON_SCAN] = sizeof plan->schedule.scan};
     if (plan->blocks > INT32_MAX)
         return FAIL("%s elements are more than one kernel can take",
                     shape_text(&program->shape).text);
-    if (plan->scratch_bytes > 0)
-        TRY(stream_need_counters(stream));
-    if (program->reduces) {
-        plan->schedule.reduce.partials = scratch;
-        plan->schedule.reduce.counters = stream->counters;
-    }
+    if (program->reduces)
+        TRY(attach_scratch(stream, plan, scratch));
     int64_t geometry[GEOMETRY_WORDS];
     void *parameters[] = {&plan->schedule, geometry, program->scalars};
     size_t sizes[] = {schedule_bytes[plan->form.skeleton], pack_geometry(program, plan, geometry),

@@ -7,7 +7,9 @@ void plan_program(const Program *program, const Limits *limits, Plan *plan) {
     plan->form.step = 1;
     plan->form.threads = limits->skeletons == SKELETONS_SIMT ? BLOCK_THREADS : 1;
     plan->scratch_bytes = 0;
-    if (program->reduces)
+    if (program->scans)
+        plan_scan(program, limits, plan);
+    else if (program->reduces)
         plan_reduction(program, limits, plan);
     else
         plan_map(program, limits, plan);
@@ -140,4 +142,46 @@ size_t widest_element(const Program *program) {
 int lanes_in_wide_access(size_t itemsize) {
     return (int)greatest(
         WIDE_ACCESS_BYTES >> __builtin_ctzll(power_of_two_above((int64_t)itemsize)), 1);
+}
+
+int vector_lanes(size_t itemsize) {
+    return itemsize <= OPAQUE_ACCUMULATOR_BYTES ? VECTOR_LANES : 4;
+}
+
+AxisGroup group_axes(const Program *program, AxisSet axes) {
+    const Shape *shape = &program->shape;
+    const int64_t *strides = program->order_strides;
+    AxisGroup group = {
+        .order = order_axes(shape, axes, strides), .size = 1, .row = 1, .rank = INT64_MAX};
+    for (int axis = 0; axis < shape->ndim; axis++)
+        if (axes >> axis & 1)
+            group.size *= shape->extent[axis];
+    const int *order = group.order.axis;
+    if (group.order.count > 0)
+        group.rank = stride_rank(strides[order[0]]);
+    for (int at = 0; at < group.order.count && strides[order[at]] == strides[order[0]] * group.row;
+         at++)
+        group.row *= shape->extent[order[at]];
+    return group;
+}
+
+void append_groups(const Program *program, const Limits *limits, const AxisGroup *reduced,
+                   const AxisGroup *kept, Plan *plan) {
+    plan->form.wide_index = needs_wide_index(program, limits) || kept->size >= INT32_MAX / 2;
+    append_axes(program, &reduced->order, plan);
+    plan->form.leading_axes = plan->form.axes;
+    append_axes(program, &kept->order, plan);
+}
+
+/* Along the fast axes, unless they are too short to fill the lanes. */
+bool vector_lanes_run_along(const AxisGroup *reduced, const AxisGroup *kept) {
+    bool fast_is_reduced = reduced->rank < kept->rank;
+    bool fast_is_long = (fast_is_reduced ? reduced : kept)->size >= VECTOR_LANES / 2;
+    return fast_is_long ? fast_is_reduced : reduced->size >= kept->size;
+}
+
+void choose_group_accesses(const Program *program, const Limits *limits, Plan *plan) {
+    const PlanForm *form = &plan->form;
+    choose_accesses(program, limits, form->lanes_reduced ? 0 : form->leading_axes,
+                    form->lanes_reduced ? form->leading_axes : form->axes, plan);
 }

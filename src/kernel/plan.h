@@ -8,7 +8,7 @@
 /* A reduction has at least one reduced and one kept axis, of extent 1 if need be. */
 enum { MAX_PLAN_AXES = MAX_DIMS + 2 };
 
-typedef enum { SKELETON_MAP, SKELETON_TILED, SKELETON_REDUCE } Skeleton;
+typedef enum { SKELETON_MAP, SKELETON_TILED, SKELETON_REDUCE, SKELETON_SCAN } Skeleton;
 
 /* As gpuops::Access in device/cursor.cuh. */
 typedef enum {
@@ -25,8 +25,8 @@ typedef struct {
     uint16_t threads;
     uint8_t skeleton, wide_index, axes;
     uint8_t leading_axes; /* a map's line, or a reduction's reduced axes */
-    uint8_t lanes, step, tile, batch, lanes_reduced;
-    uint8_t access[MAX_OPERANDS + 1];
+    uint8_t lanes, step, tile, batch, lanes_reduced, chained;
+    uint8_t access[MAX_OPERANDS];
 } PlanForm;
 
 typedef struct {
@@ -37,6 +37,7 @@ typedef struct {
         GpuopsMapSchedule map;
         GpuopsTileSchedule tiled;
         GpuopsReduceSchedule reduce;
+        GpuopsScanSchedule scan;
     } schedule;
     int64_t blocks;       /* 0 when there is nothing to do */
     size_t scratch_bytes; /* that the launch needs on the device */

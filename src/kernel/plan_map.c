@@ -4,8 +4,7 @@
 enum {
     SHORTEST_TILED_EXTENT = 16,
     WIDEST_TILED_ELEMENT = 32,
-    /* Lanes of larger elements would crowd a host thread's stack. */
-    WIDEST_VECTOR_ELEMENT = 128,
+
 };
 
 static const int64_t *leading_strides(const Program *program) {
@@ -118,7 +117,7 @@ static void plan_lines(const Program *program, const Limits *limits, int64_t siz
         choose_simt_lanes(program, limits, plan);
         schedule->chunks_per_block = form->threads / form->step;
     } else {
-        form->lanes = widest_element(program) <= WIDEST_VECTOR_ELEMENT ? VECTOR_LANES : 4;
+        form->lanes = (uint8_t)vector_lanes(widest_element(program));
         choose_line(program, limits, plan);
         schedule->chunks_per_block = VECTOR_BLOCK_ELEMENTS / VECTOR_LANES;
     }

@@ -11,43 +11,14 @@ enum {
     /* With fewer steps than this, a thread has too few loads in flight. */
     SHORTEST_SHARE = 4,
     MOST_ACCUMULATOR_BYTES_PER_THREAD = 64,
-    LARGEST_ACCUMULATOR_IN_SHARED_MEMORY = 128,
+
     /* Longer programs have enough to do between loads, and compile faster, without batches. */
     MOST_STEPS_IN_BATCHED_PROGRAM = 16,
 };
 
-/* The reduced axes, or the kept ones. */
-typedef struct {
-    AxisOrder order;
-    int64_t size;
-    int64_t row;  /* elements of the fastest axes that are evenly spaced */
-    int64_t rank; /* stride_rank of the fastest axis */
-} Group;
-
-static Group make_group(const Program *program, AxisSet axes) {
-    const Shape *shape = &program->shape;
-    const int64_t *strides = program->order_strides;
-    Group group = {
-        .order = order_axes(shape, axes, strides), .size = 1, .row = 1, .rank = INT64_MAX};
-    for (int axis = 0; axis < shape->ndim; axis++)
-        if (axes >> axis & 1)
-            group.size *= shape->extent[axis];
-    const int *order = group.order.axis;
-    if (group.order.count > 0)
-        group.rank = stride_rank(strides[order[0]]);
-    for (int at = 0; at < group.order.count && strides[order[at]] == strides[order[0]] * group.row;
-         at++)
-        group.row *= shape->extent[order[at]];
-    return group;
-}
-
-static const OpDefinition *reducer_of(const Program *program) {
-    return &program->steps[program->step_count - 1].op->is;
-}
-
-static int64_t choose_simt_lanes(const Program *program, const Group *reduced, const Group *kept,
-                                 bool along) {
-    const OpDefinition *reducer = reducer_of(program);
+static int64_t choose_simt_lanes(const Program *program, const AxisGroup *reduced,
+                                 const AxisGroup *kept, bool along) {
+    const OpDefinition *reducer = program_reducer(program);
     size_t itemsize = reducer->any_order ? widest_element(program) : program->order_itemsize;
     int64_t lanes = itemsize > 0 ? lanes_in_wide_access(itemsize) : 1;
     int64_t accumulator_bytes = (int64_t)reducer->accumulator_bytes;
@@ -56,12 +27,12 @@ static int64_t choose_simt_lanes(const Program *program, const Group *reduced, c
             least(lanes, power_of_two_below(MOST_ACCUMULATOR_BYTES_PER_THREAD / accumulator_bytes));
     /* Rows whose length the lanes do not divide start unaligned, and fewer lanes coalesce better.
      */
-    const Group *group = along ? reduced : kept;
+    const AxisGroup *group = along ? reduced : kept;
     bool one_row = along && kept->size == 1 && reduced->row == reduced->size;
     return one_row ? lanes : least(lanes, group->row & -group->row);
 }
 
-static int64_t choose_simt_team(const Plan *plan, const Group *kept, int64_t steps,
+static int64_t choose_simt_team(const Plan *plan, const AxisGroup *kept, int64_t steps,
                                 int64_t device_threads) {
     const PlanForm *form = &plan->form;
     if (!form->lanes_reduced) {
@@ -77,14 +48,14 @@ static int64_t choose_simt_team(const Plan *plan, const Group *kept, int64_t ste
 }
 
 /* Returns the number of splits wanted. */
-static int64_t schedule_simt(const Program *program, const Limits *limits, const Group *reduced,
-                             const Group *kept, Plan *plan) {
+static int64_t schedule_simt(const Program *program, const Limits *limits, const AxisGroup *reduced,
+                             const AxisGroup *kept, Plan *plan) {
     PlanForm *form = &plan->form;
     GpuopsReduceSchedule *schedule = &plan->schedule.reduce;
     bool along = kept->size <= 1 || reduced->rank < kept->rank;
     form->lanes_reduced = along;
     form->lanes = (uint8_t)choose_simt_lanes(program, reduced, kept, along);
-    if (reducer_of(program)->accumulator_bytes > LARGEST_ACCUMULATOR_IN_SHARED_MEMORY)
+    if (program_reducer(program)->accumulator_bytes > LARGEST_ACCUMULATOR_IN_SHARED_MEMORY)
         form->threads = WARP_THREADS;
     int64_t steps = along ? divide_up(reduced->size, form->lanes) : reduced->size;
     int64_t device_blocks = (int64_t)limits->processors * RESIDENT_BLOCKS;
@@ -103,21 +74,17 @@ static int64_t schedule_simt(const Program *program, const Limits *limits, const
 }
 
 /* Returns the number of splits wanted. */
-static int64_t schedule_vector(const Program *program, const Group *reduced, const Group *kept,
-                               Plan *plan) {
+static int64_t schedule_vector(const Program *program, const AxisGroup *reduced,
+                               const AxisGroup *kept, Plan *plan) {
     PlanForm *form = &plan->form;
     GpuopsReduceSchedule *schedule = &plan->schedule.reduce;
-    bool small = reducer_of(program)->accumulator_bytes <= OPAQUE_ACCUMULATOR_BYTES;
-    form->lanes = small ? VECTOR_LANES : 4;
-    /* Along the fast axes, unless they are too short to fill the lanes. */
-    bool fast_is_reduced = reduced->rank < kept->rank;
-    bool fast_is_long = (fast_is_reduced ? reduced : kept)->size >= VECTOR_LANES / 2;
-    bool along = fast_is_long ? fast_is_reduced : reduced->size >= kept->size;
+    form->lanes = (uint8_t)vector_lanes(program_reducer(program)->accumulator_bytes);
+    bool along = vector_lanes_run_along(reduced, kept);
     form->lanes_reduced = along;
     int64_t steps = along ? divide_up(reduced->size, form->lanes) : reduced->size;
     int64_t items = along ? kept->size : divide_up(kept->size, form->lanes);
     schedule->team = 1;
-    schedule->items_per_tile = along && fast_is_reduced ? 1 : GPUOPS_VECTOR_TILE_ITEMS;
+    schedule->items_per_tile = along && reduced->rank < kept->rank ? 1 : GPUOPS_VECTOR_TILE_ITEMS;
     schedule->tiles = divide_up(items, schedule->items_per_tile);
     int64_t tile_elements = schedule->items_per_tile * form->lanes * greatest(steps, 1);
     schedule->tiles_per_block = divide_up(VECTOR_BLOCK_ELEMENTS, tile_elements);
@@ -125,30 +92,24 @@ static int64_t schedule_vector(const Program *program, const Group *reduced, con
 }
 
 void plan_reduction(const Program *program, const Limits *limits, Plan *plan) {
-    PlanForm *form = &plan->form;
     GpuopsReduceSchedule *schedule = &plan->schedule.reduce;
-    Group reduced = make_group(program, program->reduced_axes);
-    Group kept = make_group(program, ~program->reduced_axes);
-    form->skeleton = SKELETON_REDUCE;
-    form->wide_index = needs_wide_index(program, limits) || kept.size >= INT32_MAX / 2;
-    append_axes(program, &reduced.order, plan);
-    form->leading_axes = form->axes;
-    append_axes(program, &kept.order, plan);
+    AxisGroup reduced = group_axes(program, program->reduced_axes);
+    AxisGroup kept = group_axes(program, ~program->reduced_axes);
+    plan->form.skeleton = SKELETON_REDUCE;
+    append_groups(program, limits, &reduced, &kept, plan);
 
     int64_t splits = limits->skeletons == SKELETONS_SIMT
                          ? schedule_simt(program, limits, &reduced, &kept, plan)
                          : schedule_vector(program, &reduced, &kept, plan);
     if (splits < 1 || schedule->tiles > STREAM_COUNTERS)
         splits = 1;
-    if (form->lanes_reduced)
-        choose_accesses(program, limits, 0, form->leading_axes, plan);
-    else
-        choose_accesses(program, limits, form->leading_axes, form->axes, plan);
+    choose_group_accesses(program, limits, plan);
 
     schedule->reduced = reduced.size;
     schedule->kept = kept.size;
     schedule->splits = plan_divisor(plan, splits);
     plan->blocks = divide_up(schedule->tiles, schedule->tiles_per_block) * splits;
     if (splits > 1)
-        plan->scratch_bytes = (size_t)(splits * kept.size) * reducer_of(program)->accumulator_bytes;
+        plan->scratch_bytes =
+            (size_t)(splits * kept.size) * program_reducer(program)->accumulator_bytes;
 }

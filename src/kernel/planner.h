@@ -10,6 +10,7 @@ enum {
     /* Blocks of BLOCK_THREADS that one multiprocessor holds. */
     RESIDENT_BLOCKS = 8,
     WIDE_ACCESS_BYTES = 16,
+    LARGEST_ACCUMULATOR_IN_SHARED_MEMORY = 128,
     VECTOR_LANES = 64,
     /* Work below this is not worth waking another host thread. */
     VECTOR_BLOCK_ELEMENTS = 32768,
@@ -41,6 +42,30 @@ size_t widest_element(const Program *program);
 /* As many elements of that size as fit one wide access; a power of two. */
 int lanes_in_wide_access(size_t itemsize);
 
+/* Lanes for a host thread, whose stack has no room for many large elements. */
+int vector_lanes(size_t itemsize);
+
+/* The reduced axes, or the kept ones, as the program's order_strides lay them out. */
+typedef struct {
+    AxisOrder order;
+    int64_t size;
+    int64_t row;  /* elements of the fastest axes that are evenly spaced */
+    int64_t rank; /* stride_rank of the fastest axis */
+} AxisGroup;
+
+AxisGroup group_axes(const Program *program, AxisSet axes);
+
+/* Sets the plan's axes, the reduced ones leading, and its index width. */
+void append_groups(const Program *program, const Limits *limits, const AxisGroup *reduced,
+                   const AxisGroup *kept, Plan *plan);
+
+/* Whether a host thread's lanes run along the reduced axes, rather than the kept ones. */
+bool vector_lanes_run_along(const AxisGroup *reduced, const AxisGroup *kept);
+
+/* choose_accesses for the group that form.lanes_reduced names. */
+void choose_group_accesses(const Program *program, const Limits *limits, Plan *plan);
+
+void plan_scan(const Program *program, const Limits *limits, Plan *plan);
 void plan_map(const Program *program, const Limits *limits, Plan *plan);
 void plan_reduction(const Program *program, const Limits *limits, Plan *plan);
 

@@ -8,7 +8,7 @@ void program_init(Program *program, const Shape *shape) {
     program->result_count = program->scalar_count = 0;
     program->scalar_bytes = 0;
     program->scalar_alignment = 1;
-    program->reduces = false;
+    program->reduces = program->scans = program->exclusive = false;
     program->reduced_axes = 0;
     program->reduced = 0;
 }

@@ -57,6 +57,8 @@ typedef struct {
     /* A reduction's last step is its reducer, and the operands that take that step's results have
      * a stride of 0 along the reduced axes. */
     bool reduces;
+    /* A scan is a reduction that gives every running total, so its results have all the axes. */
+    bool scans, exclusive;
     AxisSet reduced_axes;
     Ref reduced; /* what is accumulated */
     /* The layout and element size that fix the order of summation. */
@@ -85,10 +87,18 @@ static inline bool operand_is_written(const Operand *operand) {
     return operand->role == ROLE_WRITE || operand->role == ROLE_UPDATE;
 }
 
-/* Whether the operand takes one of the reducer's results. */
-static inline bool program_finishes_into(const Program *program, const Operand *operand) {
+static inline const OpDefinition *program_reducer(const Program *program) {
+    return &program->steps[program->step_count - 1].op->is;
+}
+
+static inline bool program_reduces_into(const Program *program, const Operand *operand) {
     return program->reduces && operand_is_written(operand) &&
            ref_index(operand->source) >= program->steps[program->step_count - 1].first_result;
+}
+
+/* Whether the operand is written once for each output of a reduction, rather than by lanes. */
+static inline bool program_finishes_into(const Program *program, const Operand *operand) {
+    return !program->scans && program_reduces_into(program, operand);
 }
 
 /* Whether any step must run exactly once for each element. */

@@ -12,6 +12,8 @@ const Reduction reductions[] = {
     {"argmax", "PositionOfMaximum", REDUCTION_POSITION},
     {"all", "Minimum", REDUCTION_TRUTH},
     {"any", "Maximum", REDUCTION_TRUTH},
+    {"cumsum", "Sum", REDUCTION_RUNNING},
+    {"cumprod", "Product", REDUCTION_RUNNING},
     {NULL, NULL, REDUCTION_TOTAL},
 };
 
@@ -49,7 +51,8 @@ static Status define_locator(const Dtype *element, Op **op) {
 }
 
 static Status define_reducer(const Reduction *reduction, const Dtype *element, Op **reducer) {
-    bool sums = reduction->kind == REDUCTION_TOTAL || reduction->kind == REDUCTION_MEAN;
+    bool sums = reduction->kind == REDUCTION_TOTAL || reduction->kind == REDUCTION_RUNNING ||
+                reduction->kind == REDUCTION_MEAN;
     const Dtype *working = sums && element->kind == KIND_FLOAT ? dtype_sum(element) : element;
     char text[128];
     snprintf(text, sizeof text, "typedef gpuops::reducers::%s<%s> _Reducer;\n", reduction->reducer,

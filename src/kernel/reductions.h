@@ -10,6 +10,7 @@ typedef enum {
     REDUCTION_EXTREME,  /* has no value for no elements */
     REDUCTION_POSITION, /* nor has this; the op takes each element's position too */
     REDUCTION_TRUTH,
+    REDUCTION_RUNNING, /* as a total, but scanned */
 } ReductionKind;
 
 typedef struct {

@@ -140,8 +140,8 @@ static Status add_parameter(Signature *signature, const Parameter *parameter) {
     return STATUS_OK;
 }
 
-Status signature_add_output(Signature *signature, const char *name, int type) {
-    Parameter parameter = {.type = type, .is_output = true};
+Status signature_add_parameter(Signature *signature, const char *name, int type, bool is_output) {
+    Parameter parameter = {.type = type, .is_output = is_output};
     snprintf(parameter.name, sizeof parameter.name, "%s", name);
     return add_parameter(signature, &parameter);
 }

@@ -55,7 +55,7 @@ Status signature_add_parameters(Signature *signature, const char *list, bool out
 Status signature_add_type(Signature *signature, const char *text, const RecordNames *records,
                           int *type);
 /* A parameter that the user's text does not declare. */
-Status signature_add_output(Signature *signature, const char *name, int type);
+Status signature_add_parameter(Signature *signature, const char *name, int type, bool is_output);
 
 /* Given what each placeholder stands for, or NULL. Fails if the type needs one that is NULL. */
 Status signature_resolve(const Signature *signature, int type, const Dtype *const *placeholders,

@@ -11,6 +11,7 @@ static const struct {
     [SKELETON_MAP] = {"map", "GpuopsMapSchedule"},
     [SKELETON_TILED] = {"tiled", "GpuopsTileSchedule"},
     [SKELETON_REDUCE] = {"reduce", "GpuopsReduceSchedule"},
+    [SKELETON_SCAN] = {"scan", "GpuopsScanSchedule"},
 };
 
 KernelName source_kernel_name(const Program *program) {
@@ -93,8 +94,9 @@ static void print_plan(const Program *program, const PlanForm *form, Text *out) 
     else
         text_printf(out,
                     "    static constexpr int reduced_axes = %d, batch = %d;\n"
-                    "    static constexpr bool lanes_reduced = %s;\n",
-                    form->leading_axes, form->batch, form->lanes_reduced ? "true" : "false");
+                    "    static constexpr bool lanes_reduced = %s, chained = %s;\n",
+                    form->leading_axes, form->batch, form->lanes_reduced ? "true" : "false",
+                    form->chained ? "true" : "false");
     text_append(out, "};\n");
     for (int k = 0; k < program->operand_count; k++)
         text_printf(out, "typedef gpuops::Slot<%d, gpuops::Access::%s> _Slot%d;\n", k,

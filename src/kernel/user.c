@@ -56,7 +56,7 @@ static Status parse_pointer_style(UserKernel *kernel, const RecordNames *records
     if (kernel->text.dtype_out &&
         signature_add_type(signature, kernel->text.dtype_out, records, &type) != STATUS_OK)
         return FAIL("dtype_out: %s", status_message());
-    return signature_add_output(signature, "_out", type);
+    return signature_add_parameter(signature, "_out", type, true);
 }
 
 static Status parse_value_style(UserKernel *kernel, const RecordNames *records) {
@@ -64,6 +64,17 @@ static Status parse_value_style(UserKernel *kernel, const RecordNames *records) 
     TRY(signature_add_parameters(signature, kernel->text.in_params, false, records));
     kernel->input_count = signature->parameter_count;
     return signature_add_parameters(signature, kernel->text.out_params, true, records);
+}
+
+static Status parse_scan(UserKernel *kernel, const RecordNames *records) {
+    Signature *signature = &kernel->signature;
+    int type = 0;
+    if (signature_add_type(signature, kernel->text.dtype, records, &type) != STATUS_OK)
+        return FAIL("dtype: %s", status_message());
+    kernel->text.reduce_expr = kernel->text.scan_expr;
+    kernel->input_count = 1;
+    TRY(signature_add_parameter(signature, "input", type, false));
+    return signature_add_parameter(signature, "output", type, true);
 }
 
 static Status check_reduction(UserKernel *kernel, const RecordNames *records) {
@@ -88,8 +99,9 @@ static Status check_reduction(UserKernel *kernel, const RecordNames *records) {
 }
 
 Status user_kernel_init(UserKernel *kernel, const RecordNames *records) {
-    TRY(kernel->text.arguments ? parse_pointer_style(kernel, records)
-                               : parse_value_style(kernel, records));
+    TRY(kernel->text.scan_expr   ? parse_scan(kernel, records)
+        : kernel->text.arguments ? parse_pointer_style(kernel, records)
+                                 : parse_value_style(kernel, records));
     if (kernel->text.reduce_expr)
         TRY(check_reduction(kernel, records));
     study_text(kernel);

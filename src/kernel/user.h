@@ -13,6 +13,7 @@ typedef struct {
     const char *arguments, *dtype_out;  /* pointer style */
     const char *operation, *loop_prep, *after_loop;
     const char *map_expr, *reduce_expr, *post_map_expr, *neutral, *reduce_type;
+    const char *dtype, *scan_expr; /* a scan */
     const char *options[MAX_OPTIONS];
     int option_count;
     bool keep, unfused;
@@ -57,7 +58,8 @@ typedef struct {
     Variant *variants;
 } UserKernel;
 
-/* It is a reduction if it has a reduce_expr. */
+/* It is a reduction if it has a reduce_expr, and a scan if it has a scan_expr, which then serves as
+ * one. */
 Status user_kernel_init(UserKernel *kernel, const RecordNames *records);
 void user_kernel_free(UserKernel *kernel);
 

@@ -230,7 +230,7 @@ static void write_reducer(Writer *writer, OpDefinition *reducer) {
     print_accumulator("neutral", text->neutral, out);
     text_append(out, "    }\n    GPUOPS_INLINE _Accumulator combine(_Accumulator a, _Accumulator "
                      "b) const {\n        return ");
-    print_accumulator("reduce_expr", text->reduce_expr, out);
+    print_accumulator(text->scan_expr ? "scan_expr" : "reduce_expr", text->reduce_expr, out);
     text_append(out, "    }\n    GPUOPS_INLINE void finish(_Accumulator a");
     add_outputs(writer, reducer, true, out);
     text_append(out, ") const {\n" DECLARE_IND);

@@ -7,10 +7,11 @@
 #define GPUOPS_TRANSCENDENTAL_UNARY(X)                                                             \
     X(exp, exp)                                                                                    \
     X(exp2, exp2)                                                                                  \
-    X(expm1, expm1) X(log, log) X(log2, log2) X(log10, log10) X(log1p, log1p) X(cbrt, cbrt)        \
-        X(sin, sin) X(cos, cos) X(tan, tan) X(arcsin, asin) X(arccos, acos) X(arctan, atan)        \
-            X(sinh, sinh) X(cosh, cosh) X(tanh, tanh) X(arcsinh, asinh) X(arccosh, acosh)          \
-                X(arctanh, atanh) X(erf, erf) X(erfc, erfc)
+    X(expm1, expm1)                                                                                \
+    X(log, log) X(log2, log2) X(log10, log10) X(log1p, log1p) X(cbrt, cbrt) X(sin, sin)            \
+        X(cos, cos) X(tan, tan) X(arcsin, asin) X(arccos, acos) X(arctan, atan) X(sinh, sinh)      \
+            X(cosh, cosh) X(tanh, tanh) X(arcsinh, asinh) X(arccosh, acosh) X(arctanh, atanh)      \
+                X(erf, erf) X(erfc, erfc)
 
 namespace gpuops::op {
 

@@ -6,8 +6,9 @@
     X(exp)                                                                                         \
     X(exp2)                                                                                        \
     X(exp10)                                                                                       \
-    X(expm1) X(log) X(log2) X(log10) X(log1p) X(cbrt) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) \
-        X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(erf) X(erfc)
+    X(expm1)                                                                                       \
+    X(log) X(log2) X(log10) X(log1p) X(cbrt) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh)  \
+        X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(erf) X(erfc)
 #define GPUOPS_VECTOR_BINARY(X) X(pow) X(atan2) X(hypot)
 
 // The other C functions.
@@ -15,8 +16,8 @@
     X(sqrt)                                                                                        \
     X(fabs)                                                                                        \
     X(floor)                                                                                       \
-    X(ceil) X(trunc) X(rint) X(nearbyint) X(round) X(logb) X(lgamma) X(tgamma) X(j0) X(j1) X(y0)   \
-        X(y1)
+    X(ceil)                                                                                        \
+    X(trunc) X(rint) X(nearbyint) X(round) X(logb) X(lgamma) X(tgamma) X(j0) X(j1) X(y0) X(y1)
 #define GPUOPS_PLAIN_BINARY(X) X(fmod) X(remainder) X(copysign) X(fdim) X(nextafter)
 
 // CUDA's additions to C.
@@ -24,5 +25,5 @@
     X(rsqrt)                                                                                       \
     X(rcbrt)                                                                                       \
     X(sinpi)                                                                                       \
-    X(cospi) X(erfinv) X(erfcinv) X(erfcx) X(normcdf) X(normcdfinv) X(cyl_bessel_i0)               \
-        X(cyl_bessel_i1)
+    X(cospi)                                                                                       \
+    X(erfinv) X(erfcinv) X(erfcx) X(normcdf) X(normcdfinv) X(cyl_bessel_i0) X(cyl_bessel_i1)

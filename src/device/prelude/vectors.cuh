@@ -8,8 +8,8 @@
     X(uchar, unsigned char)                                                                        \
     X(short, short)                                                                                \
     X(ushort, unsigned short)                                                                      \
-    X(int, int) X(uint, unsigned int) X(long, long) X(ulong, unsigned long) X(float, float)        \
-        X(double, double)
+    X(int, int)                                                                                    \
+    X(uint, unsigned int) X(long, long) X(ulong, unsigned long) X(float, float) X(double, double)
 
 #define GPUOPS_FIRST_EIGHT_COMPONENTS                                                              \
     union {                                                                                        \

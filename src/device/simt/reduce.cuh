@@ -6,20 +6,9 @@
 #ifndef GPUOPS_SIMT_REDUCE_CUH
 #define GPUOPS_SIMT_REDUCE_CUH
 
-#include "gpuops/simt/entry.cuh"
+#include "gpuops/simt/warp.cuh"
 
 namespace gpuops {
-
-template <class T> GPUOPS_INLINE T exchange_in_warp(T value, int distance) {
-    constexpr int count = (sizeof(T) + 3) / 4;
-    unsigned words[count] = {};
-    GPUOPS_COPY_BYTES(words, &value, sizeof value);
-    GPUOPS_UNROLL
-    for (int word = 0; word < count; ++word)
-        words[word] = __shfl_xor_sync(0xffffffffu, words[word], distance);
-    GPUOPS_COPY_BYTES(&value, words, sizeof value);
-    return value;
-}
 
 template <class Kernel> struct Reduction {
     typedef typename Kernel::Plan Plan;
@@ -146,8 +135,8 @@ template <class Kernel> struct Reduction {
         for (int distance = spacing; distance < lesser(reach, warp_threads); distance *= 2) {
             GPUOPS_UNROLL
             for (int lane = 0; lane < outputs; ++lane)
-                totals[lane] =
-                    reducer.combine(totals[lane], exchange_in_warp(totals[lane], distance));
+                totals[lane] = reducer.combine(
+                    totals[lane], from_place(totals[lane], place_in_warp() ^ distance));
         }
         if constexpr (Plan::threads > warp_threads) {
             alignas(Accumulator) __shared__ char bytes[Plan::threads * sizeof(Totals)];

@@ -1,0 +1,203 @@
+-- The map, tiled, reduce and scan skeletons against plain Lua, at shapes that cross the edges of
+-- lanes, warps, blocks, tiles and splits. Elements are small integers, so every sum is exact.
+local gpu = require "gpuops"
+
+local function element(flat)
+    return (flat * 7919 + flat // 13) % 23 - 11
+end
+
+local function size_of(shape)
+    local size = 1
+    for _, extent in ipairs(shape) do
+        size = size * extent
+    end
+    return size
+end
+
+local function make(shape, dtype)
+    local values = {}
+    for flat = 1, size_of(shape) do
+        values[flat] = element(flat)
+    end
+    return gpu.array(values, dtype):reshape(shape)
+end
+
+-- Read by the host alone when the array is small, and through a contiguous copy otherwise.
+local function flatten(array)
+    local flat = {}
+    local function add(value)
+        if type(value) ~= "table" then
+            flat[#flat + 1] = value
+            return
+        end
+        for _, inner in ipairs(value) do
+            add(inner)
+        end
+    end
+    add(type(array) == "number" and array or array:totable())
+    return flat
+end
+
+local function assert_elements(expected, array)
+    local actual = flatten(array)
+    assert.are.equal(#expected, #actual)
+    for at = 1, #expected do
+        if expected[at] ~= actual[at] then
+            error(("element %d is %s, expected %s"):format(at, actual[at], expected[at]), 2)
+        end
+    end
+end
+
+local function name_of(shape)
+    return table.concat(shape, "x")
+end
+
+-- Calls visit(line, position, flat) for each element, where a line runs along the axis.
+local function each_along(shape, axis, visit)
+    local inner = size_of { table.unpack(shape, axis + 1) }
+    for flat = 0, size_of(shape) - 1 do
+        visit(flat // (inner * shape[axis]) * inner + flat % inner + 1, flat // inner % shape[axis] + 1, flat + 1)
+    end
+end
+
+describe("the map skeleton", function()
+    local function check(left, right)
+        local expected, rights = flatten(left), flatten(gpu.broadcast_to(right, left.shape))
+        for at = 1, #expected do
+            expected[at] = expected[at] * 2 + rights[at]
+        end
+        assert_elements(expected, left * 2 + right)
+    end
+
+    for _, dtype in ipairs { "int8", "float32", "float64" } do
+        it("takes contiguous " .. dtype .. " of any length and alignment", function()
+            for _, length in ipairs { 1, 3, 64, 1023, 4099, 40001 } do
+                local array = make({ length + 1 }, dtype)
+                check(array, array)
+                check(array[{ { 2, -1 } }], array[{ { 1, -2 } }])
+            end
+        end)
+    end
+
+    it("takes rows that are broadcast, shifted, stepped and reversed", function()
+        for _, shape in ipairs { { 9, 256 }, { 7, 250 }, { 301, 5 } } do
+            local matrix = make(shape, "float32")
+            check(matrix, make({ shape[2] }, "float32"))
+            check(matrix[{ { 2, -1 }, { 2, -1 } }], matrix[{ { 1, -2 }, { 1, -2 } }])
+            check(matrix[{ {}, { 1, -1, 2 } }], matrix:flip()[{ {}, { 1, -1, 2 } }])
+        end
+    end)
+
+    it("writes no element outside a view", function()
+        local array = gpu.zeros({ 5, 301 }, "float32")
+        array[{ { 2, 4 }, { 3, 299 } }] = 1
+        local expected = {}
+        each_along({ 5, 301 }, 2, function(row, column, flat)
+            expected[flat] = row >= 2 and row <= 4 and column >= 3 and column <= 299 and 1 or 0
+        end)
+        assert_elements(expected, array)
+    end)
+end)
+
+describe("the tiled skeleton", function()
+    for _, case in ipairs { { 70, 130, "float32" }, { 128, 64, "int8" }, { 17, 45, "float64" } } do
+        local rows, columns, dtype = table.unpack(case)
+        it(("turns two %dx%d %s operands"):format(rows, columns, dtype), function()
+            local count = rows * columns
+            local planes, straight = make({ 2, rows, columns }, dtype), make({ columns, rows }, dtype)
+            local expected = {}
+            each_along({ columns, rows }, 2, function(column, row, flat)
+                local across = (row - 1) * columns + column
+                expected[flat] = element(across) + 2 * element(count + across) - element(flat)
+            end)
+            assert_elements(expected, planes[1].T + 2 * planes[2].T - straight)
+        end)
+    end
+
+    it("takes each plane of a permuted cube", function()
+        local expected = {}
+        for a = 0, 19 do
+            for b = 0, 2 do
+                for c = 0, 39 do
+                    expected[#expected + 1] = element(c * 60 + b * 20 + a + 1)
+                end
+            end
+        end
+        assert_elements(expected, make({ 40, 3, 20 }, "int32").T:copy())
+    end)
+end)
+
+local shapes_and_axes = {
+    { { 1 }, 1 }, { { 1000 }, 1 }, { { 150001 }, 1 },
+    { { 300, 4 }, 2 }, { { 50, 37 }, 2 }, { { 3, 20000 }, 2 }, { { 40, 1024 }, 2 },
+    { { 4, 300 }, 1 }, { { 20000, 4 }, 1 }, { { 9001, 3 }, 1 }, { { 1100, 132 }, 1 },
+    { { 5, 70, 6 }, 2 },
+}
+
+describe("the reduce skeleton", function()
+    for _, case in ipairs(shapes_and_axes) do
+        local shape, axis = table.unpack(case)
+        it(("sums %s along axis %d, twice running"):format(name_of(shape), axis), function()
+            local expected, array = {}, make(shape, "float32")
+            each_along(shape, axis, function(line, _, flat)
+                expected[line] = (expected[line] or 0) + element(flat)
+            end)
+            assert_elements(expected, array:sum(axis))
+            assert_elements(expected, array:sum(axis))
+        end)
+    end
+
+    for _, case in ipairs { { { 70001 }, 1 }, { { 5000, 8 }, 1 } } do
+        local shape, axis = table.unpack(case)
+        it("finds the first maximum of " .. name_of(shape), function()
+            local best, expected = {}, {}
+            each_along(shape, axis, function(line, position, flat)
+                local value = element(flat) * (flat % 1009)
+                if value > (best[line] or -math.huge) then
+                    best[line], expected[line] = value, position
+                end
+            end)
+            local weights = gpu.arange(1, size_of(shape) + 1):reshape(shape) % 1009
+            assert_elements(expected, gpu.eval(make(shape, "int64") * weights):argmax(axis))
+        end)
+    end
+
+    it("sums a pending operand in the order of a stored one", function()
+        local matrix = gpu.eval(make({ 203, 301 }, "float32") / 7)
+        local function pending()
+            return matrix[{ { 2, -1 }, { 2, -1 } }] * matrix[{ { 1, -2 }, { 1, -2 } }]
+        end
+        assert.are.equal(gpu.eval(pending()):sum(), pending():sum())
+        assert.are.equal(gpu.eval(pending()):sum(1):tobytes(), pending():sum(1):tobytes())
+    end)
+end)
+
+describe("the scan skeleton", function()
+    for _, case in ipairs(shapes_and_axes) do
+        local shape, axis = table.unpack(case)
+        it(("runs along axis %d of %s"):format(axis, name_of(shape)), function()
+            local totals, expected = {}, {}
+            each_along(shape, axis, function(line, _, flat)
+                totals[line] = (totals[line] or 0) + element(flat)
+                expected[flat] = totals[line]
+            end)
+            assert_elements(expected, make(shape, "float32"):cumsum(axis))
+        end)
+    end
+
+    it("keeps the operands' order, and can leave each element out of its own total", function()
+        -- Composes the maps x -> high * x + low, modulo 2^16.
+        local compose = gpu.ScanKernel {
+            dtype = "uint32", neutral = "1 << 16",
+            scan_expr = [[(a >> 16) * (b >> 16) << 16
+                | ((a & 0xffff) * (b >> 16) + (b & 0xffff) & 0xffff)]],
+        }
+        local maps, before, high, low = {}, {}, 1, 0
+        for at = 1, 40000 do
+            local scale, shift = 2 * element(at) + 23, at % 251
+            maps[at], before[at] = scale << 16 | shift, high << 16 | low
+            high, low = high * scale & 0xffff, (low * scale + shift) & 0xffff
+        end
+        assert_elements(before, compose(gpu.array(maps, "uint32"), { exclusive = true }))
+    end)
+end)
