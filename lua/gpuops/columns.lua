@@ -25,7 +25,7 @@ local function needs_exponents(elements, dtype)
             least, greatest = math.min(least, math.abs(value)), math.max(greatest, math.abs(value))
         end
     end
-    local too_large = 10.0 ^ math.min(gpu.finfo(dtype).precision, MAX_DECIMALS)
+    local too_large = math.max(10.0 ^ math.min(gpu.finfo(dtype).precision, MAX_DECIMALS), 1000)
     return greatest >= too_large or least < dtype(1e-4):item()
         or dtype(greatest / least):item() > 1000
 end

@@ -64,6 +64,10 @@ local function inexact(value)
     return values.is_inexact(gpu.detect_type(value)) and value or gpu.multiply(value, 1.0)
 end
 
+local function tolerance_of(value, what, default)
+    return core.is_array(value) and value or values.number(value or default, what)
+end
+
 ---Where `a` is within `atol + rtol * abs(b)` of `b`.
 ---@param ... any a, b [, rtol [, atol [, equal_nan]]]
 ---@return any
@@ -72,7 +76,7 @@ function elementwise.isclose(...)
     x, y = operands(x, y)
     y = inexact(y)
     local size = type(y) == "number" and math.abs(y) or gpu.abs(y)
-    local tolerance = (atol or 1e-8) + (rtol or 1e-5) * size
+    local tolerance = tolerance_of(atol, "atol", 1e-8) + tolerance_of(rtol, "rtol", 1e-5) * size
     local within = gpu.less_equal(gpu.abs(gpu.subtract(x, y)), tolerance)
     local close = gpu.logical_or(gpu.logical_and(within, gpu.isfinite(y)), gpu.equal(x, y))
     if values.flag(equal_nan, "equal_nan", false) then

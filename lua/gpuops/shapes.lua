@@ -118,7 +118,7 @@ end
 ---@return gpuops.Array
 function shapes.diagonal(matrix, k)
     local shape, strides = matrix.shape, matrix.strides
-    local row, column = math.max(-k, 0), math.max(k, 0)
+    local row, column = -math.max(math.min(k, 0), -shape[1]), math.max(k, 0)
     local length = math.max(math.min(shape[1] - row, shape[2] - column), 0)
     local offset = length > 0 and row * strides[1] + column * strides[2] or 0
     return core.as_strided(matrix, { length }, { strides[1] + strides[2] }, offset)

@@ -17,8 +17,10 @@ end
 
 local function find_selector(list)
     local found
-    for position, subscript in ipairs(list) do
-        if core.is_array(subscript) then
+    for position, subscript in pairs(list) do
+        if position > 1 and list[position - 1] == nil then
+            core.raise("subscript %d is nil; {} selects a whole axis", position - 1)
+        elseif core.is_array(subscript) then
             if found then
                 core.raise("only one subscript may be an array, but %d and %d are", found, position)
             end
@@ -51,10 +53,12 @@ local function apply_others(array, list)
     for each = 1, is_mask(selector) and selector.ndim or 1 do
         whole_axes[each] = {}
     end
+    if #whole_axes == 0 then
+        -- A 0-d mask selects along a new axis.
+        selector, whole_axes = gpu.reshape(selector, { 1 }), { gpu.newaxis }
+    end
     local view = array[shapes.splice(list, position, 1, whole_axes)]
-    if not core.is_array(view) then
-        core.raise("a 0-d mask needs an axis left to select from")
-    elseif not stands_apart(list, position) then
+    if not stands_apart(list, position) then
         return view, selector, axis
     end
     for each = 1, #whole_axes do

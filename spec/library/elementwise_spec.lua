@@ -23,6 +23,7 @@ describe("isclose, allclose and array_equal", function()
         assert.is_false(gpu.isclose(10, 9, 0.1, 0))
         assert.is_true(gpu.allclose({ 1, 1 + 1e-6 }, 1))
         assert.is_false(gpu.allclose({ 1, 1 + 1e-4 }, 1))
+        expect.error(function() gpu.isclose(1, 1, "loose") end, "isclose", "rtol")
     end)
 
     it("match infinities, and NaN only on request", function()

@@ -159,6 +159,9 @@ describe("an array as a subscript", function()
         m[gpu.array { true, false }] = { 7, 8, 9 }
         m[{ {}, gpu.array { false, false, true } }] = { { -1 }, { -2 } }
         assert.same({ { 7, 8, -1 }, { 4, 0, -2 } }, m:totable())
+        local single = gpu.array(1)
+        single[single:gt(0)] = 5
+        assert.equal(5, single:item())
     end)
 
     it("refuses what does not fit, at the script's line", function()
@@ -166,6 +169,7 @@ describe("an array as a subscript", function()
         expect.error(function() return m[gpu.array { 3 }] end, "gather_spec.lua", "index 3")
         expect.error(function() return m[gpu.array { 1.0 }] end, "integers", "float64")
         expect.error(function() return m[{ indices, indices }] end, "only one")
+        expect.error(function() return m[{ nil, indices }] end, "subscript 1 is nil")
         expect.error(function() m[gpu.array { true }] = 0 end, "mask of shape {1}", "{2}")
         expect.error(function() m[indices] = { 1, 2 } end, "{2}", "{1, 3}")
         assert.same(matrix():totable(), m:totable())
