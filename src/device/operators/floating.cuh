@@ -4,14 +4,13 @@
 #include "gpuops/prelude.cuh"
 
 // Each is NumPy's name, then C's.
+// clang-format off
 #define GPUOPS_TRANSCENDENTAL_UNARY(X)                                                             \
-    X(exp, exp)                                                                                    \
-    X(exp2, exp2)                                                                                  \
-    X(expm1, expm1)                                                                                \
-    X(log, log) X(log2, log2) X(log10, log10) X(log1p, log1p) X(cbrt, cbrt) X(sin, sin)            \
-        X(cos, cos) X(tan, tan) X(arcsin, asin) X(arccos, acos) X(arctan, atan) X(sinh, sinh)      \
-            X(cosh, cosh) X(tanh, tanh) X(arcsinh, asinh) X(arccosh, acosh) X(arctanh, atanh)      \
-                X(erf, erf) X(erfc, erfc)
+    X(exp, exp) X(exp2, exp2) X(expm1, expm1) X(log, log) X(log2, log2) X(log10, log10)            \
+    X(log1p, log1p) X(cbrt, cbrt) X(sin, sin) X(cos, cos) X(tan, tan) X(arcsin, asin)              \
+    X(arccos, acos) X(arctan, atan) X(sinh, sinh) X(cosh, cosh) X(tanh, tanh) X(arcsinh, asinh)    \
+    X(arccosh, acosh) X(arctanh, atanh) X(erf, erf) X(erfc, erfc)
+// clang-format on
 
 namespace gpuops::op {
 

@@ -3,13 +3,12 @@
 
 #include "gpuops/prelude/language.cuh"
 
+// clang-format off
 #define GPUOPS_VECTOR_ELEMENTS(X)                                                                  \
-    X(char, signed char)                                                                           \
-    X(uchar, unsigned char)                                                                        \
-    X(short, short)                                                                                \
-    X(ushort, unsigned short)                                                                      \
-    X(int, int)                                                                                    \
-    X(uint, unsigned int) X(long, long) X(ulong, unsigned long) X(float, float) X(double, double)
+    X(char, signed char) X(uchar, unsigned char) X(short, short) X(ushort, unsigned short)         \
+    X(int, int) X(uint, unsigned int) X(long, long) X(ulong, unsigned long) X(float, float)        \
+    X(double, double)
+// clang-format on
 
 #define GPUOPS_FIRST_EIGHT_COMPONENTS                                                              \
     union {                                                                                        \
