@@ -3,7 +3,6 @@
 
 #include "bind/jobs.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 enum { FIRST_ARGUMENT = 2 };
@@ -29,22 +28,6 @@ static const char *const scan_options[] = {"size", "axis", "exclusive", "out", N
 static const char *const elementwise_options[] = {"size", "range", NULL};
 static const char *const reduction_options[] = {"size", "axis", "keepdims", "out", NULL};
 
-void bind_raise_in_kernel(lua_State *L, const UserKernel *kernel, const char *format, ...) {
-    char message[STATUS_MESSAGE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    bind_raise(L, "%s: %s", kernel->text.name, message);
-}
-
-#define RAISE(call, ...) bind_raise_in_kernel((call)->L, (call)->kernel, __VA_ARGS__)
-
-static void check(const Call *call, Status status) {
-    if (status != STATUS_OK)
-        RAISE(call, "%s", status_message());
-}
-
 static bool is_reduction(const Call *call) {
     return call->kernel->text.reduce_expr != NULL;
 }
@@ -56,10 +39,10 @@ static _Noreturn void raise_count(const Call *call, int given) {
         length += snprintf(names + length, sizeof names - (size_t)length, "%s%s", k ? ", " : "",
                            call->parameters[k].name);
     if (inputs == call->count)
-        RAISE(call, "takes %d argument%s (%s), but got %d", inputs, inputs == 1 ? "" : "s", names,
-              given);
-    RAISE(call, "takes %d argument%s (%s), or %d with its outputs, but got %d", inputs,
-          inputs == 1 ? "" : "s", names, call->count, given);
+        bind_raise(call->L, "takes %d argument%s (%s), but got %d", inputs, inputs == 1 ? "" : "s",
+                   names, given);
+    bind_raise(call->L, "takes %d argument%s (%s), or %d with its outputs, but got %d", inputs,
+               inputs == 1 ? "" : "s", names, call->count, given);
 }
 
 /* Leaves a value for every parameter on the stack, nil for an output not given, then the options.
@@ -91,7 +74,7 @@ static void arrange_stack(Call *call) {
     lua_settop(L, call->options + OUT);
     if (!lua_isnil(L, call->options + OUT)) {
         if (call->count != inputs + 1 || given != inputs)
-            RAISE(call, "out is for a kernel with one output that is not given already");
+            bind_raise(L, "out is for a kernel with one output that is not given already");
         lua_copy(L, call->options + OUT, FIRST_ARGUMENT + inputs);
     }
 }
@@ -99,16 +82,18 @@ static void arrange_stack(Call *call) {
 static void note_array(Call *call, int k, const Array *array) {
     const Parameter *parameter = &call->parameters[k];
     if (job_admit(&call->job, array) != STATUS_OK)
-        RAISE(call, "\"%s\": %s", parameter->name, status_message());
+        bind_raise(call->L, "\"%s\": %s", parameter->name, status_message());
     bool strided = parameter_is_whole(parameter) &&
                    !layout_is_contiguous(&array->layout, array->dtype->itemsize);
     if (strided && parameter->is_pointer)
-        RAISE(call,
-              "\"%s\" is a pointer, so its array must be contiguous: pass its :contiguous() copy, "
-              "or declare it raw",
-              parameter->name);
+        bind_raise(
+            call->L,
+            "\"%s\" is a pointer, so its array must be contiguous: pass its :contiguous() copy, "
+            "or declare it raw",
+            parameter->name);
     if (call->kernel->text.arguments && !parameter_is_whole(parameter) && !parameter->is_output)
-        RAISE(call, "\"%s\" is not a pointer, so it takes a scalar, not an array", parameter->name);
+        bind_raise(call->L, "\"%s\" is not a pointer, so it takes a scalar, not an array",
+                   parameter->name);
     call->arrays[k] = array;
     call->arguments[k] = (Argument){strided ? ARGUMENT_STRIDED : ARGUMENT_ARRAY, array->dtype};
 }
@@ -127,13 +112,13 @@ static bool classify(Call *call, int k) {
         note_array(call, k, array);
     } else if (parameter_is_written(parameter)) {
         if (!lua_isnil(L, index) || parameter_is_whole(parameter))
-            RAISE(call, "\"%s\" is written, so it must be given an array, not %s", parameter->name,
-                  bind_describe(L, index));
+            bind_raise(L, "\"%s\" is written, so it must be given an array, not %s",
+                       parameter->name, bind_describe(L, index));
     } else if (lua_istable(L, index) &&
                (lua_rawlen(L, index) > 0 || parameter_is_whole(parameter))) {
         return true;
     } else if (parameter_is_whole(parameter)) {
-        RAISE(call, "\"%s\" must be an array, not %s", parameter->name, bind_describe(L, index));
+        bind_raise(L, "\"%s\" must be an array, not %s", parameter->name, bind_describe(L, index));
     } else if (bind_test_number(L, index, &number)) {
         *argument = (Argument){ARGUMENT_WEAK_SCALAR, dtype_promote_weak(NULL, number.kind)};
     } else if (bind_test_scalar(L, index, &argument->dtype)) {
@@ -145,8 +130,8 @@ static bool classify(Call *call, int k) {
         lua_pop(L, 2);
         argument->kind = ARGUMENT_TABLE;
     } else {
-        RAISE(call, "\"%s\" must be an array or a scalar, not %s", parameter->name,
-              bind_describe(L, index));
+        bind_raise(L, "\"%s\" must be an array or a scalar, not %s", parameter->name,
+                   bind_describe(L, index));
     }
     return false;
 }
@@ -192,15 +177,15 @@ static void find_shape(Call *call) {
             (parameter_is_whole(parameter) && (known || !call->kernel->text.arguments)))
             continue;
         if (shape_broadcast(shape, &call->arrays[k]->layout.shape) != STATUS_OK)
-            RAISE(call, "\"%s\": %s", parameter->name, status_message());
+            bind_raise(call->L, "\"%s\": %s", parameter->name, status_message());
         known = true;
     }
     if (!known && indexes_by_hand)
-        RAISE(call, "no argument gives the number of elements: pass {size = n}");
+        bind_raise(call->L, "no argument gives the number of elements: pass {size = n}");
     if (!lua_isnil(call->L, call->options + SIZE) && !shape_equal(&size, shape))
-        RAISE(call, "size is %s, but the arrays have shape %s", shape_text(&size).text,
-              shape_text(shape).text);
-    check(call, shape_check(shape, 1));
+        bind_raise(call->L, "size is %s, but the arrays have shape %s", shape_text(&size).text,
+                   shape_text(shape).text);
+    bind_check(call->L, shape_check(shape, 1));
 }
 
 /* {start, stop[, step]}, as a C loop. */
@@ -210,22 +195,22 @@ static void apply_range(Call *call) {
     int64_t range[3] = {0, 0, 1};
     lua_Unsigned given = lua_istable(L, index) ? lua_rawlen(L, index) : 0;
     if (given != 2 && given != 3)
-        RAISE(call, "range must be {start, stop} or {start, stop, step}");
+        bind_raise(L, "range must be {start, stop} or {start, stop, step}");
     for (int k = 0; k < call->count; k++)
         if (!parameter_is_whole(&call->parameters[k]) &&
             (call->arrays[k] || call->parameters[k].is_output))
-            RAISE(call, "range is for kernels that index by hand, but \"%s\" is broadcast",
-                  call->parameters[k].name);
+            bind_raise(L, "range is for kernels that index by hand, but \"%s\" is broadcast",
+                       call->parameters[k].name);
     for (int k = 0; k < (int)given; k++) {
         lua_rawgeti(L, index, k + 1);
         range[k] = bind_check_integer(L, lua_gettop(L), "each part of range");
         lua_pop(L, 1);
         if (range[k] > INT64_MAX / 8 || range[k] < -INT64_MAX / 8)
-            RAISE(call, "%lld is too large for a range", (long long)range[k]);
+            bind_raise(L, "%lld is too large for a range", (long long)range[k]);
     }
     int64_t step = range[2], distance = step > 0 ? range[1] - range[0] : range[0] - range[1];
     if (step == 0)
-        RAISE(call, "the step of a range cannot be 0");
+        bind_raise(L, "the step of a range cannot be 0");
     call->job.shape =
         (Shape){1, {distance > 0 ? (distance - 1) / (step > 0 ? step : -step) + 1 : 0}};
     call->positions.offset = range[0];
@@ -238,9 +223,10 @@ static void check_indexed_pointers(const Call *call) {
         int64_t size =
             call->kernel->indexed_by_i >> k & 1 ? shape_size(&call->arrays[k]->layout.shape) : -1;
         if (size >= 0 && (span.first < 0 || span.end > size))
-            RAISE(call, "\"%s\" has %lld elements, too short for %s[i] with i from %lld to %lld",
-                  call->parameters[k].name, (long long)size, call->parameters[k].name,
-                  (long long)span.first, (long long)span.end - 1);
+            bind_raise(call->L,
+                       "\"%s\" has %lld elements, too short for %s[i] with i from %lld to %lld",
+                       call->parameters[k].name, (long long)size, call->parameters[k].name,
+                       (long long)span.first, (long long)span.end - 1);
     }
 }
 
@@ -269,7 +255,7 @@ static Input scalar_input(Call *call, int k) {
     else if (number_check_fit(number, dtype) == STATUS_OK)
         number_store(number, dtype, element);
     else
-        RAISE(call, "\"%s\": %s", call->parameters[k].name, status_message());
+        bind_raise(call->L, "\"%s\": %s", call->parameters[k].name, status_message());
     return (Input){.kind = INPUT_SCALAR, .scalar = element};
 }
 
@@ -318,14 +304,7 @@ static void run(Call *call) {
         }
         output++;
     }
-    Context *context = bind_context(L);
-    context_begin_call(context);
-    for (Status status = STATUS_COLLECT; status != STATUS_OK;) {
-        status = job_submit(context, job);
-        if (status == STATUS_ERROR)
-            check(call, status);
-        bind_retry(L, status);
-    }
+    BIND_RUN(L, job_submit(bind_context(L), job));
     for (int k = call->count - 1; to_host && k >= call->kernel->input_count; k--)
         if (!parameter_is_whole(&call->parameters[k]) && (--output)->element) {
             bind_push_element(L, call->variant->dtypes[k], output->element);
@@ -335,7 +314,8 @@ static void run(Call *call) {
 
 static int run_scan(Call *call) {
     if (!call->arrays[0])
-        RAISE(call, "a scan takes an array, not %s", bind_describe(call->L, FIRST_ARGUMENT));
+        bind_raise(call->L, "a scan takes an array, not %s",
+                   bind_describe(call->L, FIRST_ARGUMENT));
     call->job.exclusive = bind_opt_boolean(call->L, call->options + EXCLUSIVE, "exclusive", false);
     bool flattens = lua_isnil(call->L, call->options + AXIS);
     AxisSet axes = flattens ? ~(AxisSet)0
@@ -357,7 +337,7 @@ int bind_call_kernel(lua_State *L, UserKernel *kernel) {
     job_init(&call.job, NULL);
     arrange_stack(&call);
     read_arguments(&call);
-    check(&call, user_kernel_variant(kernel, call.arguments, NULL, &call.variant));
+    bind_check(L, user_kernel_variant(kernel, call.arguments, NULL, &call.variant));
     call.job.op = call.variant->op;
     call.job.reducer = call.variant->reducer;
     call.job.updates = true;

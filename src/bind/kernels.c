@@ -6,6 +6,9 @@
 
 static const char KERNEL[] = "gpuops.Kernel";
 
+/* A kernel's user values. */
+enum { DEFINITION = 1, CLOSURE };
+
 typedef struct {
     const char *key;
     size_t offset; /* of its string in UserText */
@@ -168,15 +171,31 @@ static void read_definition(lua_State *L, const Builder *builder, UserText *text
     lua_setfield(L, 1, "options");
 }
 
+static int call_kernel(lua_State *L) {
+    return bind_call_kernel(L, lua_touserdata(L, 1));
+}
+
+/* Each kernel is called through a closure of its own, whose name every error then carries. */
+static int call_through_closure(lua_State *L) {
+    luaL_checkudata(L, 1, KERNEL);
+    lua_getiuservalue(L, 1, CLOSURE);
+    lua_insert(L, 1);
+    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+    return lua_gettop(L);
+}
+
 static int build(lua_State *L, const Builder *builder) {
     gather_definition(L, builder);
-    UserKernel *kernel = lua_newuserdatauv(L, sizeof *kernel, 1);
+    UserKernel *kernel = lua_newuserdatauv(L, sizeof *kernel, CLOSURE);
     memset(kernel, 0, sizeof *kernel);
     luaL_setmetatable(L, KERNEL);
     lua_pushvalue(L, 1);
-    lua_setiuservalue(L, 2, 1);
+    lua_setiuservalue(L, 2, DEFINITION);
     read_definition(L, builder, &kernel->text);
     bind_check(L, user_kernel_init(kernel, NULL));
+    bind_push_function(L, lua_pushfstring(L, "kernel \"%s\"", kernel->text.name), call_kernel, 0);
+    lua_setiuservalue(L, 2, CLOSURE);
+    lua_settop(L, 2);
     return 1;
 }
 
@@ -190,10 +209,6 @@ static int build_reduction(lua_State *L) {
 
 static int build_scan(lua_State *L) {
     return build(L, &scan);
-}
-
-static int call_kernel(lua_State *L) {
-    return bind_call_kernel(L, luaL_checkudata(L, 1, KERNEL));
 }
 
 static int describe_kernel(lua_State *L) {
@@ -225,15 +240,14 @@ void bind_open_kernels(lua_State *L, const BindTables *tables) {
                                         {"ReductionKernel", build_reduction},
                                         {"ScanKernel", build_scan},
                                         {NULL, NULL}};
-    static const luaL_Reg metamethods[] = {{"__tostring", describe_kernel},
+    static const luaL_Reg metamethods[] = {{"__call", call_through_closure},
+                                           {"__tostring", describe_kernel},
                                            {"__index", index_kernel},
                                            {"__gc", collect_kernel},
                                            {NULL, NULL}};
     bind_set_functions(L, tables->module, builders);
     luaL_newmetatable(L, KERNEL);
     luaL_setfuncs(L, metamethods, 0);
-    bind_push_function(L, "kernel", call_kernel, 0);
-    lua_setfield(L, -2, "__call");
     lua_pushstring(L, KERNEL);
     lua_setfield(L, -2, "__metatable");
     lua_pop(L, 1);

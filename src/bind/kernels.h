@@ -8,10 +8,6 @@
 /* Calls the kernel with the arguments from stack index 2 on, and returns the number of results. */
 int bind_call_kernel(lua_State *L, UserKernel *kernel);
 
-/* Raises an error with the kernel's name before the message. */
-_Noreturn void bind_raise_in_kernel(lua_State *L, const UserKernel *kernel, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-
 /* Reads compiler flags, given as a list or as one string, and replaces them on the stack by a list
  * that keeps the strings alive. Returns their number. */
 int bind_check_flags(lua_State *L, int index, const char *flags[MAX_OPTIONS]);

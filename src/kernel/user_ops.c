@@ -132,7 +132,7 @@ static void print_typedefs(const Writer *writer, bool before_preamble, Text *out
 }
 
 static void write_title(Writer *writer) {
-    text_printf(&writer->title, "kernel \"%s\"", writer->kernel->text.name);
+    text_append(&writer->title, "the kernel text");
     int listed = 0;
     for (int k = 0; k < writer->signature->placeholder_count; k++)
         if (writer->placeholders[k])
