@@ -31,6 +31,7 @@ void context_close(Context *context) {
             stream_release(context->tenancies[index].stream);
         context->tenancies[index] = (Tenancy){0};
     }
+    recycler_empty(&context->records);
 }
 
 Status context_device(Context *context, Device **device) {

@@ -4,6 +4,7 @@
 #define GPUOPS_FUSE_CONTEXT_H
 
 #include "array/pool.h"
+#include "base/recycler.h"
 #include "kernel/launch.h"
 
 typedef enum { FUSION_OFF, FUSION_BUDGETED, FUSION_ALWAYS } FusionMode;
@@ -26,6 +27,7 @@ typedef struct Context {
     KernelCounts counts;
     int fused_compiles;
 
+    Recycler records; /* of buffers, values and nodes */
     struct Buffer *buffers;
     struct Node *nodes; /* pending, oldest first */
     uint64_t clock;     /* stamps nodes, and walks over them */

@@ -7,7 +7,7 @@
 #include <utlist.h>
 
 Status value_create(Context *context, Tenancy *tenancy, size_t bytes, Value **value) {
-    Value *made = malloc(sizeof *made);
+    Value *made = recycler_take(&context->records, sizeof *made);
     if (!made)
         return FAIL_HOST_MEMORY();
     *made = (Value){.refs = 1, .tenancy = tenancy, .bytes = bytes};
@@ -15,7 +15,7 @@ Status value_create(Context *context, Tenancy *tenancy, size_t bytes, Value **va
     if (status == STATUS_OK)
         *value = made;
     else
-        free(made);
+        recycler_give(&context->records, made, sizeof *made);
     return status;
 }
 
@@ -37,7 +37,7 @@ static void drop_reference(Context *context, Value *value, Node **dead) {
         detach(context, value, dead);
     else
         memory_release(value->tenancy, value->block);
-    free(value);
+    recycler_give(&context->records, value, sizeof *value);
 }
 
 /* A list stands in for recursion, so that no depth of graph can overflow the stack. */
@@ -50,7 +50,7 @@ static void free_nodes(Context *context, Node *dead) {
                 DL_DELETE(link->value->readers, link);
                 drop_reference(context, link->value, &dead);
             }
-        free(node);
+        recycler_give(&context->records, node, node->bytes);
     }
 }
 
@@ -68,7 +68,7 @@ void value_store(Context *context, Value *value, Block *block) {
 }
 
 Status buffer_create(Context *context, Value *value, Buffer **buffer) {
-    Buffer *made = malloc(sizeof *made);
+    Buffer *made = recycler_take(&context->records, sizeof *made);
     if (!made) {
         value_release(context, value);
         return FAIL_HOST_MEMORY();
@@ -89,7 +89,7 @@ void buffer_release(Buffer *buffer) {
     value->tenancy->handle_bytes -= value->bytes;
     DL_DELETE(buffer->context->buffers, buffer);
     value_release(buffer->context, value);
-    free(buffer);
+    recycler_give(&buffer->context->records, buffer, sizeof *buffer);
 }
 
 void buffer_replace(Buffer *buffer, Value *value) {
@@ -126,13 +126,13 @@ static void copy_links(Node *node, const Link *links, char *room) {
     }
 }
 
-static bool create_outputs(Node *node, Tenancy *tenancy, Value **outputs) {
+static bool create_outputs(Context *context, Node *node, Tenancy *tenancy, Value **outputs) {
     size_t size = (size_t)shape_size(&node->shape);
     for (int k = 0; k < node->op->is.output_count; k++) {
-        outputs[k] = node->outputs[k] = malloc(sizeof(Value));
+        outputs[k] = node->outputs[k] = recycler_take(&context->records, sizeof(Value));
         if (!outputs[k]) {
             while (k-- > 0)
-                free(outputs[k]);
+                recycler_give(&context->records, outputs[k], sizeof(Value));
             return false;
         }
         *outputs[k] = (Value){.refs = 1,
@@ -151,9 +151,10 @@ Status node_create(Context *context, Tenancy *tenancy, Op *op, const Shape *shap
                    (size_t)op->is.output_count * sizeof(Value *);
     for (int k = 0; k < inputs; k++)
         bytes += in_whole_words(link_bytes(&links[k], &op->is.ports[k], shape->ndim));
-    Node *node = malloc(bytes);
+    Node *node = recycler_take(&context->records, bytes);
     if (!node)
         return FAIL_HOST_MEMORY();
+    node->bytes = bytes;
     node->op = op;
     node->device = tenancy->device;
     node->shape = *shape;
@@ -162,8 +163,8 @@ Status node_create(Context *context, Tenancy *tenancy, Op *op, const Shape *shap
     node->seen = false;
     node->weight = weight;
     node->stamp = 0;
-    if (!create_outputs(node, tenancy, outputs)) {
-        free(node);
+    if (!create_outputs(context, node, tenancy, outputs)) {
+        recycler_give(&context->records, node, bytes);
         return FAIL_HOST_MEMORY();
     }
     copy_links(node, links, (char *)(node->outputs + op->is.output_count));

@@ -62,7 +62,8 @@ struct Node {
     Shape shape;
     Value **outputs; /* NULL where stored or dropped */
     int pending_outputs;
-    bool seen; /* some kernel has computed it without storing it */
+    bool seen;    /* some kernel has computed it without storing it */
+    size_t bytes; /* of this record */
     Weight weight;
     uint64_t stamp;   /* of the last walk that reached it */
     Ref first_result; /* in that walk's program */
