@@ -1,4 +1,4 @@
-# `make` builds the command and the Lua module. docs/development.md describes the other targets.
+# `make` builds the command, the Lua module and the libraries. docs/development.md has the rest.
 
 comma := ,
 BUILD ?= build
@@ -8,6 +8,10 @@ OUTPUT := $(BUILD)$(if $(SANITIZE),/sanitize-$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= -O2 -g
 LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4)
 LUA_ARCHIVE ?= -l:liblua5.4.a
+OBJCOPY ?= objcopy
+
+VERSION := $(shell sed -n 's/^.define GPUOPS_VERSION "\(.*\)"/\1/p' src/gpuops.h)
+SONAME := libgpuops.so.$(firstword $(subst ., ,$(VERSION)))
 
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
                                     -fno-omit-frame-pointer)
@@ -25,10 +29,10 @@ COMMAND_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(filter src/cli/%,$(SOU
 LIBRARY_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(filter-out src/cli/%,$(SOURCES))) \
                    $(OUTPUT)/obj/embedded.o
 
-.PHONY: all objects clean demo test spec lint format bench bundle FORCE
+.PHONY: all install uninstall objects clean demo test spec lint format bench bundle FORCE
 .DELETE_ON_ERROR:
 
-all: $(OUTPUT)/gpuops $(OUTPUT)/gpuops.so
+all: $(addprefix $(OUTPUT)/,gpuops gpuops.so libgpuops.so libgpuops.a)
 
 objects: $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS)
 
@@ -39,8 +43,19 @@ $(OUTPUT)/gpuops: $(COMMAND_OBJECTS) $(LIBRARY_OBJECTS) $(OUTPUT)/obj/inputs
 	    -Wl,--whole-archive $(LUA_ARCHIVE) -Wl,--no-whole-archive $(LIBRARIES)
 
 # Without nodelete, closing a Lua state would unload the code that worker threads are running.
-$(OUTPUT)/gpuops.so: $(LIBRARY_OBJECTS) $(OUTPUT)/obj/inputs
-	$(LINK) -o $@ $(filter %.o,$^) -shared -Wl,-z,nodelete $(LIBRARIES)
+# Lua is not linked, since it must be the host's.
+$(OUTPUT)/$(SONAME): $(LIBRARY_OBJECTS) $(OUTPUT)/obj/inputs
+	$(LINK) -o $@ $(filter %.o,$^) -shared -Wl,-z,nodelete,-soname,$(SONAME) $(LIBRARIES)
+
+# The Lua module is the same file, so a process that loads both has one pool and one cache.
+$(OUTPUT)/gpuops.so $(OUTPUT)/libgpuops.so: $(OUTPUT)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# Joined into one object, the internal names can be made local, and cannot clash with a host's.
+$(OUTPUT)/libgpuops.a: $(LIBRARY_OBJECTS) $(OUTPUT)/obj/inputs
+	$(LD) -r -o $(OUTPUT)/obj/libgpuops.o $(filter %.o,$^)
+	$(OBJCOPY) --localize-hidden $(OUTPUT)/obj/libgpuops.o
+	$(AR) rcs $@ $(OUTPUT)/obj/libgpuops.o
 
 $(OUTPUT)/obj/%.o: src/%.c
 	@mkdir -p $(@D)
@@ -58,6 +73,20 @@ $(OUTPUT)/obj/inputs: FORCE
 $(OUTPUT)/bare-driver: bench/bare_driver.c
 	@mkdir -p $(@D)
 	$(COMPILE) -o $@ $< $(LIBRARIES)
+
+# Installing.
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+LUA_MODULE_DIR ?= $(PREFIX)/lib/lua/5.4
+
+install uninstall: export INSTALL_PREFIX = $(PREFIX)
+install uninstall: export INSTALL_LIBDIR = $(LIBDIR)
+install uninstall: export INSTALL_MODULE_DIR = $(LUA_MODULE_DIR)
+install: all
+install uninstall:
+	@DESTDIR='$(DESTDIR)' OUTPUT='$(OUTPUT)' VERSION=$(VERSION) SONAME=$(SONAME) \
+	    LIBRARIES='$(strip $(LIBRARIES))' tools/install.sh $@
 
 # Checks, benchmarks and what they need.
 
@@ -96,6 +125,8 @@ test:
 # Every build shares one kernel cache. ASan must let an allocation fail, and leave CUDA its range.
 spec: export GPUOPS_CACHE_DIR := $(abspath $(BUILD))/kernel-cache
 spec: export GPUOPS_TEST_SANITIZE := $(SANITIZE)
+spec: export GPUOPS_TEST_LUA_CFLAGS = $(LUA_CFLAGS)
+spec: export GPUOPS_TEST_LUA_LIBS = $(LUA_ARCHIVE) $(LIBRARIES)
 spec: export ASAN_OPTIONS ?= allocator_may_return_null=1:protect_shadow_gap=0
 spec: export UBSAN_OPTIONS ?= print_stacktrace=1
 spec: all $(VENV)

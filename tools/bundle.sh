@@ -9,7 +9,10 @@ c_modules=$(pkg-config --variable=INSTALL_CMOD lua5.4 | sed 's,/local/,/,')
 
 rm -rf "$bundle"
 mkdir -p "$bundle/modules" "$bundle/lib" "$bundle/spec-logs"
-cp "$build/gpuops" "$build/gpuops.so" "$build/bare-driver" "$bundle"
+cp -P "$build/gpuops" "$build"/libgpuops.so.* "$build/libgpuops.a" "$build/bare-driver" "$bundle"
+# Copies, since not every way to move a folder keeps links.
+cp -L "$build/gpuops.so" "$build/libgpuops.so" "$bundle"
+strip --strip-debug "$bundle"/*gpuops.*
 cp -R README.md LICENSE bench docs examples spec src lua types "$bundle"
 cp tools/bundle-run.sh "$bundle/run"
 [ ! -f "$build/spec-logs/durations" ] || cp "$build/spec-logs/durations" "$bundle/spec-logs"
@@ -20,6 +23,13 @@ done
 for module in lfs.so system term; do
     cp -RL "$c_modules/$module" "$bundle/modules"
 done
+
+# What a C host needs besides src/gpuops.h and the libraries. Debian's luaconf.h includes a header
+# from another folder.
+mkdir "$bundle/include"
+printf '#include <%s.h>\n' lauxlib lualib | cc -M -xc $(pkg-config --cflags lua5.4) - |
+    grep -o '[^ ]*lua[^ ]*\.h' | sort -u | xargs cp -t "$bundle/include"
+cp "$(cc -print-file-name=liblua5.4.a)" "$bundle/lib"
 
 # The command looks in lib/ beside itself. The C library must be the other machine's own.
 find "$bundle" -type f \( -name gpuops -o -name '*.so' \) -exec ldd {} + |
