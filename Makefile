@@ -123,11 +123,12 @@ test:
 	@BUILD=$(BUILD) tools/test.sh
 
 # Every build shares one kernel cache. ASan must let an allocation fail, and leave CUDA its range.
+# Its guess at the size of a loaded kernel's thread-local storage can crash the leak check.
 spec: export GPUOPS_CACHE_DIR := $(abspath $(BUILD))/kernel-cache
 spec: export GPUOPS_TEST_SANITIZE := $(SANITIZE)
 spec: export GPUOPS_TEST_LUA_CFLAGS = $(LUA_CFLAGS)
 spec: export GPUOPS_TEST_LUA_LIBS = $(LUA_ARCHIVE) $(LIBRARIES)
-spec: export ASAN_OPTIONS ?= allocator_may_return_null=1:protect_shadow_gap=0
+spec: export ASAN_OPTIONS ?= allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
 spec: export UBSAN_OPTIONS ?= print_stacktrace=1
 spec: all $(VENV)
 	@$(OUTPUT)/gpuops spec/runner/main.lua $(SPECS)

@@ -28,10 +28,11 @@ local function cold_cpu(env)
 end
 
 describe("choosing a device", function()
-    it("lists the CPU last, and never the compile check", function()
+    it("lists GPUs, the CPU, then the emulator, and never the compile check", function()
         local devices = gpu.devices()
-        assert.equal("cpu", tostring(devices[#devices]))
-        for index = 1, #devices - 1 do
+        assert.equal("cpu", tostring(devices[#devices - 1]))
+        assert.equal("emulator", tostring(devices[#devices]))
+        for index = 1, #devices - 2 do
             assert.matches("^cuda:%d+$", tostring(devices[index]))
         end
     end)

@@ -1,7 +1,8 @@
 -- Runs spec files side by side, each in a process of its own, from the project's root:
 --
---   gpuops spec/runner/main.lua [file ...]
+--   gpuops spec/runner/main.lua [file[@device] ...]
 --
+-- With no arguments it runs every file, and those of spec/runner/emulated.lua on the emulator too.
 -- It reads JOBS, FILTER, EXCLUDE_TAGS, WRAPPER, TIME_LIMIT and LOGS from the environment.
 local lfs = require "lfs"
 local shell = require "spec.support.shell"
@@ -51,14 +52,16 @@ local function log_path(file)
 end
 
 -- A shell command that runs one file, and then prints "status seconds file".
-local function job(file)
+local function job(name)
+    local file, device = name:match "^([^@]*)@?(.*)$"
     local busted = { command, "spec/runner/busted_command.lua", "--output=TAP", "--verbose", file }
     busted[#busted + 1] = setting "FILTER" and "--filter=" .. setting "FILTER"
     busted[#busted + 1] = setting "EXCLUDE_TAGS" and "--exclude-tags=" .. setting "EXCLUDE_TAGS"
-    return ("start=$(date +%%s); GPUOPS_TEST_COMMAND=%s timeout --foreground %s %s %s >%s 2>&1; "
+    return ("start=$(date +%%s); %s GPUOPS_TEST_COMMAND=%s timeout --foreground %s %s %s >%s 2>&1; "
         .. "echo $? $(($(date +%%s) - start)) %s"):format(
+        device ~= "" and "GPUOPS_DEVICE=" .. shell.quote(device) or "",
         shell.quote(command), shell.quote(setting "TIME_LIMIT" or 900), setting "WRAPPER" or "",
-        shell.join(busted), shell.quote(log_path(file)), shell.quote(file))
+        shell.join(busted), shell.quote(log_path(name)), shell.quote(name))
 end
 
 local function start_jobs(files)
@@ -101,9 +104,17 @@ local function run(files, durations)
     return passed, failed + unreported, skipped
 end
 
+local function whole_suite()
+    local files = shell.lines { "find", "spec", "-name", "*_spec.lua" }
+    for _, file in ipairs(require "spec.runner.emulated") do
+        files[#files + 1] = file .. "@emulator"
+    end
+    return files
+end
+
 io.stdout:setvbuf "line"
 assert(os.execute(shell.join { "mkdir", "-p", logs }))
-local files = ... and { ... } or shell.lines { "find", "spec", "-name", "*_spec.lua" }
+local files = ... and { ... } or whole_suite()
 local durations = read_durations()
 sort_longest_first(files, durations)
 local passed, failed, skipped = run(files, durations)

@@ -11,7 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CPU_INDEX, COMPILE_CHECK_INDEX, FIRST_GPU_INDEX, MAX_GPUS = MAX_DEVICES - FIRST_GPU_INDEX };
+enum { CPU_INDEX, EMULATOR_INDEX, COMPILE_CHECK_INDEX, FIRST_GPU_INDEX };
+enum { MAX_GPUS = MAX_DEVICES - FIRST_GPU_INDEX };
+
+static const Backend *const host_backends[FIRST_GPU_INDEX] = {
+    [CPU_INDEX] = &cpu_backend,
+    [EMULATOR_INDEX] = &emulator_backend,
+    [COMPILE_CHECK_INDEX] = &compile_check_backend,
+};
 
 static Device devices[MAX_DEVICES];
 static atomic_bool is_open[MAX_DEVICES];
@@ -32,8 +39,7 @@ static Status start_device(int index) {
         *device = (Device){&cuda_backend, index, .ordinal = index - FIRST_GPU_INDEX};
         snprintf(device->name, sizeof device->name, "cuda:%d", (unsigned char)device->ordinal);
     } else {
-        *device =
-            (Device){index == CPU_INDEX ? &cpu_backend : &compile_check_backend, .index = index};
+        *device = (Device){host_backends[index], .index = index};
         snprintf(device->name, sizeof device->name, "%s", device->backend->name);
     }
     TRY(device->backend->open(device));
@@ -57,10 +63,9 @@ static Status open_index(int index, Device **device) {
 /* -1 for a name that no device has. */
 static int index_of(const char *name) {
     static const char numbered[] = "cuda:";
-    if (strcmp(name, cpu_backend.name) == 0)
-        return CPU_INDEX;
-    if (strcmp(name, compile_check_backend.name) == 0)
-        return COMPILE_CHECK_INDEX;
+    for (int index = 0; index < FIRST_GPU_INDEX; index++)
+        if (strcmp(name, host_backends[index]->name) == 0)
+            return index;
     if (strcmp(name, cuda_backend.name) == 0)
         return FIRST_GPU_INDEX;
     const size_t prefix = sizeof numbered - 1;
@@ -74,7 +79,8 @@ static int index_of(const char *name) {
 Status device_open(const char *name, Device **device) {
     int index = index_of(name);
     if (index < 0)
-        return FAIL("unknown device \"%s\": the names are \"cpu\", \"cuda\", and \"cuda:0\" to "
+        return FAIL("unknown device \"%s\": the names are \"cpu\", \"emulator\", \"cuda\", and "
+                    "\"cuda:0\" to "
                     "\"cuda:%d\"",
                     name, MAX_GPUS - 1);
     if (open_index(index, device) != STATUS_OK)
@@ -111,8 +117,9 @@ void device_list(Text *out) {
     for (int ordinal = 0, count = count_gpus(); ordinal < count; ordinal++)
         if (open_index(FIRST_GPU_INDEX + ordinal, &device) == STATUS_OK)
             text_printf(out, "%s\n", device->name);
-    if (open_index(CPU_INDEX, &device) == STATUS_OK)
-        text_printf(out, "%s\n", device->name);
+    for (int index = CPU_INDEX; index <= EMULATOR_INDEX; index++)
+        if (open_index(index, &device) == STATUS_OK)
+            text_printf(out, "%s\n", device->name);
 }
 
 static void report_device(int index, Text *out) {
@@ -138,4 +145,5 @@ void device_report(Text *out) {
     for (int ordinal = 0; ordinal < count; ordinal++)
         report_device(FIRST_GPU_INDEX + ordinal, out);
     report_device(CPU_INDEX, out);
+    report_device(EMULATOR_INDEX, out);
 }

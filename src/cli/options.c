@@ -15,7 +15,7 @@ static const OptionSyntax syntaxes[OPTION_KIND_COUNT] = {
     [OPTION_VERSION] = {"-v", NULL, "print the version"},
     [OPTION_IGNORE_ENVIRONMENT] = {"-E", NULL, "ignore LUA_INIT, LUA_PATH and LUA_CPATH"},
     [OPTION_WARNINGS] = {"-W", NULL, "turn Lua's warnings on"},
-    [OPTION_DEVICE] = {"--device", "NAME", "compute on NAME: cpu, cuda or cuda:N"},
+    [OPTION_DEVICE] = {"--device", "NAME", "compute on NAME: cpu, cuda, cuda:N or emulator"},
     [OPTION_INFO] = {"--info", NULL, "describe the devices, and exit"},
     [OPTION_HELP] = {"--help", NULL, "print this text, and exit"},
 };

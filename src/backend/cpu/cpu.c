@@ -34,7 +34,7 @@ static void cpu_describe(Device *device, Text *out) {
     host_compiler_describe(out);
 }
 
-static Status cpu_load(Device *device, const void *binary, size_t bytes, ModuleHandle *module) {
+Status cpu_load(Device *device, const void *binary, size_t bytes, ModuleHandle *module) {
     (void)device;
     /* dlopen answers a name that it has seen before with the old library. */
     static atomic_uint serial;
@@ -53,8 +53,8 @@ static Status cpu_load(Device *device, const void *binary, size_t bytes, ModuleH
     return status;
 }
 
-static Status cpu_find_function(Device *device, ModuleHandle module, const char *name,
-                                FunctionHandle *function) {
+Status cpu_find_function(Device *device, ModuleHandle module, const char *name,
+                         FunctionHandle *function) {
     (void)device;
     *function = dlsym(module, name);
     return *function ? STATUS_OK : FAIL("the module has no kernel named \"%s\"", name);

@@ -3,6 +3,10 @@
 
 #include "backend/backend.h"
 
-extern const Backend cpu_backend;
+extern const Backend cpu_backend, emulator_backend;
+
+Status cpu_load(Device *device, const void *binary, size_t bytes, ModuleHandle *module);
+Status cpu_find_function(Device *device, ModuleHandle module, const char *name,
+                         FunctionHandle *function);
 
 #endif

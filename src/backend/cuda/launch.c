@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    MAX_BLOCK_THREADS = 1024,
     MAX_BLOCK_DEPTH = 64,
     MAX_GRID_HEIGHT = 65535,
     DEFAULT_SHARED_BYTES = 48 << 10, /* a kernel must opt in to more */

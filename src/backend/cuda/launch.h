@@ -4,6 +4,8 @@
 
 #include "backend/backend.h"
 
+enum { MAX_BLOCK_THREADS = 1024 };
+
 Status cuda_load(Device *device, const void *binary, size_t bytes, ModuleHandle *module);
 Status cuda_find_function(Device *device, ModuleHandle module, const char *name,
                           FunctionHandle *function);

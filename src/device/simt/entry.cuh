@@ -1,8 +1,12 @@
-// How a GPU enters a generated kernel.
+// How a GPU, or the emulator, enters a generated kernel.
 #ifndef GPUOPS_SIMT_ENTRY_CUH
 #define GPUOPS_SIMT_ENTRY_CUH
 
 #include "gpuops/cursor.cuh"
+
+#ifndef __CUDACC_RTC__
+#include "gpuops/host_threads.cuh"
+#endif
 
 namespace gpuops {
 
@@ -31,16 +35,30 @@ GPUOPS_INLINE void await_predecessor() {
 #define GPUOPS_PARAMETER const
 #endif
 
-// Followed by the kernel's body, which sees `_call`.
-#define GPUOPS_KERNEL(name)                                                                        \
-    GPUOPS_INLINE void _body(const gpuops::Call<_Kernel> &_call);                                  \
+#ifdef __CUDACC_RTC__
+#define GPUOPS_ENTRY(name)                                                                         \
     extern "C" __global__ void __launch_bounds__(_block_threads)                                   \
         name(GPUOPS_PARAMETER _Plan::Schedule _schedule,                                           \
              GPUOPS_PARAMETER gpuops::Geometry<_Plan> _geometry,                                   \
              GPUOPS_PARAMETER _Kernel::Scalars _scalars) {                                         \
         gpuops::await_predecessor();                                                               \
         _body({_schedule, _geometry, _scalars});                                                   \
-    }                                                                                              \
+    }
+#else
+#define GPUOPS_ENTRY(name)                                                                         \
+    GPUOPS_HOST_ENTRY(name) {                                                                      \
+        const auto _scalars = gpuops::threads::parameter<_Kernel::Scalars>(_threads, 2);           \
+        const gpuops::Call<_Kernel> _call = {*(_Plan::Schedule *)_threads->parameters[0],          \
+                                             *(gpuops::Geometry<_Plan> *)_threads->parameters[1],  \
+                                             _scalars};                                            \
+        gpuops::threads::run(_threads, [&] { _body(_call); });                                     \
+    }
+#endif
+
+// Followed by the kernel's body, which sees `_call`.
+#define GPUOPS_KERNEL(name)                                                                        \
+    GPUOPS_INLINE void _body(const gpuops::Call<_Kernel> &_call);                                  \
+    GPUOPS_ENTRY(name)                                                                             \
     GPUOPS_INLINE void _body(const gpuops::Call<_Kernel> &_call)
 
 #endif

@@ -1,0 +1,60 @@
+/* The "emulator" device: the GPU's plans and skeletons, compiled for the host and run on fibers. */
+#include "backend/cpu/cpu.h"
+
+#include "backend/cpu/compiler.h"
+#include "backend/cpu/grid.h"
+#include "backend/cuda/cuda.h"
+#include "backend/host.h"
+
+/* Few, so that small arrays already reach every path of a skeleton. */
+enum { PROCESSORS = 4 };
+
+static Status emulator_open(Device *device) {
+    TRY(cpu_backend.open(device));
+    device->limits.skeletons = SKELETONS_SIMT;
+    device->limits.pitch_bytes = DEVICE_ALIGNMENT;
+    device->limits.processors = PROCESSORS;
+    return STATUS_OK;
+}
+
+static bool has_nvrtc(void) {
+    return compile_check_backend.open(&(Device){0}) == STATUS_OK;
+}
+
+static void emulator_describe(Device *device, Text *out) {
+    text_printf(out, "multiprocessors: %d\nchecked by NVRTC: %s\n", device->limits.processors,
+                has_nvrtc() ? "yes" : "no");
+}
+
+static Status emulator_identify_compiler(Device *device, Text *out) {
+    if (has_nvrtc())
+        TRY(compile_check_backend.identify_compiler(device, out));
+    return host_compiler_identify(device, out);
+}
+
+static Status emulator_compile(Device *device, const Source *source, Text *binary, Text *log) {
+    if (has_nvrtc()) {
+        TRY(compile_check_backend.compile(device, source, binary, log));
+        text_free(binary);
+        text_free(log);
+    }
+    return host_compile(device, source, binary, log);
+}
+
+static Status emulator_launch(Device *device, StreamHandle stream, FunctionHandle function,
+                              const Launch *launch) {
+    (void)device, (void)stream;
+    return grid_run(function, launch, true);
+}
+
+const Backend emulator_backend = {
+    .name = "emulator",
+    .open = emulator_open,
+    .describe = emulator_describe,
+    HOST_MEMORY_AND_STREAMS,
+    .identify_compiler = emulator_identify_compiler,
+    .compile = emulator_compile,
+    .load = cpu_load,
+    .find_function = cpu_find_function,
+    .launch = emulator_launch,
+};
