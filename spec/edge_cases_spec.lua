@@ -1,0 +1,61 @@
+-- Small inputs that other array libraries have got wrong.
+local expect = require "spec.support.expect"
+local gpu = require "gpuops"
+
+local array, nan = gpu.array, gpu.nan
+
+describe("arithmetic", function()
+    it("raises integers to powers exactly", function()
+        assert.equal(4052555153018976267, (array { 3 } ^ 39)[1])
+    end)
+
+    it("rounds integer division down", function()
+        assert.same({ -4, -4 }, (array { -7, 7 } // array { 2, -2 }):totable())
+        assert.same({ 1, -1 }, (array { -7, 7 } % array { 2, -2 }):totable())
+    end)
+
+    it("never traps on integer division", function()
+        assert.same({ 0, math.mininteger }, (array { 5, math.mininteger } // array { 0, -1 }):totable())
+        assert.same({ 0, 0 }, (array { 5, math.mininteger } % array { 0, -1 }):totable())
+    end)
+
+    it("takes the size of a complex number whose square would overflow or vanish", function()
+        expect.close({ 5e25, 5e-25 }, array({ gpu.complex(3e25, 4e25), gpu.complex(3e-25, 4e-25) }, "complex64"):abs())
+    end)
+
+    it("treats Lua numbers as weak", function()
+        assert.same({ false, false }, array({ 0, 5 }, "uint64"):lt(-1):totable())
+        expect.error(function() return array({ 1 }, "uint8") + 300 end, "300", "uint8")
+        assert.equal(gpu.float32, (array({ 1 }, "float32") * 2.5).dtype)
+    end)
+
+    it("saturates casts to integers", function()
+        assert.same({ 0, 0, 4294967295 }, array { -1.5, nan, 1e20 }:astype "uint32":totable())
+        assert.same({ -1, 0, 2147483647 }, array { -1.5, nan, 1e20 }:astype "int32":totable())
+    end)
+
+    it("keeps subnormals", function()
+        assert.equal(2 ^ -128, (array({ 2 ^ -126 }, "float32") / 4)[1])
+    end)
+
+    it("finds the first NaN to be the largest", function()
+        expect.close(nan, array { 2, nan, 7, nan }:max())
+        assert.equal(2, array { 2, nan, 7, nan }:argmax())
+    end)
+
+    it("sums 16-bit floats in 32 bits", function()
+        assert.same({ 4096, 4096 }, gpu.ones({ 4096, 2 }, "float16"):sum(1):totable())
+    end)
+end)
+
+describe("an array", function()
+    it("reads back with its rows reversed", function()
+        assert.same({ { 4, 5 }, { 2, 3 }, { 0, 1 } }, gpu.arange(6):reshape { 3, 2 }:flip(1):totable())
+    end)
+
+    it("may be empty", function()
+        local empty = gpu.zeros(0)
+        assert.same({ {}, 0, 1 }, { (empty + empty):totable(), empty:sum(), empty:prod() })
+        expect.error(function() empty:max() end, "no elements")
+    end)
+end)

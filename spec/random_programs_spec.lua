@@ -1,0 +1,43 @@
+-- Random programs give the same bits however they are fused, and agree with a model in plain Lua.
+-- GPUOPS_TEST_STEPS=100000 is the long mode, and GPUOPS_TEST_SEED gives other programs.
+local process = require "spec.support.process"
+
+local seed = os.getenv "GPUOPS_TEST_SEED" or 1
+local long_steps = math.tointeger(os.getenv "GPUOPS_TEST_STEPS")
+
+local function trace(vocabulary, steps, mode)
+    local result = process.script("spec/random_programs/run.lua",
+        { args = { vocabulary, seed, steps }, env = { GPUOPS_FUSE = mode } })
+    assert(result.status == 0, ("with GPUOPS_FUSE=%s, status %d after\n%s\n%s"):format(
+        mode, result.status, result.stdout:sub(-200), result.stderr))
+    return result.stdout
+end
+
+local function compare(vocabulary, steps, modes)
+    local unfused = trace(vocabulary, steps, "0")
+    assert.matches("step " .. steps, unfused)
+    for _, mode in ipairs(modes) do
+        local next_line, step = trace(vocabulary, steps, mode):gmatch "[^\n]+", nil
+        for line in unfused:gmatch "[^\n]+" do
+            step = line:match "^step.*" or step
+            assert.equal(line, next_line(), ("with GPUOPS_FUSE=%s, at %s"):format(mode, step))
+        end
+    end
+end
+
+describe("a random program gives the same bits fused and not", function()
+    it("over many steps on vectors", function()
+        compare("narrow", long_steps or 6000, { "1" })
+    end)
+
+    if long_steps then
+        it("over many steps on matrices of several dtypes", function()
+            compare("wide", long_steps, { "1" })
+        end)
+    end
+
+    -- Here nearly every read compiles a kernel.
+    it("with no compile budget", function()
+        compare("wide", long_steps and long_steps // 50 or 240, { "1", "always" })
+    end)
+end)
