@@ -54,13 +54,24 @@ static void begin(Execution *run, Context *context, Tenancy *tenancy, const Job 
     memcpy(run->inputs, job->inputs, (size_t)run->input_count * sizeof(Input));
 }
 
+/* Two buffers can overlap only if both are shared. */
+static bool may_overlap(const Array *a, const Array *b) {
+    return a->buffer == b->buffer || (a->buffer->value->shared && b->buffer->value->shared);
+}
+
+/* Where the first element is, in terms that compare between arrays that may overlap. */
+static int64_t origin_of(const Array *array) {
+    const Value *value = array->buffer->value;
+    return array->layout.offset + (value->shared ? (intptr_t)value->block->address : 0);
+}
+
 static Span span_of(const Array *array) {
     const Layout *layout = &array->layout;
-    return strided_span(&layout->shape, layout->strides, layout->offset, array->dtype->itemsize);
+    return strided_span(&layout->shape, layout->strides, origin_of(array), array->dtype->itemsize);
 }
 
 static bool same_elements(const Array *a, const Array *b) {
-    if (a->layout.offset != b->layout.offset || a->dtype->itemsize != b->dtype->itemsize ||
+    if (origin_of(a) != origin_of(b) || a->dtype->itemsize != b->dtype->itemsize ||
         !shape_equal(&a->layout.shape, &b->layout.shape))
         return false;
     for (int axis = 0; axis < a->layout.shape.ndim; axis++)
@@ -73,7 +84,7 @@ static bool same_elements(const Array *a, const Array *b) {
  * element that is read only to compute itself is safe. */
 static bool conflicts(const Job *job, const Input *input, const Array *written, bool by_element) {
     const Array *read = input->array;
-    if (!read || read->buffer != written->buffer || input->written || input->kind == INPUT_POINTER)
+    if (!read || !may_overlap(read, written) || input->written || input->kind == INPUT_POINTER)
         return false;
     if (by_element && input->kind == INPUT_ARRAY && !job->reducer && same_elements(read, written))
         return false;

@@ -1,5 +1,6 @@
 #include "fuse/graph.h"
 
+#include "fuse/adopt.h"
 #include "fuse/memory.h"
 
 #include <stdlib.h>
@@ -35,6 +36,8 @@ static void drop_reference(Context *context, Value *value, Node **dead) {
         return;
     if (value->node)
         detach(context, value, dead);
+    else if (value->adopted)
+        adopted_release(value->block);
     else
         memory_release(value->tenancy, value->block);
     recycler_give(&context->records, value, sizeof *value);

@@ -18,6 +18,9 @@ typedef struct Value {
     Node *node;    /* NULL once stored. A pending value is contiguous, in its node's shape. */
     int output;    /* which of the node's it is */
     bool buffered; /* whether a buffer holds it */
+    /* Others can reach its memory, so it is stored, has no readers, and is never replaced. */
+    bool shared;
+    bool adopted;  /* its block is not the pool's */
     Link *readers; /* the pending nodes' links to it, oldest first */
 } Value;
 

@@ -100,6 +100,9 @@ static bool can_defer(const Context *context, const Job *job) {
     for (int k = 0; k < job->op->is.output_count; k++)
         if (!job->outputs[k].result)
             return false;
+    for (int k = 0; k < job->op->is.input_count; k++)
+        if (job->inputs[k].array && job->inputs[k].array->buffer->value->shared)
+            return false;
     return true;
 }
 

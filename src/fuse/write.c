@@ -119,7 +119,7 @@ Status write_over(Context *context, const Array *target, bool source_overlaps, V
     Value *value = target->buffer->value, *moved = NULL;
     TRY(store_value(context, value));
     *fresh = NULL;
-    if (!value->readers && !source_overlaps)
+    if (value->shared || (!value->readers && !source_overlaps))
         return STATUS_OK;
     size_t written = (size_t)shape_size(&target->layout.shape) * target->dtype->itemsize;
     size_t kept = written < value->bytes ? value->bytes - written : 0;
