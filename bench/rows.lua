@@ -1,7 +1,7 @@
 -- The rows of the benchmark table, for a GPU and for the CPU.
 --
 --   work      the function of workloads.lua and workloads.py, if not the row's name
---   inputs    each as "dtype:shape"
+--   inputs    each as "dtype:shape"; int32 stands for indices into the first input
 --   batch     calls between two waits for the device
 --   bytes     the least traffic: every input read once, every output written once
 --   target    microseconds on an H100 80GB HBM3
@@ -64,6 +64,9 @@ local gpu_rows = {
     large("sum_cols", 188, 4, matrix),
     large("sum_short_rows", 235, 5, tall_matrix, { work = "sum_rows" }),
     large("sum_few_cols", 188, 4, tall_matrix, { work = "sum_cols", batch = 5 }),
+    large("cumsum", 520, 8, floats(1, N)),
+    large("take", 1150, 3, { floats(1, N)[1], several(1, "int32", N // 4)[1] }, { batch = 5 }),
+    large("mask", 600, 6, floats(1, N), { batch = 5, peers = { "cupy", "torch" } }),
     small("add", 5, 2, 2000),
     small("chain", 7, 3, 1000),
     small("sum_to_host", 14, 1, 1000, { "cupy", "torch" }),

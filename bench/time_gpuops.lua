@@ -17,28 +17,30 @@ local UNIFORM = [[
 local DRAWS = {
     float32 = "x = uniform(i, seed) + 0.5f",
     uint8 = "x = (unsigned char)(100 * uniform(i, seed))",
+    int32 = "x = 1 + int(extent / 4096 * uniform(2ull * i, seed)) * 4096"
+        .. " + int(4096 * uniform(2ull * i + 1, seed))",
     complex64 = "x = complex<float>(uniform(2ull * i, seed) + 0.5f, "
         .. "uniform(2ull * i + 1, seed) + 0.5f)",
 }
 
-local function make_input(dtype, extents, seed)
+local function make_input(dtype, extents, seed, extent_indexed)
     local shape, size = {}, 1
     for extent in extents:gmatch "%d+" do
         shape[#shape + 1] = tonumber(extent)
         size = size * tonumber(extent)
     end
     local draw = gpu.ElementwiseKernel {
-        in_params = "uint64 seed", out_params = dtype .. " x",
+        in_params = "uint64 seed, int32 extent", out_params = dtype .. " x",
         operation = DRAWS[dtype], preamble = UNIFORM,
     }
-    return gpu.eval(draw(seed, { size = size }):reshape(shape))
+    return gpu.eval(draw(seed, extent_indexed, { size = size }):reshape(shape))
 end
 
 local function time_job(job)
     local name, batch = job:match "^(%S+) (%d+)"
     local work, inputs = workloads[name], {}
     for dtype, extents in job:gmatch "(%w+):(%S+)" do
-        inputs[#inputs + 1] = make_input(dtype, extents, #inputs + 1)
+        inputs[#inputs + 1] = make_input(dtype, extents, #inputs + 1, inputs[1] and #inputs[1] or 0)
     end
     local function seconds_a_call(calls)
         local start = gpu.clock()

@@ -20,6 +20,12 @@ class Peer:
             return self.random("float32", shape) + 1j * self.random("float32", shape)
         return self.uniform(shape) + 0.5
 
+    def indices(self, extent, shape):
+        """Draws in two parts, since a float32 has too few bits to reach every element."""
+        high, low = (self.xp.asarray(count * self.uniform(shape), dtype=self.xp.int32)
+                     for count in (extent // 4096, 4096))
+        return high * 4096 + low
+
     def prepare(self, work):
         return functools.partial(work, self.xp)
 
@@ -97,15 +103,19 @@ PEERS = {
 }
 
 
-def make_input(peer, description):
-    dtype, shape = description.split(":")
-    return peer.random(dtype, tuple(int(extent) for extent in shape.split("x")))
+def make_inputs(peer, descriptions):
+    inputs = []
+    for dtype, extents in (description.split(":") for description in descriptions):
+        shape = tuple(int(extent) for extent in extents.split("x"))
+        inputs.append(peer.indices(len(inputs[0]), shape) if dtype == "int32"
+                      else peer.random(dtype, shape))
+    return inputs
 
 
 def time_job(peer, job):
     work, batch, *descriptions = job.split()
     function = peer.prepare(getattr(workloads, work))
-    inputs = [make_input(peer, description) for description in descriptions]
+    inputs = make_inputs(peer, descriptions)
 
     def seconds_a_call(calls):
         start = time.perf_counter()

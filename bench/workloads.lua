@@ -68,6 +68,18 @@ function workloads.sum_cols(a)
     return gpu.eval(a:sum(1))
 end
 
+function workloads.cumsum(a)
+    return gpu.eval(a:cumsum(1))
+end
+
+function workloads.take(a, indices)
+    return gpu.eval(a[indices])
+end
+
+function workloads.mask(a)
+    return gpu.eval(a[a:gt(1)])
+end
+
 local squared_difference = gpu.ElementwiseKernel("T x, T y", "T z", "z = (x - y) * (x - y)")
 
 local length = gpu.ReductionKernel {

@@ -70,6 +70,18 @@ def sum_cols(xp, a):
     return a.sum(0)
 
 
+def cumsum(xp, a):
+    return a.cumsum(0)
+
+
+def take(xp, a, indices):
+    return a[indices]
+
+
+def mask(xp, a):
+    return a[a > 1]
+
+
 @functools.cache
 def squared_difference(cupy):
     return cupy.ElementwiseKernel("T x, T y", "T z", "z = (x - y) * (x - y)", "squared_difference")

@@ -41,3 +41,14 @@ function gpu.ElementwiseKernel(definition, ...) end
 ---@param definition gpuops.ReductionDefinition
 ---@return fun(...): ...
 function gpu.ReductionKernel(definition) end
+
+---A scan kernel.
+---@class gpuops.ScanDefinition: gpuops.KernelOptions
+---@field dtype gpuops.DtypeLike The type of the elements and their totals, or a placeholder
+---@field scan_expr string Combines the earlier `a` with the later `b`; associative
+---@field neutral string The total of no elements
+
+---A kernel that gives running totals; a call takes the options `axis`, `exclusive` and `out`.
+---@param definition gpuops.ScanDefinition
+---@return fun(...): gpuops.Array
+function gpu.ScanKernel(definition) end

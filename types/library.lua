@@ -45,6 +45,9 @@ local limits = require "gpuops.limits"
 gpu.finfo = limits.finfo
 gpu.iinfo = limits.iinfo
 
+local masks = require "gpuops.masks"
+gpu.nonzero = masks.nonzero
+
 local products = require "gpuops.products"
 gpu.dot = products.dot
 gpu.vdot = products.vdot

@@ -74,3 +74,23 @@ function gpu.any(a, axis, options) end
 ---@param options? gpuops.ReductionOptions
 ---@return any
 function gpu.all(a, axis, options) end
+
+---The options of `cumsum` and `cumprod`.
+---@class gpuops.ScanOptions
+---@field axis? integer With none, the array is flattened
+---@field dtype? gpuops.DtypeLike The dtype of the totals
+---@field out? gpuops.Array Where to write them
+
+---The running sum along an axis, or of the flattened array.
+---@param a gpuops.ArrayLike
+---@param axis? integer|gpuops.ScanOptions
+---@param options? gpuops.ScanOptions
+---@return gpuops.Array
+function gpu.cumsum(a, axis, options) end
+
+---The running product along an axis, or of the flattened array.
+---@param a gpuops.ArrayLike
+---@param axis? integer|gpuops.ScanOptions
+---@param options? gpuops.ScanOptions
+---@return gpuops.Array
+function gpu.cumprod(a, axis, options) end

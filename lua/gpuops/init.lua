@@ -12,6 +12,7 @@ local public_names = {
     },
     gather = { "take", "multi_take", "take_along_axis", "put", "scatter_add", "unravel_index" },
     limits = { "finfo", "iinfo" },
+    masks = { "nonzero" },
     products = { "dot", "vdot", "trace" },
     ranges = { "arange", "linspace", "eye", "meshgrid" },
     statistics = {

@@ -67,8 +67,21 @@ local function apply_others(array, list)
     return view, selector, 1
 end
 
-local function selection_of(view, indices, axis)
-    return indexed.selection(view.shape, axis, indexed.integers(indices, view.device))
+local function check_mask(view, mask, axis)
+    local covered = shapes.part(view.shape, axis, axis + mask.ndim - 1)
+    if not shapes.equal(covered, mask.shape) then
+        core.raise("a mask of shape %s does not match axes of shape %s", shapes.text(mask.shape),
+            shapes.text(covered))
+    end
+end
+
+local function selection_of(view, selector, axis)
+    if not is_mask(selector) then
+        return indexed.selection(view.shape, axis, indexed.integers(selector, view.device))
+    end
+    -- The masked axes count as one, and the positions need no check.
+    local merged = shapes.splice(view.shape, axis, selector.ndim, { selector.size })
+    return indexed.selection(merged, axis, require("gpuops.masks").positions(selector), "clip")
 end
 
 ---A copy of the elements that the subscripts select.
@@ -78,7 +91,10 @@ end
 function subscripts.select(array, list)
     local view, selector, axis = apply_others(array, list)
     if is_mask(selector) then
-        core.raise("selecting by a mask is not supported; use where, or assign to a[mask]")
+        check_mask(view, selector, axis)
+        if selector.ndim == view.ndim then
+            return require("gpuops.masks").select(view, selector)
+        end
     end
     return values.unwrap(indexed.read(view, selection_of(view, selector, axis)))
 end
@@ -86,10 +102,6 @@ end
 -- `selected` is the shape of one selected item, whose axis has `trailing` others after it. In the
 -- value, that axis gives way to the mask's.
 local function spread_over_mask(value, selected, trailing, masked)
-    if value.ndim > trailing and value.shape[value.ndim - trailing] ~= 1 then
-        core.raise("a mask takes one value for all that it selects, not shape %s; use where",
-            shapes.text(value.shape))
-    end
     value = values.fitted(value, selected)
     if value.ndim <= trailing then
         return value
@@ -98,16 +110,16 @@ local function spread_over_mask(value, selected, trailing, masked)
     return gpu.reshape(value, shape)
 end
 
+-- One value for all that is selected needs no count, and so no wait for the device.
 local function store_masked(view, mask, axis, value)
+    check_mask(view, mask, axis)
     local shape, masked = view.shape, mask.ndim
-    local covered = shapes.part(shape, axis, axis + masked - 1)
-    if not shapes.equal(covered, mask.shape) then
-        core.raise("a mask of shape %s does not match axes of shape %s", shapes.text(mask.shape),
-            shapes.text(covered))
-    end
     local trailing = #shape - masked - axis + 1
     value = values.assignable(value, view)
     if core.is_array(value) then
+        if value.ndim > trailing and value.shape[value.ndim - trailing] ~= 1 then
+            return indexed.write("put", view, selection_of(view, mask, axis), value)
+        end
         value = spread_over_mask(value, shapes.splice(shape, axis, masked, { 1 }), trailing, masked)
     end
     gpu.assign(view, gpu.where(shapes.insert_axes(mask, masked + 1, trailing), value, view))

@@ -1,0 +1,102 @@
+-- Finds where a mask holds. The mask is packed into words of 32 bits and the words' counts are
+-- scanned, after which each element can tell its own place among those selected.
+local core = require "gpuops.core"
+local gpu = require "gpuops.own"
+local shapes = require "gpuops.shapes"
+local values = require "gpuops.values"
+
+local masks = {}
+
+local WORD_BITS = 32
+
+-- The multiplication gathers the lowest bits of eight bytes into the highest byte.
+local pack = gpu.ElementwiseKernel {
+    in_params = "raw bool mask",
+    out_params = "uint32 word",
+    operation = [[
+        struct alignas(16) Flags { uint64_t eights[4]; };
+        const bool *first = &mask[32 * i];
+        const long long left = mask.size() - 32 * i;
+        if (left >= 32 && size_t(first) % alignof(Flags) == 0) {
+            const Flags flags = *(const Flags *)first;
+            for (int part = 0; part < 4; ++part)
+                word |= uint32_t(flags.eights[part] * 0x0102040810204080 >> 56) << 8 * part;
+        } else {
+            for (int bit = 0; bit < 32 && bit < left; ++bit)
+                word |= uint32_t(first[bit]) << bit;
+        }]],
+    name = "pack_mask",
+}
+
+local count_bits = gpu.ElementwiseKernel("uint32 word", "int32 count", "count = __popc(word)",
+    "count_bits")
+
+local function compaction(name, input, element)
+    return gpu.ElementwiseKernel {
+        in_params = "raw uint32 words, raw P ends" .. input,
+        out_params = "raw T kept",
+        operation = ([[
+            const uint32_t from_here = words[i >> 5] >> (i & 31);
+            const P place = ends[i >> 5] - __popc(from_here);
+            if (from_here & 1)
+                kept[place] = %s;]]):format(element),
+        name = name,
+    }
+end
+
+local keep_elements = compaction("select_by_mask", ", T element", "element")
+local keep_positions = compaction("nonzero", "", "T(i + 1)")
+
+local function position_dtype(mask)
+    return mask.size < 1 << 31 and gpu.int32 or gpu.int64
+end
+
+local function compact(kernel, mask, dtype, ...)
+    if mask.size == 0 then
+        return gpu.empty({ 0 }, { dtype = dtype, device = mask.device })
+    end
+    local words <close> = pack(gpu.contiguous(mask), { size = (mask.size - 1) // WORD_BITS + 1 })
+    local counts <close> = count_bits(words)
+    local ends <close> = gpu.cumsum(counts, { dtype = position_dtype(mask) })
+    local kept = gpu.empty({ ends[-1] }, { dtype = dtype, device = mask.device })
+    local arguments = { words, ends, ... }
+    table.move({ kept, { size = mask.shape } }, 1, 2, #arguments + 1, arguments)
+    kernel(table.unpack(arguments))
+    return kept
+end
+
+---The elements, in row-major order, at which a mask of the array's shape holds.
+---@param array gpuops.Array
+---@param mask gpuops.Array
+---@return gpuops.Array
+function masks.select(array, mask)
+    return compact(keep_elements, mask, array.dtype, array)
+end
+
+---The flat positions at which a mask holds: by default int32, where that can hold them all.
+---@param mask gpuops.Array
+---@param dtype? gpuops.Dtype
+---@return gpuops.Array
+function masks.positions(mask, dtype)
+    return compact(keep_positions, mask, dtype or position_dtype(mask))
+end
+
+---The subscripts of the elements that are not zero, as one array for each axis.
+---@param ... any a
+---@return gpuops.Array ...
+function masks.nonzero(...)
+    local mask = values.cast(values.array((core.options(1, 0, {}, ...))), gpu.bool)
+    if mask.ndim == 0 then
+        core.raise("a 0-d array has no subscripts: reshape it to one axis first")
+    elseif mask.ndim == 1 then
+        return masks.positions(mask, gpu.int64)
+    end
+    local offsets, subscripts = masks.positions(mask) - 1, {}
+    for axis, extent in ipairs(mask.shape) do
+        local offset = offsets // shapes.size(mask.shape, axis + 1) % extent
+        subscripts[axis] = gpu.add(offset, 1, { dtype = gpu.int64 })
+    end
+    return table.unpack(subscripts)
+end
+
+return masks
