@@ -172,6 +172,48 @@ describe("the reduce skeleton", function()
     end)
 end)
 
+describe("the row skeleton", function()
+    local along_rows = { axis = -1, keepdims = true }
+
+    -- `step` is given each intermediate result, to store it or not.
+    local function softmax(x, step)
+        local powers = step(gpu.exp(x - step(x:max(along_rows))))
+        return powers / step(powers:sum(along_rows))
+    end
+
+    local function standardize(x, step)
+        local centred = step(x - step(x:mean(along_rows)))
+        return centred / step(gpu.sqrt(step((centred * centred):mean(along_rows)) + 1e-5))
+    end
+
+    local function leave(array)
+        return array
+    end
+
+    for _, shape in ipairs { { 70, 40 }, { 3, 5, 333 }, { 37, 2048 }, { 2, 300000 }, { 200, 3 } } do
+        it("gives " .. name_of(shape) .. " the bits of separate kernels", function()
+            local x = gpu.eval(make(shape, "float32") / 7)
+            assert.is_true(softmax(x, gpu.eval):tobytes() == softmax(x, leave):tobytes())
+            assert.is_true(standardize(x, gpu.eval):tobytes() == standardize(x, leave):tobytes())
+        end)
+    end
+
+    it("subtracts each row's total in one kernel", function()
+        local shape, totals, expected = { 37, 512 }, {}, {}
+        each_along(shape, 2, function(line, _, flat)
+            totals[line] = (totals[line] or 0) + element(flat)
+        end)
+        each_along(shape, 2, function(line, _, flat)
+            expected[flat] = element(flat) - 2 * totals[line]
+        end)
+        local x = make(shape, "int32")
+        local centred = x - 2 * x:sum(along_rows)
+        assert.is_truthy(gpu.explain(centred):find("gpuops::rows", 1, true))
+        assert_elements(expected, centred)
+        assert_elements(totals, x:sum(along_rows))
+    end)
+end)
+
 describe("the scan skeleton", function()
     for _, case in ipairs(shapes_and_axes) do
         local shape, axis = table.unpack(case)

@@ -126,11 +126,15 @@ Status array_explain(Context *context, const Array *array, Text *source) {
     Value *value = array->buffer->value;
     if (!value->node)
         return STATUS_OK;
-    Lowering lowering;
-    lower_begin(&lowering, context, value->tenancy, &value->node->shape);
-    lower_root(&lowering, value->node);
-    if (lowering.full)
-        return FAIL("the expression is too large for one kernel");
-    lower_print(&lowering, source);
-    return text_status(source);
+    for (;;) {
+        Lowering lowering;
+        lower_begin(&lowering, context, value->tenancy, &value->node->shape);
+        lower_root(&lowering, value->node);
+        if (lowering.full)
+            return FAIL("the expression is too large for one kernel");
+        lower_print(&lowering, source);
+        if (!lowering.blocker)
+            return text_status(source);
+        TRY(store_value(context, lowering.blocker));
+    }
 }

@@ -199,22 +199,31 @@ static void add_output(Execution *run, Lowering *lowering, int k, Ref source) {
     lower_output(lowering, &operand, block);
 }
 
-/* The first input with the job's whole shape sets the order. A pending one counts as contiguous,
- * which it would be if stored. */
-static void set_order(const Job *job, const Links *links, const Input *inputs, Layout *fallback,
-                      Program *program) {
-    job_number_elements(job, ~(AxisSet)0, 0, fallback);
-    program->order_strides = fallback->strides;
-    program->order_itemsize = 0;
-    for (int k = 0; k < job->op->is.input_count; k++) {
+int job_leading_input(const Job *job, const Input *inputs, size_t *widest) {
+    int leader = -1;
+    *widest = 0;
+    for (int k = job->op->is.input_count - 1; k >= 0; k--) {
         if (inputs[k].kind != INPUT_ARRAY)
             continue;
-        if (inputs[k].array->dtype->itemsize > program->order_itemsize)
-            program->order_itemsize = inputs[k].array->dtype->itemsize;
-        if (program->order_strides == fallback->strides &&
-            shape_equal(&inputs[k].array->layout.shape, &job->shape))
-            program->order_strides = links->of[k].strides;
+        if (inputs[k].array->dtype->itemsize > *widest)
+            *widest = inputs[k].array->dtype->itemsize;
+        if (shape_equal(&inputs[k].array->layout.shape, &job->shape))
+            leader = k;
     }
+    return leader;
+}
+
+static void begin_reduction(const Execution *run, const Links *links, Layout *row_major,
+                            Lowering *lowering) {
+    const Job *job = run->job;
+    Program *program = &lowering->program;
+    lower_reduction(lowering, job->reducer, job->axes);
+    program->scans = job->scans;
+    program->exclusive = job->exclusive;
+    int leader = job_leading_input(job, run->inputs, &program->order_itemsize);
+    if (leader < 0)
+        job_number_elements(job, ~(AxisSet)0, 0, row_major);
+    program->order_strides = leader < 0 ? row_major->strides : links->of[leader].strides;
 }
 
 static Status lower_job(Execution *run, bool compile_only, bool *ran) {
@@ -224,22 +233,19 @@ static Status lower_job(Execution *run, bool compile_only, bool *ran) {
     Lowering lowering;
     lower_begin(&lowering, run->context, run->tenancy, &job->shape);
     lowering.shallow = compile_only;
-    Ref result = lower_op(&lowering, job->op, links.of);
     Layout row_major;
-    if (job->reducer) {
-        lowering.program.reduces = true;
-        lowering.program.scans = job->scans;
-        lowering.program.exclusive = job->exclusive;
-        lowering.program.reduced_axes = job->axes;
-        lowering.program.reduced = result;
-        set_order(job, &links, run->inputs, &row_major, &lowering.program);
+    if (job->reducer)
+        begin_reduction(run, &links, &row_major, &lowering);
+    Ref result = lower_op(&lowering, job->op, links.of);
+    if (job->reducer)
         result = lower_op(&lowering, job->reducer, links.of + job->op->is.input_count);
-    }
     for (int k = 0; k < run->output_count; k++)
         add_output(run, &lowering, k, (Ref)(result + k));
     if (compile_only)
         return lower_compile(&lowering);
     TRY(lower_run(&lowering, ran));
+    if (lowering.blocker)
+        return store_value(run->context, lowering.blocker);
     return *ran ? STATUS_OK : store_stepwise(run->context, links.of, run->input_count);
 }
 

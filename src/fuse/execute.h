@@ -21,6 +21,10 @@ typedef struct {
 /* `inputs` are the job's, or stand-ins for them. */
 Status links_resolve(const Job *job, const Input *inputs, Links *links);
 
+/* What sets a reduction's order: the first input with the job's whole shape (or -1), and the widest
+ * element. A pending input is contiguous, as it would be if stored. */
+int job_leading_input(const Job *job, const Input *inputs, size_t *widest);
+
 Status execute_job(Context *context, Tenancy *tenancy, const Job *job);
 
 /* A contiguous copy, made now. */

@@ -48,7 +48,7 @@ static void free_nodes(Context *context, Node *dead) {
     while (dead) {
         Node *node = dead;
         dead = node->next;
-        for (Link *link = node->links; link < node->links + node->op->is.input_count; link++)
+        for (Link *link = node->links; link < node->links + node->link_count; link++)
             if (link->value) {
                 DL_DELETE(link->value->readers, link);
                 drop_reference(context, link->value, &dead);
@@ -111,16 +111,23 @@ static size_t in_whole_words(size_t bytes) {
     return (bytes + sizeof(int64_t) - 1) / sizeof(int64_t) * sizeof(int64_t);
 }
 
+/* An axis of one element gets a stride of 0, so that the node can be broadcast along it. */
+static const int64_t *copy_strides(const Shape *shape, const int64_t *from, int64_t *to) {
+    for (int axis = 0; axis < shape->ndim; axis++)
+        to[axis] = shape->extent[axis] == 1 ? 0 : from[axis];
+    return to;
+}
+
 static void copy_links(Node *node, const Link *links, char *room) {
-    for (int k = 0; k < node->op->is.input_count; k++) {
+    for (int k = 0; k < node->link_count; k++) {
         Link *link = &node->links[k];
         *link = links[k];
         link->reader = node;
-        size_t bytes = link_bytes(link, &node->op->is.ports[k], node->shape.ndim);
+        size_t bytes = link_bytes(link, node_port(node->op, node->reducer, k), node->shape.ndim);
         if (link->kind == INPUT_SCALAR)
             link->scalar = memcpy(room, link->scalar, bytes);
         else
-            link->strides = memcpy(room, link->strides, bytes);
+            link->strides = copy_strides(&node->shape, link->strides, (int64_t *)room);
         room += in_whole_words(bytes);
         if (link->value) {
             link->value->refs++;
@@ -130,7 +137,7 @@ static void copy_links(Node *node, const Link *links, char *room) {
 }
 
 static bool create_outputs(Context *context, Node *node, Tenancy *tenancy, Value **outputs) {
-    size_t size = (size_t)shape_size(&node->shape);
+    size_t size = (size_t)(shape_size(&node->shape) / (node->reducer ? node->row_length : 1));
     for (int k = 0; k < node->op->is.output_count; k++) {
         outputs[k] = node->outputs[k] = recycler_take(&context->records, sizeof(Value));
         if (!outputs[k]) {
@@ -140,37 +147,42 @@ static bool create_outputs(Context *context, Node *node, Tenancy *tenancy, Value
         }
         *outputs[k] = (Value){.refs = 1,
                               .tenancy = tenancy,
-                              .bytes = size * op_output(node->op, k)->dtype->itemsize,
+                              .bytes = size * node_dtype(node, k)->itemsize,
                               .node = node,
                               .output = k};
     }
     return true;
 }
 
-Status node_create(Context *context, Tenancy *tenancy, Op *op, const Shape *shape,
-                   const Link *links, Weight weight, Value **outputs) {
-    int inputs = op->is.input_count;
+Status node_create(Context *context, Tenancy *tenancy, const NodeDraft *draft, Value **outputs) {
+    Op *op = draft->op;
+    int inputs = draft->link_count;
     size_t bytes = sizeof(Node) + (size_t)inputs * sizeof(Link) +
                    (size_t)op->is.output_count * sizeof(Value *);
     for (int k = 0; k < inputs; k++)
-        bytes += in_whole_words(link_bytes(&links[k], &op->is.ports[k], shape->ndim));
+        bytes += in_whole_words(
+            link_bytes(&draft->links[k], node_port(op, draft->reducer, k), draft->shape->ndim));
     Node *node = recycler_take(&context->records, bytes);
     if (!node)
         return FAIL_HOST_MEMORY();
     node->bytes = bytes;
     node->op = op;
     node->device = tenancy->device;
-    node->shape = *shape;
+    node->reducer = draft->reducer;
+    node->order_itemsize = draft->order_itemsize;
+    node->row_length = draft->row_length;
+    node->link_count = inputs;
+    node->shape = *draft->shape;
     node->outputs = (Value **)(node->links + inputs);
     node->pending_outputs = op->is.output_count;
     node->seen = false;
-    node->weight = weight;
+    node->weight = draft->weight;
     node->stamp = 0;
     if (!create_outputs(context, node, tenancy, outputs)) {
         recycler_give(&context->records, node, bytes);
         return FAIL_HOST_MEMORY();
     }
-    copy_links(node, links, (char *)(node->outputs + op->is.output_count));
+    copy_links(node, draft->links, (char *)(node->outputs + op->is.output_count));
     DL_APPEND(context->nodes, node);
     return STATUS_OK;
 }

@@ -61,6 +61,13 @@ typedef struct {
 
 struct Node {
     Op *op;
+    /* A row reduction has one: its value has the node's shape with a last extent of 1. */
+    Op *reducer;
+    size_t order_itemsize;
+    /* Not 0 if the value is one element for each row of that length, from a row reduction. A node
+     * that broadcasts it along such rows may take it into its own kernel. */
+    int64_t row_length;
+    int link_count; /* the op's, then the reducer's */
     Device *device;
     Shape shape;
     Value **outputs; /* NULL where stored or dropped */
@@ -93,9 +100,28 @@ void buffer_replace(Buffer *buffer, Value *value);
 Status array_allocate(Context *context, Tenancy *tenancy, const Dtype *dtype, const Shape *shape,
                       bool pitched, Array *result);
 
+/* What a new node starts from; the fields are the node's. */
+typedef struct {
+    Op *op, *reducer;
+    size_t order_itemsize;
+    int64_t row_length;
+    const Shape *shape;
+    const Link *links;
+    int link_count;
+    Weight weight;
+} NodeDraft;
+
 /* Adds a pending node with copies of the links, and gives one reference to each of its outputs. */
-Status node_create(Context *context, Tenancy *tenancy, Op *op, const Shape *shape,
-                   const Link *links, Weight weight, Value **outputs);
+Status node_create(Context *context, Tenancy *tenancy, const NodeDraft *draft, Value **outputs);
+
+static inline const Port *node_port(const Op *op, const Op *reducer, int link) {
+    return link < op->is.input_count ? &op->is.ports[link]
+                                     : &reducer->is.ports[link - op->is.input_count];
+}
+
+static inline const Dtype *node_dtype(const Node *node, int output) {
+    return op_output(node->reducer ? node->reducer : node->op, output)->dtype;
+}
 
 static inline Node *link_pending(const Link *link) {
     return link->value ? link->value->node : NULL;

@@ -2,6 +2,7 @@
 
 #include "fuse/execute.h"
 #include "fuse/store.h"
+#include "kernel/planner.h"
 
 void job_init(Job *job, Op *op) {
     job->device = NULL;
@@ -82,20 +83,52 @@ static Status check_job(const Job *job, const Device *device) {
     return shape_check(&job->shape, widest);
 }
 
-/* A pending input goes into the job's kernel only if each of its elements is wanted just once. */
+/* Whether the array is a pending value for each of the job's rows. */
+static bool is_per_row(const Job *job, const Array *array) {
+    const Node *node = array->buffer->value->node;
+    int last = job->shape.ndim - 1;
+    if (node->row_length == 0 || array->layout.shape.ndim != job->shape.ndim)
+        return false;
+    Shape spread = array->layout.shape;
+    spread.extent[last] = node->row_length;
+    return shape_equal(&spread, &job->shape);
+}
+
+/* A pending input goes into the job's kernel only if each of its elements is wanted just once, or
+ * once for a row. */
 static Status store_unfusable_inputs(Context *context, const Job *job) {
     for (const Input *input = job->inputs; input < job->inputs + job_input_count(job); input++) {
         const Array *array = input->array;
         if (array && array->buffer->value->node &&
-            (job->op->is.alone || !shape_equal(&array->layout.shape, &job->shape)))
+            (job->op->is.alone ||
+             !(shape_equal(&array->layout.shape, &job->shape) || is_per_row(job, array))))
             TRY(store_value(context, array->buffer->value));
     }
     return STATUS_OK;
 }
 
+/* Whether it reduces each of several rows to one element, reading along the rows, so that a kernel
+ * that uses the results could compute them as it goes. */
+static bool reduces_rows(const Job *job) {
+    enum { LARGEST_ACCUMULATOR = 16 };
+    int last = job->shape.ndim - 1;
+    if (last < 1 || job->axes != (AxisSet)1 << last || !job->keepdims || job->scans ||
+        job->reducer->is.output_count != 1 || !op_output(job->op, 0)->dtype ||
+        job->reducer->is.accumulator_bytes > LARGEST_ACCUMULATOR || job->shape.extent[last] == 1 ||
+        job->shape.extent[last] == shape_size(&job->shape))
+        return false;
+    size_t widest = 0;
+    int leader = job_leading_input(job, job->inputs, &widest);
+    if (leader < 0)
+        return false;
+    const Layout *layout = &job->inputs[leader].array->layout;
+    return order_axes(&layout->shape, ~(AxisSet)0, layout->strides).axis[0] == last &&
+           layout->strides[last] == (int64_t)job->inputs[leader].array->dtype->itemsize;
+}
+
 static bool can_defer(const Context *context, const Job *job) {
-    if (context->fusion == FUSION_OFF || job->op->is.alone || job->reducer ||
-        shape_size(&job->shape) == 0)
+    if (context->fusion == FUSION_OFF || job->op->is.alone || shape_size(&job->shape) == 0 ||
+        (job->reducer && !reduces_rows(job)))
         return false;
     for (int k = 0; k < job->op->is.output_count; k++)
         if (!job->outputs[k].result)
@@ -120,20 +153,41 @@ static Status wrap_outputs(Context *context, const Job *job, Value **values) {
             return STATUS_ERROR;
         }
         result->device = values[k]->tenancy->device;
-        result->dtype = op_output(job->op, k)->dtype;
+        result->dtype = op_output(job_last_op(job), k)->dtype;
         result->readonly = false;
         layout_contiguous(&result->layout, &job->shape, result->dtype->itemsize);
+        if (job->reducer) {
+            Shape shape = job_result_shape(job);
+            layout_contiguous(&result->layout, &shape, result->dtype->itemsize);
+        }
     }
     return STATUS_OK;
+}
+
+static int64_t row_length_of(const Job *job, const Link *links) {
+    int64_t last_extent = job->shape.ndim > 1 ? job->shape.extent[job->shape.ndim - 1] : 0;
+    if (job->reducer)
+        return last_extent;
+    for (int k = 0; last_extent == 1 && k < job->op->is.input_count; k++)
+        if (link_pending(&links[k]) && link_pending(&links[k])->row_length > 0)
+            return link_pending(&links[k])->row_length;
+    return 0;
 }
 
 static Status defer(Context *context, Tenancy *tenancy, const Job *job) {
     Links links;
     TRY(links_resolve(job, job->inputs, &links));
-    Weight weight;
-    TRY(store_if_heavy(context, links.of, job->op->is.input_count, job->shape.ndim, &weight));
+    NodeDraft draft = {.op = job->op,
+                       .reducer = job->reducer,
+                       .shape = &job->shape,
+                       .links = links.of,
+                       .link_count = job_input_count(job)};
+    TRY(store_if_heavy(context, links.of, job->op->is.input_count, job->shape.ndim, &draft.weight));
+    draft.row_length = row_length_of(job, links.of);
+    if (job->reducer)
+        job_leading_input(job, job->inputs, &draft.order_itemsize);
     Value *values[MAX_PORTS];
-    TRY(node_create(context, tenancy, job->op, &job->shape, links.of, weight, values));
+    TRY(node_create(context, tenancy, &draft, values));
     return wrap_outputs(context, job, values);
 }
 

@@ -8,13 +8,43 @@
 /* Fused kernels that a script may compile before each further one has to earn its compile. */
 enum { FREE_COMPILES = 32 };
 
+enum { MOST_ROW_REDUCTIONS = 6 };
+
 void lower_begin(Lowering *lowering, Context *context, Tenancy *tenancy, const Shape *shape) {
     lowering->context = context;
     lowering->tenancy = tenancy;
     lowering->stamp = ++context->clock;
     lowering->full = lowering->shallow = lowering->takes_pending = false;
     lowering->node_count = lowering->store_count = lowering->block_count = 0;
+    lowering->takes_rows = true;
+    lowering->blocker = lowering->first_row_reduction = NULL;
     program_init(&lowering->program, shape);
+}
+
+void lower_reduction(Lowering *lowering, const Op *reducer, AxisSet axes) {
+    lowering->takes_rows = false;
+    lowering->program.reduces = true;
+    lowering->program.reduced_axes = axes;
+    lowering->program.reducer = &reducer->is;
+}
+
+static bool is_stuck(const Lowering *lowering) {
+    return lowering->full || lowering->blocker;
+}
+
+static AxisSet last_axis(const Shape *shape) {
+    return (AxisSet)1 << (shape->ndim - 1);
+}
+
+/* A deferred reduction's rows lie along its operand's fast axis, as in a contiguous array. */
+static void order_rows(Lowering *lowering, const Node *reduction) {
+    Program *program = &lowering->program;
+    Layout layout;
+    layout_contiguous(&layout, &program->shape, 1);
+    program->order_strides = memcpy(lowering->row_major, layout.strides, sizeof layout.strides);
+    program->order_itemsize = reduction->order_itemsize;
+    program->reduced_axes = last_axis(&program->shape);
+    program->reducer = &reduction->reducer->is;
 }
 
 static Ref add_operand(Lowering *lowering, const Operand *operand, Block *block) {
@@ -68,13 +98,20 @@ static void add_store(Lowering *lowering, Value *value) {
     for (int k = 0; k < lowering->store_count; k++)
         if (lowering->stores[k].value == value)
             return;
-    if (lowering->full || lowering->program.operand_count == MAX_OPERANDS) {
+    if (is_stuck(lowering))
+        return;
+    if (lowering->program.operand_count == MAX_OPERANDS) {
         lowering->full = true;
         return;
     }
-    const Dtype *dtype = op_output(value->node->op, value->output)->dtype;
+    const Dtype *dtype = node_dtype(value->node, value->output);
+    Shape shape = value->node->shape;
+    if (value->node->reducer)
+        shape.extent[shape.ndim - 1] = 1;
     Layout *layout = &lowering->stores[lowering->store_count].layout;
-    layout_contiguous(layout, &value->node->shape, dtype->itemsize);
+    layout_contiguous(layout, &shape, dtype->itemsize);
+    if (value->node->reducer)
+        layout->strides[shape.ndim - 1] = 0;
     /* The address comes last; until then 0 stands for it, being as well aligned. */
     Operand operand = {ROLE_WRITE, dtype, 0, layout->strides, result_of(value)};
     Ref ref = add_operand(lowering, &operand, NULL);
@@ -84,8 +121,34 @@ static void add_store(Lowering *lowering, Value *value) {
 
 static void add_node(Lowering *lowering, Node *node);
 
+/* One kernel has one order of summation, so its row reductions must agree on it. */
+static bool admit_row_reduction(Lowering *lowering, Value *value) {
+    Program *program = &lowering->program;
+    const Node *node = value->node;
+    if (node->stamp == lowering->stamp)
+        return true;
+    bool order_is_free = !program->reducer || program->reducer->any_order;
+    if (!shape_equal(&node->shape, &program->shape) ||
+        program->row_reductions == MOST_ROW_REDUCTIONS ||
+        !(order_is_free || node->reducer->is.any_order ||
+          node->order_itemsize == program->order_itemsize))
+        return false;
+    if (order_is_free)
+        order_rows(lowering, node);
+    if (program->row_reductions++ == 0)
+        lowering->first_row_reduction = value;
+    return true;
+}
+
 static Ref add_pending(Lowering *lowering, Value *value, bool reader_seen) {
     lowering->takes_pending = true;
+    bool is_per_row =
+        value->node->reducer || !shape_equal(&value->node->shape, &lowering->program.shape);
+    if (is_per_row && (!lowering->takes_rows || (value->node->seen && !reader_seen) ||
+                       (value->node->reducer && !admit_row_reduction(lowering, value)))) {
+        lowering->blocker = value;
+        return 0;
+    }
     add_node(lowering, value->node);
     /* Computed before and wanted again: storing it keeps a loop's graph from growing ever deeper.
      */
@@ -116,11 +179,24 @@ static Ref add_link(Lowering *lowering, const Link *link, const Port *port, bool
 
 static Ref add_step(Lowering *lowering, Op *op, const Link *links, bool seen) {
     Ref arguments[MAX_PORTS], first_result = 0;
-    for (int k = 0; k < op->is.input_count && !lowering->full; k++)
+    for (int k = 0; k < op->is.input_count && !is_stuck(lowering); k++)
         arguments[k] = add_link(lowering, &links[k], &op->is.ports[k], seen);
-    if (!lowering->full && !program_add_step(&lowering->program, op, arguments, &first_result))
+    if (!is_stuck(lowering) && !program_add_step(&lowering->program, op, arguments, &first_result))
         lowering->full = true;
     return first_result;
+}
+
+static void add_reducer(Lowering *lowering, Node *node) {
+    Program *program = &lowering->program;
+    node->first_result =
+        add_step(lowering, node->reducer, node->links + node->op->is.input_count, true);
+    if (program->reduces || is_stuck(lowering))
+        return;
+    const Port *port = op_output(node->reducer, 0);
+    void *room = NULL;
+    lowering->full = !program_add_scalar(program, port, port->dtype->itemsize,
+                                         port->dtype->alignment, &room, &node->first_result);
+    program->steps[program->step_count - 1].row_result = node->first_result;
 }
 
 /* The recursion is as deep as the graph, which is cut long before that matters. */
@@ -129,12 +205,18 @@ static void add_node(Lowering *lowering, Node *node) {
         return;
     node->stamp = lowering->stamp;
     node->first_result = add_step(lowering, node->op, node->links, node->seen);
-    if (!lowering->full)
+    if (node->reducer)
+        add_reducer(lowering, node);
+    if (!is_stuck(lowering))
         lowering->nodes[lowering->node_count++] = node;
 }
 
 void lower_root(Lowering *lowering, Node *node) {
     lowering->takes_pending |= lowering->node_count > 0;
+    if (node->reducer) {
+        lower_reduction(lowering, node->reducer, last_axis(&node->shape));
+        order_rows(lowering, node);
+    }
     add_node(lowering, node);
     for (int k = 0; k < node->op->is.output_count; k++)
         if (node->outputs[k])
@@ -161,7 +243,8 @@ static Status find_kernel(Lowering *lowering, const Plan *plan, FunctionHandle *
         /* Unfused, each further step is a launch, and a temporary that is written and read. */
         double bytes = 0;
         for (int step = 0; step < fused; step++)
-            bytes += (double)op_output(program->steps[step].op, 0)->dtype->itemsize;
+            if (program->steps[step].op->is.form != OP_REDUCER)
+                bytes += (double)op_output(program->steps[step].op, 0)->dtype->itemsize;
         bytes *= (double)shape_size(&program->shape);
         seconds_lost =
             fused * device->limits.launch_seconds + 2 * bytes / device->limits.bytes_per_second;
@@ -230,16 +313,24 @@ static void commit(Lowering *lowering) {
     }
 }
 
+static bool make_plan(Lowering *lowering, Plan *plan) {
+    if (is_stuck(lowering))
+        return false;
+    plan_program(&lowering->program, &lowering->tenancy->device->limits, plan);
+    if (!plan_is_sound(&lowering->program, plan))
+        lowering->blocker = lowering->first_row_reduction;
+    return !lowering->blocker;
+}
+
 static Status fail_too_large(void) {
     return FAIL("the kernel's scalar and raw arguments take over %d bytes", MAX_SCALAR_BYTES);
 }
 
 Status lower_run(Lowering *lowering, bool *ran) {
     *ran = false;
-    if (lowering->full)
-        return lowering->takes_pending ? STATUS_OK : fail_too_large();
     Plan plan;
-    plan_program(&lowering->program, &lowering->tenancy->device->limits, &plan);
+    if (!make_plan(lowering, &plan))
+        return lowering->takes_pending ? STATUS_OK : fail_too_large();
     /* No pending node is empty, so empty work has nothing to store. */
     *ran = plan.blocks == 0;
     if (*ran)
@@ -260,17 +351,16 @@ Status lower_run(Lowering *lowering, bool *ran) {
 }
 
 Status lower_compile(Lowering *lowering) {
-    if (lowering->full)
-        return fail_too_large();
     Plan plan;
-    plan_program(&lowering->program, &lowering->tenancy->device->limits, &plan);
+    if (!make_plan(lowering, &plan))
+        return fail_too_large();
     FunctionHandle function = NULL;
     return find_kernel(lowering, &plan, &function);
 }
 
-void lower_print(const Lowering *lowering, Text *source) {
-    const Limits *limits = &lowering->tenancy->device->limits;
+void lower_print(Lowering *lowering, Text *source) {
     Plan plan;
-    plan_program(&lowering->program, limits, &plan);
-    source_print(&lowering->program, &plan.form, limits->skeletons, source);
+    if (make_plan(lowering, &plan))
+        source_print(&lowering->program, &plan.form, lowering->tenancy->device->limits.skeletons,
+                     source);
 }

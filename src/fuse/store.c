@@ -6,23 +6,30 @@
 
 enum { MOST_NODES = 127, MOST_INPUTS = 12, MOST_ROOTS = 32 };
 
+typedef struct {
+    bool ran, full;
+    Value *blocker;
+} Attempt;
+
 /* Apart from its callers, which recurse, because a Lowering is large. */
 __attribute__((noinline)) static Status try_to_run(Context *context, Value *const *roots, int count,
-                                                   bool *ran, bool *full) {
+                                                   Attempt *attempt) {
     Lowering lowering;
     lower_begin(&lowering, context, roots[0]->tenancy, &roots[0]->node->shape);
     for (int k = 0; k < count; k++)
         lower_root(&lowering, roots[k]->node);
-    *full = lowering.full;
-    return lower_run(&lowering, ran);
+    Status status = lower_run(&lowering, &attempt->ran);
+    attempt->full = lowering.full;
+    attempt->blocker = lowering.blocker;
+    return status;
 }
 
 static Status store_one_stepwise(Context *context, Value *value) {
     if (!value || !value->node)
         return STATUS_OK;
-    TRY(store_stepwise(context, value->node->links, value->node->op->is.input_count));
-    bool ran = false, full = false;
-    return try_to_run(context, &value, 1, &ran, &full);
+    TRY(store_stepwise(context, value->node->links, value->node->link_count));
+    Attempt attempt;
+    return try_to_run(context, &value, 1, &attempt);
 }
 
 Status store_stepwise(Context *context, const Link *links, int count) {
@@ -32,13 +39,17 @@ Status store_stepwise(Context *context, const Link *links, int count) {
 }
 
 static Status store_together(Context *context, Value *const *roots, int count) {
-    bool ran = false, full = false;
-    TRY(try_to_run(context, roots, count, &ran, &full));
-    if (full && count > 1) {
+    Attempt attempt;
+    TRY(try_to_run(context, roots, count, &attempt));
+    if (attempt.blocker) {
+        TRY(store_value(context, attempt.blocker));
+        return store_values(context, roots, count);
+    }
+    if (attempt.full && count > 1) {
         TRY(store_values(context, roots, count / 2));
         return store_values(context, roots + count / 2, count - count / 2);
     }
-    for (int k = 0; k < count && !ran; k++)
+    for (int k = 0; k < count && !attempt.ran; k++)
         TRY(store_one_stepwise(context, roots[k]));
     return STATUS_OK;
 }
@@ -50,9 +61,10 @@ Status store_values(Context *context, Value *const *values, int count) {
             continue;
         Value *roots[MOST_ROOTS] = {values[first]};
         int root_count = 1;
-        for (int k = first + 1; k < count && root_count < MOST_ROOTS; k++) {
+        for (int k = first + 1; k < count && root_count < MOST_ROOTS && !leader->reducer; k++) {
             const Node *node = values[k]->node;
-            if (node && node->device == leader->device && shape_equal(&node->shape, &leader->shape))
+            if (node && !node->reducer && node->device == leader->device &&
+                shape_equal(&node->shape, &leader->shape))
                 roots[root_count++] = values[k];
         }
         TRY(store_together(context, roots, root_count));

@@ -29,7 +29,7 @@ static void key_add(Key *key, const void *bytes, size_t length) {
 static void make_key(const Device *device, const Program *program, const PlanForm *form, Key *key) {
     key->length = 0;
     uint16_t head[] = {(uint16_t)device->index, (uint16_t)program->operand_count,
-                       (uint16_t)program->step_count, program->reduced};
+                       (uint16_t)program->step_count};
     key_add(key, head, sizeof head);
     key_add(key, form, offsetof(PlanForm, access) + (size_t)program->operand_count);
     for (int k = 0; k < program->operand_count; k++) {

@@ -50,7 +50,8 @@ Status launch_program(Stream *stream, FunctionHandle function, Program *program,
     static const size_t schedule_bytes[] = {[SKELETON_MAP] = sizeof plan->schedule.map,
                                             [SKELETON_TILED] = sizeof plan->schedule.tiled,
                                             [SKELETON_REDUCE] = sizeof plan->schedule.reduce,
-                                            [SKELETON_SCAN] = sizeof plan->schedule.scan};
+                                            [SKELETON_SCAN] = sizeof plan->schedule.scan,
+                                            [SKELETON_ROWS] = sizeof plan->schedule.reduce};
     if (plan->blocks > INT32_MAX)
         return FAIL("%s elements are more than one kernel can take",
                     shape_text(&program->shape).text);

@@ -9,10 +9,21 @@ void plan_program(const Program *program, const Limits *limits, Plan *plan) {
     plan->scratch_bytes = 0;
     if (program->scans)
         plan_scan(program, limits, plan);
-    else if (program->reduces)
+    else if (program->reducer)
         plan_reduction(program, limits, plan);
     else
         plan_map(program, limits, plan);
+}
+
+bool plan_is_sound(const Program *program, const Plan *plan) {
+    if (plan->form.skeleton != SKELETON_ROWS)
+        return true;
+    /* An operand whose fast axis is another is better read by tiles. */
+    for (int k = 0; k < program->operand_count; k++)
+        if (plan->form.access[k] == ACCESS_STRIDED &&
+            stride_rank(plan->strides[1][k]) < stride_rank(plan->strides[0][k]))
+            return false;
+    return plan->form.lanes_reduced && plan->schedule.reduce.splits.extent == 1;
 }
 
 GpuopsAxis plan_divisor(const Plan *plan, int64_t extent) {

@@ -8,7 +8,13 @@
 /* A reduction has at least one reduced and one kept axis, of extent 1 if need be. */
 enum { MAX_PLAN_AXES = MAX_DIMS + 2 };
 
-typedef enum { SKELETON_MAP, SKELETON_TILED, SKELETON_REDUCE, SKELETON_SCAN } Skeleton;
+typedef enum {
+    SKELETON_MAP,
+    SKELETON_TILED,
+    SKELETON_REDUCE,
+    SKELETON_SCAN,
+    SKELETON_ROWS
+} Skeleton;
 
 /* As gpuops::Access in device/cursor.cuh. */
 typedef enum {
@@ -45,6 +51,10 @@ typedef struct {
 
 /* Of the operands' addresses, only the alignment matters. */
 void plan_program(const Program *program, const Limits *limits, Plan *plan);
+
+/* False only for row reductions that one kernel cannot do, or not in the order that they would have
+ * alone. */
+bool plan_is_sound(const Program *program, const Plan *plan);
 
 /* Prepares a division by `extent` at the plan's index width. */
 GpuopsAxis plan_divisor(const Plan *plan, int64_t extent);

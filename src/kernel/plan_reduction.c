@@ -18,7 +18,7 @@ enum {
 
 static int64_t choose_simt_lanes(const Program *program, const AxisGroup *reduced,
                                  const AxisGroup *kept, bool along) {
-    const OpDefinition *reducer = program_reducer(program);
+    const OpDefinition *reducer = program->reducer;
     size_t itemsize = reducer->any_order ? widest_element(program) : program->order_itemsize;
     int64_t lanes = itemsize > 0 ? lanes_in_wide_access(itemsize) : 1;
     int64_t accumulator_bytes = (int64_t)reducer->accumulator_bytes;
@@ -42,8 +42,8 @@ static int64_t choose_simt_team(const Plan *plan, const AxisGroup *kept, int64_t
     int64_t to_coalesce = least(power_of_two_below(steps), form->lanes == 1 ? 8 : 4);
     int64_t to_fill_device = least(power_of_two_above(steps),
                                    power_of_two_below(device_threads / greatest(kept->size, 1)));
-    int64_t team = greatest(power_of_two_above(steps / (2 * (int64_t)SHORTEST_SHARE)),
-                            greatest(to_coalesce, to_fill_device));
+    int64_t team =
+        greatest(power_of_two_above(steps / SHORTEST_SHARE), greatest(to_coalesce, to_fill_device));
     return least(team, form->threads);
 }
 
@@ -55,7 +55,7 @@ static int64_t schedule_simt(const Program *program, const Limits *limits, const
     bool along = kept->size <= 1 || reduced->rank < kept->rank;
     form->lanes_reduced = along;
     form->lanes = (uint8_t)choose_simt_lanes(program, reduced, kept, along);
-    if (program_reducer(program)->accumulator_bytes > LARGEST_ACCUMULATOR_IN_SHARED_MEMORY)
+    if (program->reducer->accumulator_bytes > LARGEST_ACCUMULATOR_IN_SHARED_MEMORY)
         form->threads = WARP_THREADS;
     int64_t steps = along ? divide_up(reduced->size, form->lanes) : reduced->size;
     int64_t device_blocks = (int64_t)limits->processors * RESIDENT_BLOCKS;
@@ -64,7 +64,8 @@ static int64_t schedule_simt(const Program *program, const Limits *limits, const
     schedule->tiles = divide_up(kept->size, schedule->items_per_tile * (along ? 1 : form->lanes));
     schedule->tiles_per_block = 1;
 
-    bool light = program->step_count <= MOST_STEPS_IN_BATCHED_PROGRAM;
+    bool light =
+        program->step_count <= MOST_STEPS_IN_BATCHED_PROGRAM * (1 + program->row_reductions);
     bool narrow = form->lanes * widest_element(program) < WIDE_ACCESS_BYTES / 2;
     form->batch = !light ? 1 : narrow ? 8 : program->operand_count > 3 ? 2 : 4;
     int64_t share = divide_up(steps, schedule->team);
@@ -78,7 +79,7 @@ static int64_t schedule_vector(const Program *program, const AxisGroup *reduced,
                                const AxisGroup *kept, Plan *plan) {
     PlanForm *form = &plan->form;
     GpuopsReduceSchedule *schedule = &plan->schedule.reduce;
-    form->lanes = (uint8_t)vector_lanes(program_reducer(program)->accumulator_bytes);
+    form->lanes = (uint8_t)vector_lanes(program->reducer->accumulator_bytes);
     bool along = vector_lanes_run_along(reduced, kept);
     form->lanes_reduced = along;
     int64_t steps = along ? divide_up(reduced->size, form->lanes) : reduced->size;
@@ -95,7 +96,7 @@ void plan_reduction(const Program *program, const Limits *limits, Plan *plan) {
     GpuopsReduceSchedule *schedule = &plan->schedule.reduce;
     AxisGroup reduced = group_axes(program, program->reduced_axes);
     AxisGroup kept = group_axes(program, ~program->reduced_axes);
-    plan->form.skeleton = SKELETON_REDUCE;
+    plan->form.skeleton = program->reduces ? SKELETON_REDUCE : SKELETON_ROWS;
     append_groups(program, limits, &reduced, &kept, plan);
 
     int64_t splits = limits->skeletons == SKELETONS_SIMT
@@ -110,6 +111,5 @@ void plan_reduction(const Program *program, const Limits *limits, Plan *plan) {
     schedule->splits = plan_divisor(plan, splits);
     plan->blocks = divide_up(schedule->tiles, schedule->tiles_per_block) * splits;
     if (splits > 1)
-        plan->scratch_bytes =
-            (size_t)(splits * kept.size) * program_reducer(program)->accumulator_bytes;
+        plan->scratch_bytes = (size_t)(splits * kept.size) * program->reducer->accumulator_bytes;
 }

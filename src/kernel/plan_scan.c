@@ -7,7 +7,7 @@ static void schedule_simt(const Program *program, const Limits *limits, const Ax
                           const AxisGroup *kept, Plan *plan) {
     PlanForm *form = &plan->form;
     GpuopsScanSchedule *schedule = &plan->schedule.scan;
-    int64_t accumulator_bytes = (int64_t)program_reducer(program)->accumulator_bytes;
+    int64_t accumulator_bytes = (int64_t)program->reducer->accumulator_bytes;
     bool along = kept->size <= 1 || scanned->rank < kept->rank;
     int64_t lanes = along ? lanes_in_wide_access((size_t)greatest(accumulator_bytes,
                                                                   (int64_t)program->order_itemsize))
@@ -41,7 +41,7 @@ static void schedule_simt(const Program *program, const Limits *limits, const Ax
 static void schedule_vector(const Program *program, const AxisGroup *scanned, const AxisGroup *kept,
                             Plan *plan) {
     bool along = vector_lanes_run_along(scanned, kept);
-    plan->form.lanes = (uint8_t)vector_lanes(program_reducer(program)->accumulator_bytes);
+    plan->form.lanes = (uint8_t)vector_lanes(program->reducer->accumulator_bytes);
     plan->form.lanes_reduced = along;
     int64_t together = along ? 1 : plan->form.lanes;
     plan->schedule.scan.lines_per_block =

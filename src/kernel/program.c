@@ -10,7 +10,8 @@ void program_init(Program *program, const Shape *shape) {
     program->scalar_alignment = 1;
     program->reduces = program->scans = program->exclusive = false;
     program->reduced_axes = 0;
-    program->reduced = 0;
+    program->row_reductions = 0;
+    program->reducer = NULL;
 }
 
 static bool reads_the_same(const Program *program, const Operand *a, const Operand *b) {
@@ -51,7 +52,7 @@ bool program_add_step(Program *program, Op *op, const Ref *arguments, Ref *first
         program->result_count + op->is.output_count > MAX_RESULTS)
         return false;
     program->steps[program->step_count++] =
-        (Step){op, (uint16_t)program->argument_count, (uint16_t)program->result_count};
+        (Step){op, (uint16_t)program->argument_count, (uint16_t)program->result_count, 0};
     for (int input = 0; input < op->is.input_count; input++)
         program->arguments[program->argument_count++] = arguments[input];
     *first_result = (Ref)(REF_RESULT | program->result_count);
@@ -61,4 +62,31 @@ bool program_add_step(Program *program, Op *op, const Ref *arguments, Ref *first
 
 bool program_runs_alone(const Program *program) {
     return program->steps[0].op->is.alone;
+}
+
+const Step *program_step_of(const Program *program, Ref result) {
+    const Step *step = &program->steps[program->step_count - 1];
+    while (step->first_result > ref_index(result))
+        step--;
+    return step;
+}
+
+const Port *program_result_port(const Program *program, Ref result) {
+    const Step *step = program_step_of(program, result);
+    return op_output(step->op, ref_index(result) - step->first_result);
+}
+
+int program_first_use(const Program *program, int step) {
+    int first = 0;
+    while (program->steps[first].op != program->steps[step].op)
+        first++;
+    return first;
+}
+
+int program_updated_operand(const Program *program, int result) {
+    for (int k = 0; k < program->operand_count; k++)
+        if (program->operands[k].role == ROLE_UPDATE &&
+            program->operands[k].source == (REF_RESULT | result))
+            return k;
+    return -1;
 }

@@ -47,7 +47,13 @@ typedef struct {
 typedef struct {
     Op *op;
     uint16_t first_argument, first_result;
+    Ref row_result; /* of a row reduction: the scalar that the kernel sets anew for each row */
 } Step;
+
+/* A reducer accumulates the result of the step before it. */
+static inline Ref step_reduced(const Step *reducer) {
+    return (Ref)(REF_RESULT | reducer[-1].first_result);
+}
 
 typedef struct {
     Shape shape;
@@ -60,7 +66,9 @@ typedef struct {
     /* A scan is a reduction that gives every running total, so its results have all the axes. */
     bool scans, exclusive;
     AxisSet reduced_axes;
-    Ref reduced; /* what is accumulated */
+    /* Any other program may hold row reductions: along the last axis, for later steps to use. */
+    int row_reductions;
+    const OpDefinition *reducer; /* the one that the plan is made for */
     /* The layout and element size that fix the order of summation. */
     const int64_t *order_strides;
     size_t order_itemsize;
@@ -87,8 +95,8 @@ static inline bool operand_is_written(const Operand *operand) {
     return operand->role == ROLE_WRITE || operand->role == ROLE_UPDATE;
 }
 
-static inline const OpDefinition *program_reducer(const Program *program) {
-    return &program->steps[program->step_count - 1].op->is;
+static inline bool program_reduces_rows_at(const Program *program, int step) {
+    return !program->reduces && program->steps[step].op->is.form == OP_REDUCER;
 }
 
 static inline bool program_reduces_into(const Program *program, const Operand *operand) {
@@ -103,5 +111,14 @@ static inline bool program_finishes_into(const Program *program, const Operand *
 
 /* Whether any step must run exactly once for each element. */
 bool program_runs_alone(const Program *program);
+
+const Step *program_step_of(const Program *program, Ref result);
+const Port *program_result_port(const Program *program, Ref result);
+
+/* The first step that has this step's op. The op's text is in namespace _opN for that step N. */
+int program_first_use(const Program *program, int step);
+
+/* The operand whose contents are this result's first value, or -1. */
+int program_updated_operand(const Program *program, int result);
 
 #endif

@@ -12,6 +12,7 @@ static const struct {
     [SKELETON_TILED] = {"tiled", "GpuopsTileSchedule"},
     [SKELETON_REDUCE] = {"reduce", "GpuopsReduceSchedule"},
     [SKELETON_SCAN] = {"scan", "GpuopsScanSchedule"},
+    [SKELETON_ROWS] = {"rows", "GpuopsReduceSchedule"},
 };
 
 KernelName source_kernel_name(const Program *program) {
@@ -53,7 +54,7 @@ static void print_includes(const Program *program, const PlanForm *form, Skeleto
                 family == SKELETONS_SIMT ? "simt" : "vector", skeletons[form->skeleton].function);
     if (built_in)
         text_printf(out, "#include \"gpuops/%s.cuh\"\n",
-                    program->reduces ? "reducers" : "operators");
+                    program->reducer ? "reducers" : "operators");
     if (from_user)
         text_append(out, "#include \"gpuops/parameters.cuh\"\n");
 }
@@ -121,7 +122,7 @@ static void print_ops(const Program *program, Text *out) {
         if (op->preamble)
             text_append(out, op->preamble);
         if (op->form != OP_EXPRESSION && op->form != OP_LANEWISE &&
-            functor_namespace(program, step) == step)
+            program_first_use(program, step) == step)
             text_printf(out, "\nnamespace _op%d {\n%s}\n", step, op->text);
     }
 }
@@ -135,7 +136,11 @@ static void print_entry(const Program *program, const PlanForm *form, Text *out)
             text_printf(out, "_call.scalars._s%d, ", ref_index(program->arguments[input]));
         text_append(out, "[&](auto _operation) { gpuops::map(_call, _operation); });\n");
     } else {
-        text_printf(out, "    gpuops::%s(_call);\n", skeletons[form->skeleton].function);
+        text_printf(out, "    gpuops::%s<_Kernel", skeletons[form->skeleton].function);
+        for (int step = 0; step < program->step_count; step++)
+            if (program_reduces_rows_at(program, step))
+                text_printf(out, ", _Pass%d", step);
+        text_append(out, ">(_call);\n");
     }
     text_append(out, "}\n");
 }

@@ -8,20 +8,19 @@ namespace gpuops {
 
 template <class T, int Count> using Held = Window<T, Count>;
 
-// Holds copies, which the compiler then knows that no store of the kernel's can change.
 template <class Kernel> struct Call {
-    typename Kernel::Plan::Schedule schedule;
-    Geometry<typename Kernel::Plan> geometry;
-    typename Kernel::Scalars scalars;
+    const typename Kernel::Plan::Schedule &schedule;
+    const Geometry<typename Kernel::Plan> &geometry;
+    const typename Kernel::Scalars &scalars;
     long long first_block, end_block;
-
-    GPUOPS_INLINE Call(void **parameters, long long first, long long end)
-        : first_block(first), end_block(end) {
-        GPUOPS_COPY_BYTES(&schedule, parameters[0], sizeof schedule);
-        GPUOPS_COPY_BYTES(&geometry, parameters[1], sizeof geometry);
-        GPUOPS_COPY_BYTES((void *)&scalars, parameters[2], sizeof scalars);
-    }
 };
+
+// A copy, which the compiler then knows that no store of the kernel's can change.
+template <class T> GPUOPS_INLINE T copy_of(const void *parameter) {
+    T copy;
+    GPUOPS_COPY_BYTES((void *)&copy, parameter, sizeof copy);
+    return copy;
+}
 
 } // namespace gpuops
 
@@ -30,7 +29,9 @@ template <class Kernel> struct Call {
     GPUOPS_INLINE void _body(const gpuops::Call<_Kernel> &_call);                                  \
     extern "C" __attribute__((visibility("default"))) void name(                                   \
         void **_parameters, long long _first, long long _end) {                                    \
-        _body(gpuops::Call<_Kernel>(_parameters, _first, _end));                                   \
+        _body({gpuops::copy_of<_Plan::Schedule>(_parameters[0]),                                   \
+               gpuops::copy_of<gpuops::Geometry<_Plan>>(_parameters[1]),                           \
+               gpuops::copy_of<_Scalars>(_parameters[2]), _first, _end});                          \
     }                                                                                              \
     GPUOPS_INLINE void _body(const gpuops::Call<_Kernel> &_call)
 

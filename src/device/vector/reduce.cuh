@@ -47,6 +47,10 @@ template <class Kernel> struct Reduction {
         return totals[0];
     }
 
+    GPUOPS_INLINE Accumulator fold_lanes(Totals &totals) const {
+        return fold(reducer, totals.at, lesser<long long>(schedule.reduced, lanes), 1);
+    }
+
     GPUOPS_INLINE void add_step(Totals &totals, long long output, long long step) const {
         long long first = along ? step * lanes : output;
         int live =
@@ -89,8 +93,7 @@ template <class Kernel> struct Reduction {
         add_split(totals, (count + outputs - 1) / outputs, first, split);
         if constexpr (along)
             for (int item = 0; item < count; ++item)
-                totals[item][0] =
-                    fold(reducer, totals[item].at, lesser<long long>(schedule.reduced, lanes), 1);
+                totals[item][0] = fold_lanes(totals[item]);
 
         long long splits = schedule.splits.extent;
         Accumulator *partials = (Accumulator *)schedule.partials;

@@ -1,0 +1,26 @@
+/* The part of a program that one trip over the elements computes, and the text of its statements.
+ */
+#ifndef GPUOPS_KERNEL_PASS_H
+#define GPUOPS_KERNEL_PASS_H
+
+#include "kernel/program.h"
+
+typedef struct {
+    const Program *program;
+    const Step *reducer; /* that it feeds, or NULL */
+    bool uses_step[MAX_STEPS], uses_operand[MAX_OPERANDS];
+} Pass;
+
+/* The pass that feeds a row reduction; for NULL, the one that writes the program's results. */
+void pass_init(Pass *pass, const Program *program, const Step *row_reducer);
+
+/* The statements that take a thread's lanes from its loaded operands to its results. */
+void pass_print_body(const Pass *pass, Text *out);
+
+/* One lane of `ref`, as `dtype` if that is not NULL. */
+void pass_print_lane(const Program *program, Ref ref, const Dtype *dtype, Text *out);
+
+/* The step's inputs from `first` on, with commas between. */
+void pass_print_arguments(const Program *program, const Step *step, int first, Text *out);
+
+#endif
