@@ -2,6 +2,7 @@
 local core = require "gpuops.core"
 local digits = require "gpuops.digits"
 local gpu = require "gpuops.own"
+local records = require "gpuops.records"
 local values = require "gpuops.values"
 
 local constant = {}
@@ -47,16 +48,30 @@ function writers.c(value, dtype)
     return constructed(dtype, float_text(value.re, part), float_text(value.im, part))
 end
 
+local function initializer(value, dtype)
+    if dtype.kind == "V" then
+        return records.braced(value, dtype, initializer)
+    end
+    return writers[dtype.kind](value, dtype)
+end
+
+function writers.V(value, dtype)
+    return gpu.dtype_to_ctype(dtype) .. initializer(value, dtype)
+end
+
 ---C text for exactly this value in a dtype, by default its own.
 ---@param ... any value [, dtype]
 ---@return string
 function constant.c_constant(...)
     local value, dtype = core.options(1, 1, { "dtype" }, ...)
-    if not values.is_weak(value) and not core.is_scalar(value) then
+    dtype = dtype and gpu.dtype(dtype)
+    local is_record = core.is_record(value) or (dtype and dtype.kind == "V")
+    local scalar = (values.is_weak(value) or core.is_scalar(value) or is_record)
+        and (dtype or gpu.detect_type(value))(value)
+    if not core.is_scalar(scalar) then
         core.raise("expected a scalar, not %s", core.describe(value))
     end
-    dtype = dtype and gpu.dtype(dtype) or gpu.detect_type(value)
-    return writers[dtype.kind](dtype(value):item(), dtype)
+    return writers[scalar.dtype.kind](gpu.item(scalar), scalar.dtype)
 end
 
 return constant

@@ -3,6 +3,7 @@ local columns = require "gpuops.columns"
 local core = require "gpuops.core"
 local digits = require "gpuops.digits"
 local gpu = require "gpuops.own"
+local records = require "gpuops.records"
 local shapes = require "gpuops.shapes"
 
 local format = {}
@@ -45,13 +46,33 @@ local function replace_elements(nested, depth, visit)
     return nested
 end
 
+local function scalar_text(value, dtype)
+    if dtype.kind == "V" then
+        return records.braced(value, dtype, scalar_text, true)
+    elseif dtype.kind == "c" then
+        local part = gpu.finfo(dtype).dtype
+        local imaginary = digits.float(value.im, part):gsub("^[^-]", "+%0")
+        return digits.float(value.re, part) .. imaginary .. "i"
+    elseif dtype.kind == "b" then
+        return tostring(value)
+    end
+    return (dtype.kind == "f" and digits.float or digits.integer)(value, dtype)
+end
+
+local function record_texts(elements, dtype)
+    for position, element in ipairs(elements) do
+        elements[position] = scalar_text(element, dtype)
+    end
+    return elements
+end
+
 local function as_texts(nested, ndim, dtype)
     local elements = {}
     nested = replace_elements(nested, ndim, function(element)
         elements[#elements + 1] = element
         return #elements
     end)
-    local texts = columns.texts(elements, dtype)
+    local texts = (dtype.kind == "V" and record_texts or columns.texts)(elements, dtype)
     return replace_elements(nested, ndim, function(position)
         return texts[position]
     end)
@@ -96,17 +117,6 @@ local function array_text(array)
     return text .. (last_line + #" " + #details > LINE_WIDTH and "\n" .. margin or " ") .. details
 end
 
-local function scalar_text(value, dtype)
-    if dtype.kind == "c" then
-        local part = gpu.finfo(dtype).dtype
-        local imaginary = digits.float(value.im, part):gsub("^[^-]", "+%0")
-        return digits.float(value.re, part) .. imaginary .. "i"
-    elseif dtype.kind == "b" then
-        return tostring(value)
-    end
-    return (dtype.kind == "f" and digits.float or digits.integer)(value, dtype)
-end
-
 ---The text of an array or a typed scalar.
 ---@param value gpuops.Array
 ---@return string
@@ -114,7 +124,15 @@ function format.value(value)
     if core.is_array(value) then
         return array_text(value)
     end
-    return ("%s(%s)"):format(value.dtype.name, scalar_text(value:item(), value.dtype))
+    return ("%s(%s)"):format(value.dtype.name, scalar_text(gpu.item(value), value.dtype))
+end
+
+---The text of a record's table.
+---@param value table
+---@return string
+function format.record(value)
+    local dtype = gpu.detect_type(value)
+    return scalar_text(gpu.item(dtype(value)), dtype)
 end
 
 return format

@@ -19,6 +19,7 @@ local public_names = {
         "var", "std", "count_nonzero", "nansum", "nanprod", "nanmean", "nanvar", "nanstd", "nanmin",
         "nanmax",
     },
+    template = { "template" },
     timing = { "timeit" },
 }
 
@@ -41,6 +42,8 @@ for file, names in pairs(public_names) do
 end
 
 core.format = on_first_call("format", "value")
+core.format_record = on_first_call("format", "record")
+core.pack_format = on_first_call("records", "pack_format")
 core.select = on_first_call("subscripts", "select")
 core.store_selected = on_first_call("subscripts", "store")
 

@@ -58,6 +58,7 @@ struct Dtype {
     /* What a kernel needs, after the declarations of the fields' dtypes, to use `ctype`; NULL when
      * the prelude has the type. */
     const char *declaration;
+    bool anonymous; /* a struct that is named after its layout */
 };
 
 extern const Dtype scalar_dtypes[SCALAR_DTYPES];

@@ -1,6 +1,6 @@
 /* The array object: its lifetime, attributes and metamethods. Typed scalars share the last two. */
-#include "bind/arrays.h"
 #include "array/view.h"
+#include "bind/records.h"
 
 Array *bind_test_array(lua_State *L, int index) {
     return bind_test_object(L, index, CLASS_ARRAY);
@@ -156,7 +156,7 @@ static int array_index(lua_State *L) {
     int type = lua_rawget(L, MEMBERS);
     if (type == LUA_TNUMBER)
         push_attribute(L, (Attribute)lua_tointeger(L, -1));
-    else if (type == LUA_TNIL)
+    else if (!bind_push_scalar_field(L) && type == LUA_TNIL)
         push_method(L, 2);
     return 1;
 }

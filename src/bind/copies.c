@@ -1,9 +1,12 @@
 /* Copying arrays, within a device and between devices, and writing into them. */
 #include "array/view.h"
-#include "bind/arrays.h"
+#include "bind/records.h"
 
 /* How much of an array is on the host at a time on its way between devices. */
 enum { TRANSFER_BYTES = 32 << 20 };
+
+/* A larger record is uploaded to be assigned, not passed to the kernel by value. */
+enum { BY_VALUE_BYTES = 256 };
 
 void bind_drop_intermediate(lua_State *L) {
     array_release(lua_touserdata(L, -2));
@@ -67,9 +70,10 @@ static const Array *without_leading_axes(lua_State *L, const Array *source, int 
 
 void bind_assign(lua_State *L, const Array *target, int value) {
     int top = lua_gettop(L);
-    _Alignas(NUMBER_MAX_BYTES) char element[NUMBER_MAX_BYTES];
+    _Alignas(NUMBER_MAX_BYTES) char element[BY_VALUE_BYTES];
     const Array *source = bind_test_array(L, value);
-    if (!source && bind_cast_element(L, value, target->dtype, element)) {
+    if (!source && target->dtype->itemsize <= sizeof element &&
+        bind_cast_element(L, value, target->dtype, element)) {
         BIND_RUN(L, array_fill(bind_context(L), target, element));
         return;
     }
@@ -92,7 +96,8 @@ static int assign(lua_State *L) {
 
 static int fill(lua_State *L) {
     const Array *array = bind_test_array(L, 2);
-    if (lua_istable(L, 2) || (array && array->layout.shape.ndim > 0))
+    bool is_list = lua_istable(L, 2) && !bind_is_record(L, 2, bind_check_target(L, 1)->dtype);
+    if (is_list || (array && array->layout.shape.ndim > 0))
         bind_raise(L, "expected a scalar, got %s; :assign writes those", bind_describe(L, 2));
     return assign(L);
 }
@@ -123,7 +128,7 @@ static int astype(lua_State *L) {
         bind_raise(L, "cannot cast %s to %s under the rule '%s'", from->name, dtype->name,
                    lua_isnil(L, 3) ? "unsafe" : lua_tostring(L, 3));
     char element[NUMBER_MAX_BYTES];
-    if (!bind_opt_boolean(L, 4, "copy", true) && dtype == from)
+    if ((!bind_opt_boolean(L, 4, "copy", true) || is_scalar) && dtype == from)
         lua_settop(L, 1);
     else if (source)
         push_converted(L, source, dtype);

@@ -1,11 +1,13 @@
 /* Dtype objects, and the functions that ask about dtypes. */
-#include "bind/arrays.h"
+#include "bind/records.h"
 
 #include <string.h>
 
 const Dtype *bind_test_dtype(lua_State *L, int index) {
-    if (lua_type(L, index) == LUA_TSTRING)
-        return dtype_named(lua_tostring(L, index));
+    if (lua_type(L, index) == LUA_TSTRING) {
+        const Dtype *scalar = dtype_named(lua_tostring(L, index));
+        return scalar ? scalar : bind_record_named(L, lua_tostring(L, index));
+    }
     const Dtype **object = bind_test_object(L, index, CLASS_DTYPE);
     return object ? *object : NULL;
 }
@@ -36,6 +38,7 @@ void bind_push_dtype(lua_State *L, const Dtype *dtype) {
         *(const Dtype **)bind_new_object(L, CLASS_DTYPE, sizeof(const Dtype *)) = dtype;
         lua_pushvalue(L, -1);
         lua_rawsetp(L, -3, dtype);
+        bind_learn_struct(L, dtype);
     }
     lua_remove(L, -2);
 }
@@ -81,7 +84,7 @@ static int dtype_attribute(lua_State *L) {
     else if (strcmp(key, "char") == 0)
         lua_pushfstring(L, "%c", (int)dtype->code);
     else
-        lua_pushnil(L);
+        bind_push_record_attribute(L, dtype, key);
     return 1;
 }
 
@@ -93,6 +96,9 @@ static int dtype_tostring(lua_State *L) {
 /* As in NumPy, a list or an array gives an array. */
 static int dtype_call(lua_State *L) {
     const Dtype *dtype = bind_check_dtype(L, 1);
+    bool is_list = lua_istable(L, 2) && !bind_is_record(L, 2, dtype);
+    if (dtype->kind == KIND_RECORD && (lua_gettop(L) > 2 || !(is_list || bind_test_array(L, 2))))
+        return bind_make_record(L, 2, dtype);
     if (lua_gettop(L) > 2)
         bind_raise(L, "%s takes one value, got %d", dtype->name, lua_gettop(L) - 1);
     if (lua_gettop(L) == 1)
@@ -116,7 +122,7 @@ static int find_dtype(lua_State *L) {
 
 static int dtype_to_ctype(lua_State *L) {
     bind_options(L, 1, 0, bind_no_options);
-    lua_pushstring(L, bind_check_dtype(L, 1)->ctype);
+    lua_pushstring(L, bind_ctype(L, bind_check_dtype(L, 1)));
     return 1;
 }
 

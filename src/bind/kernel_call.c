@@ -2,6 +2,7 @@
 #include "bind/kernels.h"
 
 #include "bind/jobs.h"
+#include "bind/records.h"
 
 #include <stdio.h>
 
@@ -128,7 +129,8 @@ static bool classify(Call *call, int k) {
         if (!lua_next(L, index))
             return true;
         lua_pop(L, 2);
-        argument->kind = ARGUMENT_TABLE;
+        argument->dtype = bind_record_dtype(L, index);
+        argument->kind = argument->dtype ? ARGUMENT_TYPED_SCALAR : ARGUMENT_TABLE;
     } else {
         bind_raise(L, "\"%s\" must be an array or a scalar, not %s", parameter->name,
                    bind_describe(L, index));
@@ -141,6 +143,10 @@ static void convert_list(Call *call, int k) {
     lua_State *L = call->L;
     const Dtype *implied = user_kernel_implied_dtype(call->kernel, call->arguments, k);
     int index = FIRST_ARGUMENT + k, copy = lua_gettop(L) + 1;
+    if (!parameter_is_whole(&call->parameters[k]) && bind_is_record(L, index, implied)) {
+        call->arguments[k].kind = ARGUMENT_TABLE;
+        return;
+    }
     lua_pushvalue(L, index);
     const Array *array = NULL;
     if (!implied || implied->kind != KIND_RECORD)
@@ -337,7 +343,8 @@ int bind_call_kernel(lua_State *L, UserKernel *kernel) {
     job_init(&call.job, NULL);
     arrange_stack(&call);
     read_arguments(&call);
-    bind_check(L, user_kernel_variant(kernel, call.arguments, NULL, &call.variant));
+    RecordNames records = bind_record_names(L);
+    bind_check(L, user_kernel_variant(kernel, call.arguments, &records, &call.variant));
     call.job.op = call.variant->op;
     call.job.reducer = call.variant->reducer;
     call.job.updates = true;

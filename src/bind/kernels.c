@@ -1,6 +1,8 @@
 /* ElementwiseKernel and ReductionKernel: from a script's strings to a callable object. */
 #include "bind/kernels.h"
 
+#include "bind/records.h"
+
 #include <stddef.h>
 #include <string.h>
 
@@ -122,7 +124,21 @@ static void gather_definition(lua_State *L, const Builder *builder) {
     lua_settop(L, 1);
 }
 
-/* The definition keeps the string alive. A dtype or a number may stand for its own text. */
+/* Replaces the value on top of the stack by its text. A table holds the accumulator's fields. */
+static void write_neutral(lua_State *L) {
+    int at = lua_gettop(L);
+    if (lua_isinteger(L, at)) {
+        lua_tostring(L, at);
+        return;
+    }
+    if (lua_istable(L, at) && lua_getfield(L, 1, "reduce_type") == LUA_TNIL) {
+        lua_pop(L, 1);
+        lua_getfield(L, 1, "dtype");
+    }
+    bind_call(L, SLOT_MODULE, "c_constant", lua_gettop(L) - at + 1, 1);
+}
+
+/* The definition keeps the string alive. A dtype or a scalar may stand for its own text. */
 static const char *read_text(lua_State *L, const char *key) {
     const char *text = NULL;
     if (lua_getfield(L, 1, key) != LUA_TNIL) {
@@ -131,8 +147,8 @@ static const char *read_text(lua_State *L, const char *key) {
         if (names_type && lua_isuserdata(L, at)) {
             lua_pushstring(L, bind_check_dtype(L, at)->name);
             lua_replace(L, at);
-        } else if (strcmp(key, "neutral") == 0 && lua_isinteger(L, at)) {
-            lua_tostring(L, at);
+        } else if (strcmp(key, "neutral") == 0 && lua_type(L, at) != LUA_TSTRING) {
+            write_neutral(L);
         }
         text = bind_check_string(L, at, key);
         lua_pushvalue(L, at);
@@ -192,7 +208,8 @@ static int build(lua_State *L, const Builder *builder) {
     lua_pushvalue(L, 1);
     lua_setiuservalue(L, 2, DEFINITION);
     read_definition(L, builder, &kernel->text);
-    bind_check(L, user_kernel_init(kernel, NULL));
+    RecordNames records = bind_record_names(L);
+    bind_check(L, user_kernel_init(kernel, &records));
     bind_push_function(L, lua_pushfstring(L, "kernel \"%s\"", kernel->text.name), call_kernel, 0);
     lua_setiuservalue(L, 2, CLOSURE);
     lua_settop(L, 2);

@@ -1,5 +1,5 @@
 /* Arrays from nested Lua lists, which may hold scalars and other arrays. */
-#include "bind/arrays.h"
+#include "bind/records.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -34,10 +34,10 @@ static void append_extent(lua_State *L, Shape *shape, int64_t extent) {
 }
 
 /* The shape that the first item at each depth implies. */
-static void discover_shape(lua_State *L, int index, Shape *shape) {
+static void discover_shape(lua_State *L, int index, const Dtype *dtype, Shape *shape) {
     shape->ndim = 0;
     lua_pushvalue(L, index);
-    while (lua_istable(L, -1)) {
+    while (lua_istable(L, -1) && !bind_is_record(L, lua_gettop(L), dtype)) {
         append_extent(L, shape, (int64_t)lua_rawlen(L, -1));
         lua_rawgeti(L, -1, 1);
         lua_remove(L, -2);
@@ -94,7 +94,7 @@ static const Dtype *scalar_dtype(lua_State *L, int index) {
     const Dtype *dtype = NULL;
     if (bind_test_number(L, index, &number))
         return dtype_promote_weak(NULL, number.kind);
-    return bind_test_scalar(L, index, &dtype) ? dtype : NULL;
+    return bind_test_scalar(L, index, &dtype) ? dtype : bind_record_dtype(L, index);
 }
 
 /* Returns false if the item is no scalar. */
@@ -139,8 +139,9 @@ static void check_nothing_follows(Walk *walk, int depth, int list, lua_Integer l
             bind_raise(L, "%s has an item at %lld, but lists count from 1",
                        place_text(walk, depth).text, lua_tointeger(L, -2));
         if (length == 0)
-            bind_raise(L, "%s is a table with named keys, not a list of numbers",
-                       depth ? place_text(walk, depth).text : "the value");
+            bind_raise(
+                L, "%s is a table with named keys, not a list of numbers; records need their dtype",
+                depth ? place_text(walk, depth).text : "the value");
     }
 }
 
@@ -157,6 +158,9 @@ static void visit(Walk *walk, int depth, int item) {
         return;
     }
     lua_Integer length = (lua_Integer)lua_rawlen(L, item);
+    if (walk->dtype && walk->dtype->kind != KIND_RECORD && bind_record_dtype(L, item))
+        bind_raise(L, "cannot convert %s to %s", bind_record_dtype(L, item)->name,
+                   walk->dtype->name);
     if (depth < walk->shape.ndim)
         check_nothing_follows(walk, depth, item, length);
     if (depth == walk->shape.ndim || length != walk->shape.extent[depth])
@@ -178,7 +182,7 @@ static void walk_items(Walk *walk, int index) {
 static void begin_walk(Walk *walk, lua_State *L, int index, const Dtype *dtype) {
     luaL_checkstack(L, MAX_DIMS + LUA_MINSTACK, NULL);
     *walk = (Walk){.L = L, .dtype = dtype};
-    discover_shape(L, index, &walk->shape);
+    discover_shape(L, index, dtype, &walk->shape);
     if (!dtype)
         walk_items(walk, index);
     if (!walk->dtype)
@@ -194,6 +198,7 @@ const Dtype *bind_detect_dtype(lua_State *L, int index) {
 Array *bind_push_from_list(lua_State *L, int index, Device *device, const Dtype *dtype) {
     Walk walk;
     begin_walk(&walk, L, index, dtype);
+    bind_check(L, shape_check(&walk.shape, walk.dtype->itemsize));
     char *host = bind_push_scratch(L, (size_t)shape_size(&walk.shape) * walk.dtype->itemsize);
     walk.cursor = host;
     walk_items(&walk, index);

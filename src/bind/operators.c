@@ -1,6 +1,7 @@
 /* The elementwise functions, and Lua's operators on arrays. */
 #include "kernel/operators.h"
 #include "bind/jobs.h"
+#include "bind/records.h"
 
 #include <string.h>
 
@@ -19,10 +20,13 @@ static const Operator *own_operator(lua_State *L) {
 
 static void read_operands(lua_State *L, Call *call) {
     Device *device = NULL;
+    const Dtype *record = NULL; /* what a table of fields stands for */
     for (int k = 0; k < call->subject->arity; k++) {
         call->arrays[k] = bind_test_array(L, k + 1);
         if (call->arrays[k] && !device)
             device = call->arrays[k]->device;
+        if (call->arrays[k] && call->arrays[k]->dtype->kind == KIND_RECORD)
+            record = call->arrays[k]->dtype;
     }
     for (int k = 0; k < call->subject->arity; k++) {
         const Dtype *dtype = NULL;
@@ -32,7 +36,7 @@ static void read_operands(lua_State *L, Call *call) {
         }
         const void *element = call->arrays[k] ? NULL : bind_test_scalar(L, k + 1, &dtype);
         if (!element && !call->arrays[k])
-            call->arrays[k] = bind_check_array(L, k + 1, device);
+            call->arrays[k] = bind_check_array_as(L, k + 1, device, k > 0 ? record : NULL);
         if (!element)
             dtype = call->arrays[k]->dtype;
         else if (dtype->kind != KIND_RECORD)

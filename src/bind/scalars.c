@@ -1,5 +1,5 @@
 /* Single values on the host: Lua's own numbers, typed scalars, and arrays' elements. */
-#include "bind/arrays.h"
+#include "bind/records.h"
 
 #include <string.h>
 
@@ -48,6 +48,10 @@ void bind_push_scalar(lua_State *L, const Dtype *dtype, const void *element) {
 }
 
 void bind_push_element(lua_State *L, const Dtype *dtype, const void *element) {
+    if (dtype->kind == KIND_RECORD) {
+        bind_push_record(L, dtype, element);
+        return;
+    }
     Number number = number_load(dtype, element);
     if (number.kind == KIND_FLOAT)
         lua_pushnumber(L, number.re);
@@ -59,7 +63,17 @@ void bind_push_element(lua_State *L, const Dtype *dtype, const void *element) {
         lua_pushinteger(L, number.integer);
 }
 
+static Number number_of(lua_State *L, const Scalar *scalar, const Dtype *wanted) {
+    if (scalar->dtype->kind == KIND_RECORD)
+        bind_raise(L, "cannot convert %s to %s", scalar->dtype->name, wanted->name);
+    return number_load(scalar->dtype, scalar->element);
+}
+
 void bind_check_element(lua_State *L, int index, const Dtype *dtype, void *element) {
+    if (dtype->kind == KIND_RECORD) {
+        bind_check_record(L, index, dtype, false, element);
+        return;
+    }
     Number number;
     if (!bind_test_number(L, index, &number)) {
         const Scalar *scalar = bind_test_object(L, index, CLASS_SCALAR);
@@ -69,13 +83,24 @@ void bind_check_element(lua_State *L, int index, const Dtype *dtype, void *eleme
             memcpy(element, scalar->element, dtype->itemsize);
             return;
         }
-        number = number_load(scalar->dtype, scalar->element);
+        number = number_of(L, scalar, dtype);
     }
     bind_check(L, number_check_fit(number, dtype));
     number_store(number, dtype, element);
 }
 
+static bool cast_record(lua_State *L, int index, const Dtype *dtype, void *element) {
+    Number number;
+    bool is_one = bind_is_record(L, index, dtype) || bind_test_number(L, index, &number) ||
+                  bind_test_object(L, index, CLASS_SCALAR);
+    if (is_one)
+        bind_check_record(L, index, dtype, true, element);
+    return is_one;
+}
+
 bool bind_cast_element(lua_State *L, int index, const Dtype *dtype, void *element) {
+    if (dtype->kind == KIND_RECORD)
+        return cast_record(L, index, dtype, element);
     Number number;
     if (bind_test_number(L, index, &number)) {
         if (number.kind == KIND_SIGNED ? dtype_is_integer(dtype)
@@ -90,6 +115,6 @@ bool bind_cast_element(lua_State *L, int index, const Dtype *dtype, void *elemen
     if (scalar->dtype == dtype)
         memcpy(element, scalar->element, dtype->itemsize);
     else
-        number_store(number_load(scalar->dtype, scalar->element), dtype, element);
+        number_store(number_of(L, scalar, dtype), dtype, element);
     return true;
 }

@@ -16,7 +16,7 @@ typedef enum {
 
 /* The binding's user values: each class's metatable, then these tables. */
 typedef enum {
-    SLOT_DTYPES = CLASS_NONE + 1, /* the object for each Dtype, by address */
+    SLOT_DTYPES = CLASS_NONE + 1, /* by address: each Dtype's object, and what records keep */
     SLOT_MODULE,
     SLOT_METHODS,
     SLOT_OPERATORS,
@@ -27,6 +27,7 @@ typedef enum {
 typedef struct {
     const void *metatables[CLASS_NONE];
     bool closed;
+    struct RecordName *record_names;
     Context context;
 } Binding;
 
@@ -90,6 +91,7 @@ int bind_concatenate(lua_State *L);
 
 /* The parts of the module. bind_open_arrays needs the operators, and bind_open_library the rest. */
 void bind_open_dtypes(lua_State *L, const BindTables *tables);
+void bind_open_records(lua_State *L, const BindTables *tables);
 void bind_open_complex(lua_State *L, const BindTables *tables);
 void bind_open_shapes(lua_State *L);
 void bind_open_make(lua_State *L, const BindTables *tables);

@@ -155,8 +155,13 @@ static void print_members(const Program *program, const PlanForm *form, const St
 
 void functor_print(const Program *program, const PlanForm *form, Text *out) {
     text_append(out, "\nstruct _Scalars {\n");
-    for (int k = 0; k < program->scalar_count; k++)
-        text_printf(out, "    %s _s%d;\n", program->scalar_ports[k]->ctype, k);
+    for (int k = 0; k < program->scalar_count; k++) {
+        const Port *port = program->scalar_ports[k];
+        /* A user's own declaration may be less aligned than its dtype. */
+        if (port->dtype && port->dtype->kind == KIND_RECORD)
+            text_printf(out, "    alignas(%zu)\n", port->dtype->alignment);
+        text_printf(out, "    %s _s%d;\n", port->ctype, k);
+    }
     text_append(out, "};\n");
     for (int step = 0; step < program->step_count; step++)
         if (program_reduces_rows_at(program, step)) {

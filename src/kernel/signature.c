@@ -37,7 +37,7 @@ static Status spell(const Token *tokens, int count, char name[NAME_BYTES]) {
     return STATUS_OK;
 }
 
-static bool is_placeholder(const char *name) {
+bool signature_is_placeholder(const char *name) {
     return name[0] >= 'A' && name[0] <= 'Z' && name[1 + strspn(name + 1, "0123456789")] == '\0';
 }
 
@@ -86,7 +86,7 @@ static Status parse_type(Signature *signature, const Token *tokens, int count,
                         : TYPE_FIXED;
     if (form == TYPE_FIXED) {
         TRY(spell(tokens, count, name));
-        if (is_placeholder(name))
+        if (signature_is_placeholder(name))
             return add_placeholder(signature, name, type);
         NamedDtype fixed = find_fixed(name, records);
         if (!fixed.dtype)

@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     NamedDtype (*find)(void *script, const char *name); /* a NULL dtype if there is none */
     const char *(*ctype)(void *script, const Dtype *dtype);
+    const Dtype *(*known)(void *script, int number); /* oldest first; NULL after the last */
     void *script;
 } RecordNames;
 
@@ -48,6 +49,8 @@ typedef struct {
     Type types[MAX_TYPES];
     char placeholders[MAX_PLACEHOLDERS][NAME_BYTES];
 } Signature;
+
+bool signature_is_placeholder(const char *name);
 
 /* `records` may be NULL, here and below. */
 Status signature_add_parameters(Signature *signature, const char *list, bool outputs,

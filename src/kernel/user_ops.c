@@ -3,6 +3,7 @@
 #include "kernel/module.h"
 #include "kernel/program.h"
 #include "kernel/tokens.h"
+#include "kernel/user_records.h"
 #include "kernel/user_source.h"
 
 #include <stdio.h>
@@ -18,13 +19,11 @@ typedef struct {
     Variant *variant;
     OpDefinition op; /* for each element */
     char whole_ctypes[MAX_PARAMETERS][CTYPE_BYTES];
-    Text title, preamble, text, reducer_text;
+    Text title, preamble, registered, text, reducer_text;
 } Writer;
 
 static const char *ctype_of(const Writer *writer, const Dtype *dtype) {
-    return dtype->kind == KIND_RECORD && writer->records
-               ? writer->records->ctype(writer->records->script, dtype)
-               : dtype->ctype;
+    return records_ctype_in(writer->records, dtype, writer->kernel->text.preamble);
 }
 
 static const char *type_ctype(const Writer *writer, int type, const Dtype *dtype) {
@@ -43,14 +42,29 @@ static void name_dtype(Writer *writer, const Dtype *dtype) {
 
 /* A named struct is declared in any kernel whose text mentions it. */
 static void name_records_in(Writer *writer, const char *text) {
-    while (writer->records && text && *text) {
-        Token token = token_next(&text);
-        char name[NAME_BYTES];
-        if (!token_is_name(token) || token.length >= sizeof name)
-            continue;
-        snprintf(name, sizeof name, "%.*s", (int)token.length, token.start);
-        name_dtype(writer, writer->records->find(writer->records->script, name).dtype);
+    for (NamedDtype found; records_next_mention(writer->records, &text, &found);) {
+        name_dtype(writer, found.dtype);
+        if (!records_may_declare(writer->kernel->text.preamble, found.ctype))
+            records_print_registered(found, NULL, &writer->registered);
     }
+}
+
+static void write_registered(Writer *writer) {
+    const Signature *signature = writer->signature;
+    for (const Type *type = signature->types; type < signature->types + signature->type_count;
+         type++)
+        if (type->form == TYPE_FIXED)
+            records_print_registered(type->fixed, writer->kernel->text.preamble,
+                                     &writer->registered);
+    for (int k = 0; k < signature->placeholder_count; k++) {
+        const Dtype *dtype = writer->placeholders[k];
+        if (dtype)
+            records_print_registered((NamedDtype){dtype, ctype_of(writer, dtype)},
+                                     writer->kernel->text.preamble, &writer->registered);
+    }
+    writer->preamble.failed |= writer->registered.failed;
+    if (writer->registered.length > 0)
+        text_append(&writer->preamble, writer->registered.data);
 }
 
 static Port parameter_port(Writer *writer, int k) {
@@ -292,6 +306,7 @@ static Status define_ops(Writer *writer) {
         name_records_in(writer, parts[k]);
     write_title(writer);
     write_preamble(writer);
+    write_registered(writer);
     writer->op.preamble = writer->preamble.data;
     writer->op.keep = text->keep;
     add_inputs(writer);
@@ -318,6 +333,7 @@ Status user_ops_define(const UserKernel *kernel, const Dtype *const *placeholder
     Status status = define_ops(&writer);
     text_free(&writer.title);
     text_free(&writer.preamble);
+    text_free(&writer.registered);
     text_free(&writer.text);
     text_free(&writer.reducer_text);
     return status;

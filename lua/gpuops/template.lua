@@ -1,0 +1,64 @@
+-- Kernel text with ${names} in it.
+local core = require "gpuops.core"
+local gpu = require "gpuops.own"
+local values = require "gpuops.values"
+
+local template = {}
+
+local function text_of(value, name)
+    if type(value) == "string" then
+        return value
+    elseif core.is_dtype(value) then
+        return gpu.dtype_to_ctype(value)
+    elseif math.type(value) == "integer" and value > -(1 << 31) and value < 1 << 31 then
+        return gpu.c_constant(value, gpu.int32)
+    elseif values.is_weak(value) or core.is_scalar(value) or core.is_record(value) then
+        return gpu.c_constant(value)
+    end
+    return core.raise("${%s} is %s; it must be a dtype, a string or a scalar", name,
+        core.describe(value))
+end
+
+local function look_up(names, path)
+    local value = names
+    for key in (path .. "."):gmatch "(.-)%." do
+        if type(value) ~= "table" and not core.is_dtype(value) then
+            return nil
+        end
+        value = value[key]
+    end
+    return value
+end
+
+---The text with each `${name}` or `${name.key}` replaced by its value in C.
+---@param text string
+---@param names table<string, any>
+---@return string
+function template.render(text, names)
+    return (text:gsub("%${([^{}\n]*)(}?)", function(inside, closer)
+        local name = inside:match "^%s*(.-)%s*$"
+        if closer == "" then
+            core.raise("${%s has no closing brace", name)
+        end
+        local value = look_up(names, name)
+        if value == nil then
+            core.raise("no value is given for ${%s}", name)
+        end
+        return text_of(value, name)
+    end))
+end
+
+---The text with dtypes, strings and numbers in the places of its `${names}`.
+---@param text string
+---@param names? table<string, any>
+---@return string
+function template.template(text, names)
+    if type(text) ~= "string" then
+        core.raise("the text must be a string, not %s", core.describe(text))
+    elseif names ~= nil and type(names) ~= "table" then
+        core.raise("expected a table of names, not %s", core.describe(names))
+    end
+    return template.render(text, names or {})
+end
+
+return template
