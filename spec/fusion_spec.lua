@@ -64,7 +64,8 @@ describe("elementwise work", function()
         local shared = x + 1
         local a, b = shared * x, shared - x
         assert.equal(1, launches(function() assert.same({ a, "text", b }, { gpu.eval(a, "text", b) }) end))
-        assert.equal(0, launches(function() assert.same({ { 2, 6, 12 }, { 1, 1, 1 } }, { a:totable(), b:totable() }) end))
+        assert.is_false(is_pending(a) or is_pending(b))
+        assert.same({ { 2, 6, 12 }, { 1, 1, 1 } }, { a:totable(), b:totable() })
     end)
 
     it("is shown by explain, which runs nothing, and whose text has no scalar", function()
@@ -103,6 +104,18 @@ describe("elementwise work", function()
         assert.equal(0, launches(function() for k = 1, 11 do y = y + floats { k, k, k } + x end end))
         assert.equal(1, launches(function() y = y + floats { 1, 1, 1 } end))
         assert.same({ 79, 91, 103 }, y:totable())
+    end)
+
+    it("is cut through all of a loop's variables at once", function()
+        local position, speed = gpu.eval(gpu.zeros(1 << 18, "int32"), gpu.ones(1 << 18, "int32"))
+        local work = counted(function()
+            for _ = 1, 301 do
+                speed = speed - position
+                position = position + speed
+            end
+        end)
+        assert.equal(602 // 128, work.launches)
+        assert.same({ 1, 1 }, { position[1], speed[1] })
     end)
 
     it("compiles a handful of kernels for a loop that builds on its last result", function()
@@ -283,7 +296,15 @@ describe("a script", function()
 
     it("compiles 32 fused kernels freely, and further ones only once they have earned it", function()
         local env = { GPUOPS_CACHE_DIR = temp.folder(), GPUOPS_FUSE = "1" }
-        assert.equal(("140\t%d\t%d\n"):format(32 + 2, 32 + 8 * 6), output_of(MANY_STRUCTURES, env))
+        assert.equal(("140\t%d\t%d\nearned\n"):format(32 + 2, 32 + 8 * 6), output_of(MANY_STRUCTURES .. [[
+            local large, rounds = gpu.eval(gpu.ones(1 << 22, "int32")), 0
+            repeat
+                local before = gpu.stats().launches
+                gpu.eval(large * 2 + 1)
+                rounds = rounds + 1
+            until gpu.stats().launches == before + 1 or rounds == 1e5
+            print(rounds > 1 and rounds < 1e5 and "earned" or rounds)
+        ]], env))
         env.GPUOPS_FUSE = "always"
         assert.equal("140\t40\t40\n", output_of(MANY_STRUCTURES, env))
     end)

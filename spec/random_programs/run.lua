@@ -157,6 +157,21 @@ function steps.operate()
     keep(model.new(operator[1](a.array, argument(b)), computed(operator[2], a, b)))
 end
 
+-- A loop over two variables, long enough to be cut.
+function steps.iterate()
+    if random(8) > 1 then
+        return
+    end
+    local a = any_array()
+    local b = array_like(a.rows, a.columns, a.dtype)
+    for _ = 1, random(2) * 35 do
+        a = model.new(a.array * -1, computed(multiply[2], a, -1))
+        b = model.new(b.array + a.array, computed(add[2], b, a))
+    end
+    keep(a)
+    keep(b)
+end
+
 function steps.inexact()
     local a = any_array()
     keep(model.new(choose { gpu.sin, gpu.tanh }(a.array), unknown))
@@ -296,7 +311,7 @@ end
 local weighted_steps = {}
 for name in pairs(steps) do
     local weight = ({ operate = 12, create = 3, view = 2, assign = 2, assign_expression = 2, read = 2, reduce = 2,
-        free = 2, inexact = wide and 1 or 0 })[name] or 1
+        free = 2, inexact = wide and 1 or 0, iterate = wide and 0 or 1 })[name] or 1
     for _ = 1, weight do
         table.insert(weighted_steps, name)
     end

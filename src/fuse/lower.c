@@ -7,6 +7,8 @@
 
 /* Fused kernels that a script may compile before each further one has to earn its compile. */
 enum { FREE_COMPILES = 32 };
+/* So many steps take about as long to compile as the rest of a kernel does. */
+enum { STEPS_PER_COMPILE = 24 };
 
 enum { MOST_ROW_REDUCTIONS = 6 };
 
@@ -248,6 +250,7 @@ static Status find_kernel(Lowering *lowering, const Plan *plan, FunctionHandle *
         bytes *= (double)shape_size(&program->shape);
         seconds_lost =
             fused * device->limits.launch_seconds + 2 * bytes / device->limits.bytes_per_second;
+        seconds_lost /= 1 + (double)fused / STEPS_PER_COMPILE;
         may_wait = bytes < (double)SIZE_MAX / 2 && memory_is_ample(device, (size_t)bytes);
     }
     int64_t compiles = context->counts.compiles;

@@ -1,10 +1,14 @@
 #include "fuse/store.h"
 
 #include "fuse/lower.h"
+#include "fuse/memory.h"
 
 #include <string.h>
 
-enum { MOST_NODES = 127, MOST_INPUTS = 12, MOST_ROOTS = 32 };
+enum { MOST_NODES = 127, MOST_INPUTS = 12, MOST_ROOTS = 32, MOST_LOOP_VARIABLES = 12 };
+
+/* About what it takes a script to make one node, and its collector to free it. */
+static const double NODE_SECONDS = 1e-6;
 
 typedef struct {
     bool ran, full;
@@ -158,6 +162,58 @@ static bool is_heavy(Weight weight) {
     return weight.nodes > MOST_NODES || weight.inputs > MOST_INPUTS;
 }
 
+/* A collection must cost less than running the nodes one by one would have. */
+static bool is_worth_collecting(const Context *context, const Value *value, int nodes) {
+    const Limits *limits = &value->tenancy->device->limits;
+    double seconds_each =
+        NODE_SECONDS + limits->launch_seconds + 2 * (double)value->bytes / limits->bytes_per_second;
+    return context->collection_seconds < nodes * seconds_each;
+}
+
+static bool is_or_reads_stamped(const Node *node, uint64_t stamp) {
+    for (const Link *link = node->links; link < node->links + node->op->is.input_count; link++)
+        if (link_pending(link) && link_pending(link)->stamp == stamp)
+            return true;
+    return node->stamp == stamp;
+}
+
+/* Finds what the script holds among the stamped nodes and those that depend on them. Returns how
+ * many, or 0 if there are too many to be a loop's variables. */
+static int find_loop_variables(Context *context, uint64_t stamp, Value **found) {
+    int count = 0;
+    size_t bytes = 0;
+    for (Node *node = context->nodes; node; node = node->next) {
+        if (!is_or_reads_stamped(node, stamp))
+            continue;
+        node->stamp = stamp;
+        for (int k = 0; k < node->op->is.output_count; k++) {
+            if (!node->outputs[k] || !node->outputs[k]->buffered)
+                continue;
+            bytes += node->outputs[k]->bytes;
+            if (count == MOST_LOOP_VARIABLES || !memory_is_ample(node->device, bytes))
+                return 0;
+            found[count++] = node->outputs[k];
+        }
+    }
+    return count;
+}
+
+/* Storing only the links would leave a loop's other variables to compute the same nodes again, in
+ * ever new combinations. After a collection, those variables are the values that have buffers. */
+static Status cut(Context *context, const Link *links, int count, const Scale *scale) {
+    Value *values[MOST_LOOP_VARIABLES + MAX_PORTS];
+    int value_count = 0;
+    for (const Link *link = links; link < links + count; link++)
+        if (link_pending(link))
+            values[value_count++] = link->value;
+    if (value_count > 0 && is_worth_collecting(context, values[0], scale->weight.nodes)) {
+        if (context->collected != COLLECT_FULL)
+            return STATUS_COLLECT;
+        value_count += find_loop_variables(context, scale->stamp, values + value_count);
+    }
+    return store_values(context, values, value_count);
+}
+
 Status store_if_heavy(Context *context, const Link *links, int count, int ndim, Weight *weight) {
     *weight = weigh_roughly(links, count);
     if (!is_heavy(*weight))
@@ -167,12 +223,7 @@ Status store_if_heavy(Context *context, const Link *links, int count, int ndim, 
     *weight = scale.weight;
     if (!is_heavy(*weight))
         return STATUS_OK;
-    Value *values[MAX_PORTS];
-    int value_count = 0;
-    for (const Link *link = links; link < links + count; link++)
-        if (link->value)
-            values[value_count++] = link->value;
-    TRY(store_values(context, values, value_count));
+    TRY(cut(context, links, count, &scale));
     *weight = weigh_roughly(links, count);
     return STATUS_OK;
 }
