@@ -43,7 +43,8 @@ local function row_cells(result, peers)
     }, 1, 4, #cells + 1, cells)
 end
 
-local function align(grid)
+-- The lines of a table, given its rows of strings with the heading first.
+function report.align(grid)
     local widths, rule, lines = {}, {}, {}
     for _, cells in ipairs(grid) do
         for column, cell in ipairs(cells) do
@@ -74,7 +75,7 @@ function report.format(results, peers)
             end
         end
     end
-    return table.concat(align(grid), "\n") .. "\n" .. table.concat(failures)
+    return table.concat(report.align(grid), "\n") .. "\n" .. table.concat(failures)
 end
 
 return report

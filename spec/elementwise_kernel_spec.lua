@@ -176,7 +176,8 @@ describe("a pointer-style ElementwiseKernel", function()
     end)
 
     it("loops over a range as C does", function()
-        for _, range in ipairs { { 0, 100, 2 }, { 3, 2999 }, { 2999, -1, -7 }, { 5, 5 }, { 9, 2 }, { 1, 3000, 5000 } } do
+        local ranges = { { 0, 100, 2 }, { 3, 2999 }, { 2999, -1, -7 }, { 5, 5 }, { 9, 2 }, { 1, 3000, 5000 } }
+        for _, range in ipairs(ranges) do
             local out, expected, step = gpu.zeros(3000, "int64"), {}, range[3] or 1
             for i = range[1], range[2] - (step > 0 and 1 or -1), step do
                 expected[i + 1] = i + 1

@@ -47,7 +47,8 @@ describe("past 2^31 elements,", function()
         local matrix = counting { ROWS, COLUMNS }
         assert.equal(0, count_wrong(gpu.eval(matrix[{ {}, { 2, -1 } }] + 1),
             ("(i / %d + i + 1) %% 251 + 1"):format(COLUMNS - 1)))
-        assert.equal(0, count_wrong(gpu.eval(matrix.T + 1), ("(i %% %d * %d + i / %d) %% 251 + 1"):format(ROWS, COLUMNS, ROWS)))
+        assert.equal(0, count_wrong(gpu.eval(matrix.T + 1),
+            ("(i %% %d * %d + i / %d) %% 251 + 1"):format(ROWS, COLUMNS, ROWS)))
         matrix[{ {}, -1 }] = 255
         assert.equal(ROWS, matrix:eq(255):sum())
         assert.equal(255, matrix[{ ROWS, COLUMNS }])

@@ -19,9 +19,10 @@ memcheck)
     exec ./gpuops spec/runner/main.lua "$@"
     ;;
 bench) exec ./gpuops bench/main.lua "$@" ;;
+bench-examples) exec ./gpuops bench/examples.lua ;;
 demo) exec examples/demo/run.sh ./gpuops "${PYTHON:-python3}" ;;
 *)
-    echo "usage: $0 spec [file ...] | memcheck [file ...] | bench [--peers=LIST] [row ...] | demo" >&2
+    echo "usage: $0 spec [file ...] | memcheck [file ...] | bench [--peers=LIST] [row ...] | bench-examples | demo" >&2
     exit 1
     ;;
 esac
