@@ -1,8 +1,9 @@
 -- Prints gpuops beside its peers. From the project's root:
 --
---   gpuops bench/main.lua [--peers=NAME,...|none] [row ...]
+--   gpuops bench/main.lua [--peers=NAME,...|none] [sweep | programs | row ...]
 --
 -- This process opens no device, so that it cannot speed up the starts that it times.
+local groups = require "bench.sweep"
 local measure = require "bench.measure"
 local report = require "bench.report"
 local shell = require "spec.support.shell"
@@ -50,6 +51,10 @@ local function read_arguments(words)
         else
             row_names[#row_names + 1] = word
         end
+    end
+    local group = gpu_number and #row_names == 1 and groups[row_names[1]]
+    if group then
+        return group, peers == suite.peers and group[1].peers or peers
     end
     return #row_names > 0 and choose("row", suite.rows, row_names) or suite.rows, peers
 end

@@ -62,6 +62,23 @@ function report.align(grid)
     return lines
 end
 
+local function summarize(results, peers)
+    local lines = {}
+    for _, peer in ipairs(peers) do
+        local logs, count = 0, 0
+        for _, result in ipairs(results) do
+            if number_only(result.times.gpuops) and number_only(result.times[peer]) then
+                logs, count = logs + math.log(result.times.gpuops / result.times[peer]), count + 1
+            end
+        end
+        if count > 1 then
+            lines[#lines + 1] = ("\ngpuops / %s, geometric mean of %d rows: %.2f"):format(
+                peer, count, math.exp(logs / count))
+        end
+    end
+    return table.concat(lines)
+end
+
 -- Each result is { row =, times = (by contender), floor =, target = }. Failures follow the table.
 function report.format(results, peers)
     local heading = { "Workload", "Floor", table.unpack(peers) }
@@ -75,7 +92,8 @@ function report.format(results, peers)
             end
         end
     end
-    return table.concat(report.align(grid), "\n") .. "\n" .. table.concat(failures)
+    return table.concat(report.align(grid), "\n") .. "\n" .. summarize(results, peers)
+        .. table.concat(failures)
 end
 
 return report

@@ -44,6 +44,14 @@ local function process(name, kind, milliseconds, peers)
     return { name = name, process = kind, target = 1000 * milliseconds, peers = peers }
 end
 
+-- 512 MB, to or from ordinary host memory, at 12 GB/s.
+local function transfer(name, dtype)
+    return {
+        name = name, target = 4 * N / 12e3, inputs = several(1, dtype, N), batch = 1,
+        peers = { "cupy", "torch" },
+    }
+end
+
 local matrix = floats(1, ROWS, 2 * ROWS)
 local tall_matrix = floats(1, N // 4, 4)
 
@@ -64,6 +72,7 @@ local gpu_rows = {
     large("sum_cols", 188, 4, matrix),
     large("sum_short_rows", 235, 5, tall_matrix, { work = "sum_rows" }),
     large("sum_few_cols", 188, 4, tall_matrix, { work = "sum_cols", batch = 5 }),
+    large("softmax", 377, 8, floats(1, N // 4096, 4096)),
     large("cumsum", 520, 8, floats(1, N)),
     large("take", 1150, 3, { floats(1, N)[1], several(1, "int32", N // 4)[1] }, { batch = 5 }),
     large("mask", 600, 6, floats(1, N), { batch = 5, peers = { "cupy", "torch" } }),
@@ -77,6 +86,8 @@ local gpu_rows = {
         name = "small_user_reduction", work = "user_reduction_to_host", target = 14,
         inputs = floats(1, SMALL), batch = 2000, peers = { "cupy" },
     },
+    transfer("upload", "host"),
+    transfer("download", "float32"),
     process("start_warm", "warm", 350, { "cupy" }),
     process("start_cold", "cold", 700, { "cupy" }),
     process("one_more_kernel", "compile", 120, { "cupy" }),

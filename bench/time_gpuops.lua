@@ -2,6 +2,7 @@
 -- microseconds a call for each. It stops at an error, which may have left the device unusable.
 local gpu = require "gpuops"
 local median = require "bench.median"
+local sweep_work = require "bench.sweep_work"
 local workloads = require "bench.workloads"
 
 local WARM_UP_CALLS, BATCHES = 3, 7
@@ -23,7 +24,14 @@ local DRAWS = {
         .. "uniform(2ull * i + 1, seed) + 0.5f)",
 }
 
+local DRAWN_AS = { float16 = "float32", float64 = "float32", complex128 = "complex64" }
+
 local function make_input(dtype, extents, seed, extent_indexed)
+    if dtype == "host" then
+        return make_input("float32", extents, seed, 0):to "cpu"
+    elseif DRAWN_AS[dtype] then
+        return gpu.eval(make_input(DRAWN_AS[dtype], extents, seed, 0):astype(dtype))
+    end
     local shape, size = {}, 1
     for extent in extents:gmatch "%d+" do
         shape[#shape + 1] = tonumber(extent)
@@ -37,10 +45,17 @@ local function make_input(dtype, extents, seed, extent_indexed)
 end
 
 local function time_job(job)
-    local name, batch = job:match "^(%S+) (%d+)"
-    local work, inputs = workloads[name], {}
+    local name, numbers, batch = job:match "^([%w_]+)/?(%S*) (%d+)"
+    local work, inputs = workloads[name] or sweep_work[name], {}
     for dtype, extents in job:gmatch "(%w+):(%S+)" do
         inputs[#inputs + 1] = make_input(dtype, extents, #inputs + 1, inputs[1] and #inputs[1] or 0)
+    end
+    if numbers ~= "" then
+        local list = {}
+        for number in numbers:gmatch "%d+" do
+            list[#list + 1] = tonumber(number)
+        end
+        inputs[#inputs + 1] = list
     end
     local function seconds_a_call(calls)
         local start = gpu.clock()

@@ -5,6 +5,9 @@ import statistics
 import sys
 import time
 
+import numpy
+
+import sweep_work
 import workloads
 
 WARM_UP_CALLS, BATCHES = 3, 7
@@ -14,6 +17,11 @@ class Peer:
     """A subclass gives `xp` and `uniform`, which draws float32 from [0, 1)."""
 
     def random(self, dtype, shape):
+        if dtype == "host":
+            return numpy.random.default_rng(0).random(shape, dtype=numpy.float32)
+        if dtype in ("float16", "float64", "complex128"):
+            drawn = self.random("complex64" if dtype == "complex128" else "float32", shape)
+            return self.xp.asarray(drawn, dtype=getattr(self.xp, dtype))
         if dtype == "uint8":
             return self.xp.asarray(100 * self.uniform(shape), dtype=self.xp.uint8)
         if dtype == "complex64":
@@ -35,8 +43,6 @@ class Peer:
 
 class NumPy(Peer):
     def __init__(self):
-        import numpy
-
         self.xp = numpy
         self.uniform = functools.partial(numpy.random.default_rng(0).random, dtype=numpy.float32)
 
@@ -114,8 +120,11 @@ def make_inputs(peer, descriptions):
 
 def time_job(peer, job):
     work, batch, *descriptions = job.split()
-    function = peer.prepare(getattr(workloads, work))
+    work, _, numbers = work.partition("/")
+    function = peer.prepare(getattr(workloads, work, None) or getattr(sweep_work, work))
     inputs = make_inputs(peer, descriptions)
+    if numbers:
+        inputs.append(tuple(int(number) for number in numbers.split(",")))
 
     def seconds_a_call(calls):
         start = time.perf_counter()

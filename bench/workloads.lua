@@ -80,6 +80,20 @@ function workloads.mask(a)
     return gpu.eval(a[a:gt(1)])
 end
 
+function workloads.softmax(x)
+    local along_rows = { axis = 2, keepdims = true }
+    local powers = gpu.exp(x - x:max(along_rows))
+    return gpu.eval(powers / powers:sum(along_rows))
+end
+
+function workloads.upload(host)
+    return host:to "cuda"
+end
+
+function workloads.download(a)
+    return a:to "cpu"
+end
+
 local squared_difference = gpu.ElementwiseKernel("T x, T y", "T z", "z = (x - y) * (x - y)")
 
 local length = gpu.ReductionKernel {

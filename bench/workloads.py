@@ -70,6 +70,19 @@ def sum_cols(xp, a):
     return a.sum(0)
 
 
+def softmax(xp, x):
+    powers = xp.exp(x - xp.amax(x, axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+def upload(xp, host):
+    return xp.from_numpy(host).cuda() if xp.__name__ == "torch" else xp.asarray(host)
+
+
+def download(xp, a):
+    return a.cpu() if xp.__name__ == "torch" else a.get()
+
+
 def cumsum(xp, a):
     return a.cumsum(0)
 

@@ -25,8 +25,9 @@ typedef enum {
 typedef struct {
     SkeletonFamily skeletons;
     size_t memory_bytes;
-    size_t pitch_bytes; /* rows of a pitched array start at multiples of this */
-    int processors;     /* multiprocessors, or host threads */
+    bool in_host_memory; /* the host can use its addresses, and its work is done on return */
+    size_t pitch_bytes;  /* rows of a pitched array start at multiples of this */
+    int processors;      /* multiprocessors, or host threads */
     /* Estimates, which weigh collections and compiles against device work. */
     double bytes_per_second, launch_seconds, compile_seconds;
 } Limits;

@@ -2,9 +2,6 @@
 #include "array/view.h"
 #include "bind/records.h"
 
-/* How much of an array is on the host at a time on its way between devices. */
-enum { TRANSFER_BYTES = 32 << 20 };
-
 /* A larger record is uploaded to be assigned, not passed to the kernel by value. */
 enum { BY_VALUE_BYTES = 256 };
 
@@ -21,14 +18,7 @@ static Array *push_converted(lua_State *L, const Array *source, const Dtype *dty
 
 static Array *push_contiguous_transfer(lua_State *L, const Array *source, Device *device) {
     Array *result = bind_push_empty(L, device, source->dtype, &source->layout.shape, false);
-    size_t total = bind_array_bytes(source);
-    void *host = bind_push_scratch(L, total < TRANSFER_BYTES ? total : TRANSFER_BYTES);
-    for (size_t done = 0; done < total; done += TRANSFER_BYTES) {
-        size_t bytes = total - done < TRANSFER_BYTES ? total - done : TRANSFER_BYTES;
-        BIND_RUN(L, array_download_bytes(bind_context(L), source, done, bytes, host));
-        BIND_RUN(L, array_upload_bytes(bind_context(L), result, done, bytes, host));
-    }
-    lua_pop(L, 1);
+    BIND_RUN(L, array_transfer(bind_context(L), result, source));
     return result;
 }
 

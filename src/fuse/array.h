@@ -59,6 +59,8 @@ Status array_download_bytes(Context *context, const Array *array, size_t offset,
 Status array_upload_bytes(Context *context, const Array *array, size_t offset, size_t bytes,
                           const void *host);
 Status array_zero(Context *context, const Array *array);
+/* From a contiguous array of the same size on another device. */
+Status array_transfer(Context *context, const Array *array, const Array *source);
 
 /* Appends the source of the kernel that array_store would run; nothing for a stored array. */
 Status array_explain(Context *context, const Array *array, Text *source);

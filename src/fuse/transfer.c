@@ -11,6 +11,8 @@ enum {
     SHORT_SPAN_BYTES = 256 << 10,
     /* So few elements come sooner one by one than through a kernel that may need compiling. */
     FEW_ELEMENTS = 8,
+    /* How much of an array is on the host at a time on its way between two GPUs. */
+    RELAY_BYTES = 64 << 20,
 };
 
 /* Stores the array, and orders its stream after other users of its memory. */
@@ -56,6 +58,32 @@ Status array_zero(Context *context, const Array *array) {
     size_t bytes = array->buffer->value->bytes;
     return bytes > 0 ? array->device->backend->zero(array->device, stream->handle, buffer, bytes)
                      : STATUS_OK;
+}
+
+static Status relay(Context *context, const Array *array, const Array *source, size_t total) {
+    char *host = malloc(total < RELAY_BYTES ? total + 1 : RELAY_BYTES);
+    Status status = host ? STATUS_OK : FAIL_HOST_MEMORY();
+    for (size_t done = 0; done < total && status == STATUS_OK; done += RELAY_BYTES) {
+        size_t bytes = total - done < RELAY_BYTES ? total - done : RELAY_BYTES;
+        status = array_download_bytes(context, source, done, bytes, host);
+        if (status == STATUS_OK)
+            status = array_upload_bytes(context, array, done, bytes, host);
+    }
+    free(host);
+    return status;
+}
+
+Status array_transfer(Context *context, const Array *array, const Array *source) {
+    size_t bytes = (size_t)shape_size(&source->layout.shape) * source->dtype->itemsize;
+    const Array *on_host = source->device->limits.in_host_memory ? source : array;
+    if (!on_host->device->limits.in_host_memory)
+        return relay(context, array, source, bytes);
+    Stream *stream = NULL;
+    char *buffer = NULL;
+    TRY(reach(context, on_host, &stream, &buffer));
+    char *host = buffer + on_host->layout.offset;
+    return on_host == source ? array_upload_bytes(context, array, 0, bytes, host)
+                             : array_download_bytes(context, source, 0, bytes, host);
 }
 
 static int64_t offset_of_element(const Layout *layout, int64_t flat) {

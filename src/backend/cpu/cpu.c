@@ -18,6 +18,7 @@ static Status cpu_open(Device *device) {
     TRY(workers_configure(&threads));
     device->limits = (Limits){
         .skeletons = SKELETONS_VECTOR,
+        .in_host_memory = true,
         .memory_bytes = host_memory_bytes(),
         .pitch_bytes = 64,
         .processors = threads,

@@ -2,6 +2,7 @@
 
 #include "backend/cuda/driver.h"
 #include "backend/cuda/launch.h"
+#include "backend/cuda/transfer.h"
 
 static Gpu gpus[MAX_DEVICES];
 
@@ -105,25 +106,6 @@ static Status cuda_allocate_mapped(Device *device, size_t bytes, void **address)
     unsigned flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
     RETURN_IN_CONTEXT(device, driver.cuMemHostAlloc(address, bytes, flags),
                       "cannot allocate mapped host memory");
-}
-
-/* A copy returns before it is done whenever the host's memory happens to be pinned. */
-static CUresult finished(CUresult started, CUstream stream) {
-    return started == CUDA_SUCCESS ? driver.cuStreamSynchronize(stream) : started;
-}
-
-static Status cuda_upload(Device *device, StreamHandle stream, void *to, const void *from,
-                          size_t bytes) {
-    RETURN_IN_CONTEXT(
-        device, finished(driver.cuMemcpyHtoDAsync((CUdeviceptr)to, from, bytes, stream), stream),
-        "cannot copy to the GPU");
-}
-
-static Status cuda_download(Device *device, StreamHandle stream, void *to, const void *from,
-                            size_t bytes) {
-    RETURN_IN_CONTEXT(
-        device, finished(driver.cuMemcpyDtoHAsync(to, (CUdeviceptr)from, bytes, stream), stream),
-        "cannot copy from the GPU");
 }
 
 static Status cuda_copy(Device *device, StreamHandle stream, void *to, const void *from,
