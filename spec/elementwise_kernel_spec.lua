@@ -84,7 +84,7 @@ describe("a value-style ElementwiseKernel", function()
     it("reads and writes given outputs at once, and returns them", function()
         local total, x = floats { 1, 2, 3 }, floats { 10, 20, 30 }
         assert.equal(1, counted(function() assert.equal(total, accumulate(x, total)) end).launches)
-        accumulate(100, total)
+        accumulate(100, { out = total })
         assert.same({ 111, 122, 133 }, total:totable())
     end)
 
@@ -267,6 +267,13 @@ describe("a placeholder", function()
         expect.error(function() convert(floats { 1 }) end, 'kernel "convert"', "placeholder T2")
     end)
 
+    it("follows its arrays rather than its typed scalars", function()
+        local y = shift(floats { 1 }, gpu.float64(0.5))
+        assert.same({ "float32", 1.5 }, { y.dtype.name, y[1] })
+        expect.error(function() shift(longs { 1 }, gpu.float64(0.5)) end, "0.5", "int64")
+        expect.error(function() shift(gpu.int8(1), gpu.float64(0.5)) end, "disagree")
+    end)
+
     it("needs its arrays to agree", function()
         expect.error(function() shift(floats { 1 }, gpu.ones(1)) end, "T", '"x"', "float32", '"k"', "float64")
     end)
@@ -308,6 +315,8 @@ describe("building an ElementwiseKernel", function()
         local out = floats { 0 }
         Kernel("float *y", "y[i] = FACTOR", "fill", { "-DFACTOR=9" })(out)
         assert.same({ 9 }, out:totable())
+        Kernel("float *y", "y[i] = A + B", "fill", "-DA=1 -DB=2")(out)
+        assert.same({ 3 }, out:totable())
     end)
 
     it("leaves the source on disk with keep", function()

@@ -97,6 +97,10 @@ describe("a value-style ReductionKernel", function()
         assert.equal(3, into_b(floats { 1, 2 }))
     end)
 
+    it("takes a post_map_expr that is only a value, and expressions that end in a semicolon", function()
+        assert.equal(5, Kernel("T x", "T y", "x * x;", "a + b;", "sqrt(a);", "0")(floats { 3, 4 }))
+    end)
+
     it("accumulates in the first output's type, unless reduce_type says otherwise", function()
         local function mean(out_params, reduce_type)
             return Kernel { in_params = "T x", out_params = out_params, map_expr = "x", reduce_expr = "a + b",

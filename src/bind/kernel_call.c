@@ -24,10 +24,10 @@ typedef struct {
 } Call;
 
 /* After the arguments on the stack come these, in the order of their names. */
-enum { SIZE, RANGE, AXIS = 1, KEEPDIMS, EXCLUSIVE = KEEPDIMS, OUT };
-static const char *const scan_options[] = {"size", "axis", "exclusive", "out", NULL};
-static const char *const elementwise_options[] = {"size", "range", NULL};
-static const char *const reduction_options[] = {"size", "axis", "keepdims", "out", NULL};
+enum { SIZE, RANGE, AXIS = 1, OUT, KEEPDIMS, EXCLUSIVE = KEEPDIMS, OPTION_COUNT };
+static const char *const scan_options[] = {"size", "axis", "out", "exclusive", NULL};
+static const char *const elementwise_options[] = {"size", "range", "out", NULL};
+static const char *const reduction_options[] = {"size", "axis", "out", "keepdims", NULL};
 
 static bool is_reduction(const Call *call) {
     return call->kernel->text.reduce_expr != NULL;
@@ -72,7 +72,7 @@ static void arrange_stack(Call *call) {
                      call->kernel->text.scan_expr ? scan_options
                      : is_reduction(call)         ? reduction_options
                                                   : elementwise_options);
-    lua_settop(L, call->options + OUT);
+    lua_settop(L, call->options + OPTION_COUNT - 1);
     if (!lua_isnil(L, call->options + OUT)) {
         if (call->count != inputs + 1 || given != inputs)
             bind_raise(L, "out is for a kernel with one output that is not given already");

@@ -40,9 +40,9 @@ static const TextField text_fields[] = {
     "in_params", "out_params", "arguments", "name", "preamble", "options", "keep", "fuse"
 
 static const Builder elementwise = {KEYS(COMMON_KEYS, "operation", "loop_prep", "after_loop"),
-                                    KEYS("in_params", "out_params", "operation", "name"),
-                                    KEYS("arguments", "operation", "name"), KEYS("operation"),
-                                    "elementwise"};
+                                    KEYS("in_params", "out_params", "operation", "name", "options"),
+                                    KEYS("arguments", "operation", "name", "options"),
+                                    KEYS("operation"), "elementwise"};
 
 static const Builder reduction = {
     KEYS(COMMON_KEYS, "dtype_out", "map_expr", "reduce_expr", "post_map_expr", "neutral",

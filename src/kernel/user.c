@@ -125,12 +125,21 @@ static int placeholder_of(const Signature *signature, int k) {
     return type->form == TYPE_PLACEHOLDER ? type->of[0] : -1;
 }
 
+static bool has_array_for(const Signature *signature, const Argument *arguments, int placeholder) {
+    for (int k = 0; k < signature->parameter_count; k++)
+        if (argument_is_array(&arguments[k]) && placeholder_of(signature, k) == placeholder)
+            return true;
+    return false;
+}
+
+/* Arrays decide a placeholder; typed scalars do where it has no array. */
 static Status bind_strong(const Signature *signature, const Argument *arguments,
                           const Dtype **bound) {
     int bound_by[MAX_PLACEHOLDERS] = {0};
     for (int k = 0; k < signature->parameter_count; k++) {
         int number = placeholder_of(signature, k);
-        if (number < 0 || !arguments[k].dtype || arguments[k].kind == ARGUMENT_WEAK_SCALAR)
+        if (number < 0 || !arguments[k].dtype || arguments[k].kind == ARGUMENT_WEAK_SCALAR ||
+            (!argument_is_array(&arguments[k]) && has_array_for(signature, arguments, number)))
             continue;
         if (bound[number] && bound[number] != arguments[k].dtype)
             return FAIL("the arguments for %s disagree: \"%s\" has dtype %s and \"%s\" has %s; "

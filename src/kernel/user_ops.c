@@ -233,6 +233,23 @@ static void write_map(Writer *writer, Port accumulator) {
     text_append(out, "}\n");
 }
 
+/* Text that does not name the only output is its value. */
+static void print_post_map(const Writer *writer, const OpDefinition *reducer, Text *out) {
+    const char *text = writer->kernel->text.post_map_expr;
+    const char *name = writer->signature->parameters[writer->kernel->input_count].name;
+    name = strcmp(name, "a") == 0 ? "_out" : name;
+    if (reducer->output_count > 1 || text_mentions(text, name)) {
+        user_source_print("post_map_expr", text, ";", out);
+        return;
+    }
+    text_printf(out, "    %s = gpuops::cast<%s>(", name,
+                reducer->ports[reducer->input_count].ctype);
+    if (text)
+        user_source_print("post_map_expr", text, ");", out);
+    else
+        text_append(out, "a);\n");
+}
+
 static void write_reducer(Writer *writer, OpDefinition *reducer) {
     const UserText *text = &writer->kernel->text;
     Text *out = &writer->reducer_text;
@@ -248,13 +265,7 @@ static void write_reducer(Writer *writer, OpDefinition *reducer) {
     text_append(out, "    }\n    GPUOPS_INLINE void finish(_Accumulator a");
     add_outputs(writer, reducer, true, out);
     text_append(out, ") const {\n" DECLARE_IND);
-    const char *first = writer->signature->parameters[writer->kernel->input_count].name;
-    if (text->post_map_expr)
-        user_source_print("post_map_expr", text->post_map_expr, ";", out);
-    else
-        text_printf(out, "    %s = gpuops::cast<%s>(a);\n",
-                    strcmp(first, "a") == 0 ? "_out" : first,
-                    reducer->ports[reducer->input_count].ctype);
+    print_post_map(writer, reducer, out);
     text_append(out, "    }\n};\n");
 }
 

@@ -6,7 +6,8 @@
 
 void user_source_print(const char *label, const char *text, const char *closer, Text *out) {
     int length = (int)strlen(text);
-    while (length > 0 && strchr(" \t\r\n", text[length - 1]))
+    bool is_expression = closer[0] == ')';
+    while (length > 0 && strchr(is_expression ? "; \t\r\n" : " \t\r\n", text[length - 1]))
         length--;
     const char *newline = memrchr(text, '\n', (size_t)length),
                *last_line = newline ? newline : text;
