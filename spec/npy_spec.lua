@@ -121,7 +121,7 @@ describe("load", function()
         ["strings"] = npy_bytes(header("'<U5'", "(1,)")),
         ["datetimes"] = npy_bytes(header("'<M8[ns]'", "(1,)")),
         ["'<f16'"] = npy_bytes(header("'<f16'", "(1,)")),
-        ["structured"] = npy_bytes(header("[('x', '<f4')]", "(1,)")),
+        ["field 'x'"] = npy_bytes(header("[('x', '<U4')]", "(1,)")),
         ["no 'shape'"] = npy_bytes "{'descr': '<f4', 'fortran_order': False}",
     } do
         it("names the path and the cause: " .. cause, function()

@@ -1,5 +1,5 @@
 /* gpu.load and gpu.save. */
-#include "bind/bind.h"
+#include "bind/records.h"
 #include "io/file.h"
 #include "io/npy.h"
 
@@ -24,7 +24,7 @@ static int close_job(lua_State *L) {
 
 static FileJob *push_job(lua_State *L, const char *path) {
     FileJob *job = lua_newuserdatauv(L, sizeof *job, 0);
-    *job = (FileJob){.path = path};
+    *job = (FileJob){.path = path, .transfer.names = bind_record_names(L)};
     if (luaL_newmetatable(L, "gpuops.file_job")) {
         lua_pushcfunction(L, close_job);
         lua_setfield(L, -2, "__close");

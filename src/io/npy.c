@@ -27,60 +27,49 @@ static Status need_chunk(NpyTransfer *transfer) {
 
 void npy_transfer_close(NpyTransfer *transfer) {
     array_release(&transfer->elements);
+    npy_stored_free(&transfer->header.stored);
     free(transfer->chunk);
     *transfer = (NpyTransfer){0};
 }
 
 /* Loading -------------------------------------------------------------------------------------- */
 
+static size_t stored_bytes(const NpyHeader *header) {
+    return (size_t)shape_size(&header->shape) * header->stored.itemsize;
+}
+
 static Status fail_truncated(const NpyHeader *header, size_t present) {
     return FAIL("truncated: %s of shape %s takes %zu bytes, but %zu follow the header",
-                header->dtype->name, shape_text(&header->shape).text, data_bytes(header), present);
+                header->dtype->name, shape_text(&header->shape).text, stored_bytes(header),
+                present);
 }
 
 static Status read_header(NpyTransfer *transfer, ByteSource *source) {
     size_t lead, rest, length;
-    NpyHeader header;
+    NpyHeader *header = &transfer->header;
     TRY(source->read(source, transfer->chunk, NPY_LEAD_BYTES, &lead));
     TRY(npy_header_length(transfer->chunk, lead, &length));
     TRY(source->read(source, transfer->chunk + lead, length - lead, &rest));
-    TRY(npy_header_parse(transfer->chunk, lead + rest, &header));
-    if (source->size != SOURCE_SIZE_UNKNOWN && (size_t)source->size < length + data_bytes(&header))
-        return fail_truncated(&header, (size_t)source->size - length);
-    transfer->header = header;
-    return STATUS_OK;
+    TRY(npy_header_parse(transfer->chunk, lead + rest, header));
+    if (source->size != SOURCE_SIZE_UNKNOWN && (size_t)source->size < length + stored_bytes(header))
+        return fail_truncated(header, (size_t)source->size - length);
+    return npy_dtype_recognize(&transfer->names, &header->dtype, &header->stored);
 }
 
-static void swap_bytes(void *words, size_t bytes, size_t word_bytes) {
-    if (word_bytes == 2)
-        for (uint16_t *word = words, *end = word + bytes / 2; word < end; word++)
-            *word = __builtin_bswap16(*word);
-    else if (word_bytes == 4)
-        for (uint32_t *word = words, *end = word + bytes / 4; word < end; word++)
-            *word = __builtin_bswap32(*word);
-    else if (word_bytes == 8)
-        for (uint64_t *word = words, *end = word + bytes / 8; word < end; word++)
-            *word = __builtin_bswap64(*word);
-}
-
-/* Kernels count on every bool being 0 or 1. */
-static void normalize_bools(char *bools, size_t count) {
-    for (size_t index = 0; index < count; index++)
-        bools[index] = (char)(bools[index] != 0);
-}
-
+/* Elements that must be repacked are read into the second half of the chunk. */
 static Status stage_chunk(NpyTransfer *transfer, ByteSource *source) {
     const NpyHeader *header = &transfer->header;
-    size_t left = data_bytes(header) - transfer->done;
-    size_t wanted = left < CHUNK_BYTES ? left : CHUNK_BYTES, given;
-    TRY(source->read(source, transfer->chunk, wanted, &given));
-    if (given < wanted)
-        return fail_truncated(header, transfer->done + given);
-    if (header->swapped)
-        swap_bytes(transfer->chunk, given, dtype_real(header->dtype)->itemsize);
-    if (header->dtype->kind == KIND_BOOL)
-        normalize_bools(transfer->chunk, given);
-    transfer->staged = given;
+    size_t itemsize = header->dtype->itemsize, stored_size = header->stored.itemsize;
+    size_t room = header->stored.repacked ? CHUNK_BYTES / 2 : CHUNK_BYTES, given;
+    size_t left = (data_bytes(header) - transfer->done) / itemsize;
+    size_t count = room / (itemsize > stored_size ? itemsize : stored_size);
+    count = left < count ? left : count;
+    char *stored = transfer->chunk + (CHUNK_BYTES - room);
+    TRY(source->read(source, stored, count * stored_size, &given));
+    if (given < count * stored_size)
+        return fail_truncated(header, transfer->done / itemsize * stored_size + given);
+    npy_stored_convert(&header->stored, header->dtype, stored, transfer->chunk, count);
+    transfer->staged = count * itemsize;
     return STATUS_OK;
 }
 

@@ -8,8 +8,9 @@
 
 /* How far one load or save has come, so that it resumes after STATUS_COLLECT. Start from {0}. */
 typedef struct {
-    NpyHeader header; /* its dtype is NULL until it has been read or written */
-    Array elements;   /* in the order of the file */
+    NpyHeader header;  /* its dtype is NULL until it has been read or written */
+    Array elements;    /* in the order of the file */
+    RecordNames names; /* optional: the structs that a file's own may turn out to be */
     char *chunk;
     size_t done, staged; /* bytes moved, and further bytes that wait in the chunk */
 } NpyTransfer;

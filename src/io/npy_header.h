@@ -2,9 +2,7 @@
 #ifndef GPUOPS_IO_NPY_HEADER_H
 #define GPUOPS_IO_NPY_HEADER_H
 
-#include "array/dtype.h"
-#include "array/layout.h"
-#include "base/text.h"
+#include "io/npy_dtype.h"
 
 /* No header is shorter than its lead, which tells its length. */
 enum { NPY_LEAD_BYTES = 12, NPY_MAX_HEADER_BYTES = 1 << 20 };
@@ -13,11 +11,12 @@ typedef struct {
     const Dtype *dtype;
     Shape shape;
     bool fortran_order;
-    bool swapped; /* the byte order is not this machine's */
+    NpyStored stored; /* of a header that has been read */
 } NpyHeader;
 
 /* These two take a file's first `count` bytes, whatever they hold, and read no others. A length
- * is within the two bounds above, and a shape has passed shape_check. */
+ * is within the two bounds above, and a shape has passed shape_check. Parsing fills a header
+ * that starts from {0}, and whose `stored` is then to be freed, even after a failure. */
 Status npy_header_length(const char *bytes, size_t count, size_t *length);
 Status npy_header_parse(const char *bytes, size_t count, NpyHeader *header);
 

@@ -62,11 +62,18 @@ static Status fail_too_large(void) {
     return FAIL("a struct takes at most %d bytes", MAX_STRUCT_BYTES);
 }
 
+static bool is_field_name(const char *name) {
+    size_t length = 0;
+    while ((unsigned char)name[length] >= ' ')
+        length++;
+    return !name[length] && length > 0 && length <= MAX_NAME;
+}
+
 /* Leaves the end of the last field as the size. */
 static Status place_fields(Field *fields, Dtype *dtype) {
     for (Field *field = fields; field < fields + dtype->field_count; field++) {
-        if (!field->name[0])
-            return FAIL("a field's name cannot be empty");
+        if (!is_field_name(field->name))
+            return FAIL("a field's name must be 1 to %d bytes of printable text", MAX_NAME);
         if (dtype_field(dtype, field->name) != field)
             return FAIL("two fields are named '%s'", field->name);
         if (field->count > MAX_STRUCT_BYTES)
