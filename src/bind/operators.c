@@ -165,6 +165,25 @@ static int call_power(lua_State *L) {
     return run(L, &call, op, options.out_index);
 }
 
+/* 1 / x has the bits of the reciprocal, which a GPU finds sooner. */
+static int call_divide(lua_State *L) {
+    Call call = {.subject = own_operator(L)};
+    Options options = read_options(L, 2);
+    read_operands(L, &call);
+    Op *op = resolve(L, &call, options.dtype);
+    const Dtype *working = op_output(op, 0)->dtype;
+    Number top = call.numbers[0];
+    if (working->kind == KIND_FLOAT && call.arrays[1] && !call.arrays[0] &&
+        (top.kind == KIND_FLOAT ? top.re == 1 : top.integer == 1)) {
+        call = (Call){.subject = operator_named("reciprocal"),
+                      .types = {call.types[1]},
+                      .arrays = {call.arrays[1]},
+                      .has_array = true};
+        op = resolve(L, &call, working);
+    }
+    return run(L, &call, op, options.out_index);
+}
+
 /* A bound may be nil, and an integer one beyond the dtype's range bounds nothing. */
 static int call_clip(lua_State *L) {
     static const char *const names[] = {"min", "max", "out", "dtype", NULL};
@@ -198,6 +217,7 @@ static int call_unary_metamethod(lua_State *L) {
 static void set_function(lua_State *L, int table, const char *key, const char *name,
                          const Operator *subject, bool is_metamethod) {
     lua_CFunction function = strcmp(subject->name, "power") == 0    ? call_power
+                             : strcmp(subject->name, "divide") == 0 ? call_divide
                              : strcmp(subject->name, "clip") == 0   ? call_clip
                              : is_metamethod && subject->arity == 1 ? call_unary_metamethod
                                                                     : call_function;

@@ -73,32 +73,49 @@ template <> struct Word<2> { typedef unsigned short Type; };
 // they are Whole, only `live` of them exist.
 template <class Plan, int First, int Last, bool Whole> struct Cursor {
     typedef typename Plan::Index Index;
-    static constexpr int lanes = Plan::lanes, located = Plan::scattered ? lanes : 1;
+    static constexpr int lanes = Plan::lanes;
 
     const Geometry<Plan> &geometry;
     int live;
-    Offsets<Plan> offsets[located];
+    Index along;       // lane 0's place on axis First, whose stride is often known
+    Offsets<Plan> row; // of that axis's start
+    Offsets<Plan> scattered[Plan::scattered ? lanes : 1];
 
     GPUOPS_INLINE Cursor(const Geometry<Plan> &geometry, const Offsets<Plan> &from, Index first,
                          int live = lanes)
         : geometry(geometry), live(live) {
-        GPUOPS_UNROLL
-        for (int lane = 0; lane < located; ++lane)
-            offsets[lane] = advanced<First, Last>(geometry, from, first + distance(lane));
+        if constexpr (Plan::scattered)
+            GPUOPS_LIVE_LANES(lane, lanes, count())
+        scattered[lane] = advanced<First, Last>(geometry, from, (Index)(first + lane * Plan::step));
+        along = First + 1 == Last ? first : split_off(first, geometry.axis[First]);
+        row = advanced<First + 1, Last>(geometry, from, first);
     }
 
-    GPUOPS_INLINE int distance(int lane) const {
-        return (Whole || lane < live ? lane : live - 1) * Plan::step;
+    GPUOPS_INLINE int count() const {
+        return Whole ? lanes : live;
     }
 
     template <int Operand, Access How>
     GPUOPS_INLINE char *address(Slot<Operand, How>, int lane, int unit) const {
+        char *base = geometry.base[Operand];
         if constexpr (How == Access::scattered)
-            return geometry.base[Operand] + offsets[lane].of[Operand];
-        char *first = geometry.base[Operand] + offsets[0].of[Operand];
-        if constexpr (How == Access::strided)
-            return first + distance(lane) * (Index)geometry.stride[First][Operand];
-        return How == Access::same ? first : first + distance(lane) * unit;
+            return base + scattered[lane].of[Operand];
+        else if constexpr (How == Access::strided)
+            return base + (row.of[Operand] +
+                           (along + lane * Plan::step) * (Index)geometry.stride[First][Operand]);
+        else if constexpr (How == Access::same)
+            return base + row.of[Operand];
+        else
+            return base + (row.of[Operand] + along * unit) + lane * Plan::step * unit;
+    }
+
+    template <class T> GPUOPS_INLINE void pad(Lanes<T, lanes> &values) const {
+        if constexpr (!Whole) {
+            GPUOPS_UNROLL
+            for (int lane = 1; lane < lanes; ++lane)
+                if (lane >= live)
+                    values[lane] = values[0];
+        }
     }
 
     template <int Operand, Access How, class T>
@@ -111,9 +128,9 @@ template <class Plan, int First, int Last, bool Whole> struct Cursor {
                 words[word] = ((const Wide *)address(slot, 0, 0))[word];
             GPUOPS_COPY_BYTES(&values, &words, sizeof values);
         } else {
-            GPUOPS_UNROLL
-            for (int lane = 0; lane < lanes; ++lane)
-                values[lane] = *(const T *)address(slot, lane, sizeof(T));
+            GPUOPS_LIVE_LANES(lane, lanes, count())
+            values[lane] = *(const T *)address(slot, lane, sizeof(T));
+            pad(values);
         }
     }
 
@@ -127,7 +144,7 @@ template <class Plan, int First, int Last, bool Whole> struct Cursor {
             for (int word = 0; word < (int)(sizeof values / sizeof(Wide)); ++word)
                 ((Wide *)address(slot, 0, 0))[word] = words[word];
         } else {
-            GPUOPS_LIVE_LANES(lane, lanes, Whole ? lanes : live)
+            GPUOPS_LIVE_LANES(lane, lanes, count())
             *(T *)address(slot, lane, sizeof(T)) = values[lane];
         }
     }
@@ -155,9 +172,9 @@ template <class Plan, int First, int Last, bool Whole> struct Cursor {
 
     template <class Where>
     GPUOPS_INLINE void number(Where slot, Lanes<long long, lanes> &positions) const {
-        GPUOPS_UNROLL
-        for (int lane = 0; lane < lanes; ++lane)
-            positions[lane] = (long long)address(slot, lane, 1);
+        GPUOPS_LIVE_LANES(lane, lanes, count())
+        positions[lane] = (long long)address(slot, lane, 1);
+        pad(positions);
     }
 
     template <int Operand, Access How>

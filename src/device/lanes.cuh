@@ -21,7 +21,7 @@
 #define GPUOPS_COPY_BYTES __builtin_memcpy
 #endif
 
-// For text without effects. Lanes past the end of the data repeat the last element, so every
+// For text without effects. Lanes past the end of the data repeat the first element, so every
 // element goes through the same instructions.
 #define GPUOPS_ALL_LANES(lane, lanes) GPUOPS_INDEPENDENT for (int lane = 0; lane < (lanes); ++lane)
 

@@ -94,11 +94,16 @@ template <class T, int Sign> struct PositionOfExtreme {
         return {Extreme<T>::toward(-Sign), 0x7fffffffffffffffLL};
     }
     static GPUOPS_INLINE bool beats(T a, T b) {
-        return ((Sign > 0 ? op::greater(a, b) : op::less(a, b)) | op::isnan(a)) & !op::isnan(b);
+        bool no_better = Sign > 0 ? op::less_equal(a, b) : op::greater_equal(a, b);
+        return (!no_better | op::isnan(a)) & !op::isnan(b);
     }
     GPUOPS_INLINE Located<T> combine(Located<T> a, Located<T> b) const {
         bool later =
             beats(b.value, a.value) | (!beats(a.value, b.value) & (b.position < a.position));
+        return {later ? b.value : a.value, later ? b.position : a.position};
+    }
+    GPUOPS_INLINE Located<T> combine_in_order(Located<T> a, Located<T> b) const {
+        bool later = beats(b.value, a.value);
         return {later ? b.value : a.value, later ? b.position : a.position};
     }
     GPUOPS_INLINE void finish(Located<T> best, long long &position) const {

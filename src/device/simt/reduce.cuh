@@ -58,6 +58,19 @@ template <class Kernel> struct Reduction {
             totals[lane] = reducer.combine(totals[lane], more[lane]);
     }
 
+    // Lanes within one row are in order of position, which some reducers can use.
+    template <class Reducer>
+    static GPUOPS_INLINE auto combine_lanes(const Reducer &reducer, Accumulator a, Accumulator b,
+                                            int) -> decltype(reducer.combine_in_order(a, b)) {
+        return Plan::scattered ? reducer.combine(a, b) : reducer.combine_in_order(a, b);
+    }
+
+    template <class Reducer>
+    static GPUOPS_INLINE Accumulator combine_lanes(const Reducer &reducer, Accumulator a,
+                                                   Accumulator b, long) {
+        return reducer.combine(a, b);
+    }
+
     GPUOPS_INLINE void add(Totals &totals, Values &values, int live) const {
         GPUOPS_UNROLL
         for (int width = 1; along && width < Plan::lanes; width *= 2) {
@@ -65,7 +78,7 @@ template <class Kernel> struct Reduction {
             for (int lane = 0; lane < Plan::lanes; lane += 2 * width)
                 if (lane + width < live)
                     values.mapped[lane] =
-                        reducer.combine(values.mapped[lane], values.mapped[lane + width]);
+                        combine_lanes(reducer, values.mapped[lane], values.mapped[lane + width], 0);
         }
         combine(totals, values.mapped.at);
     }
