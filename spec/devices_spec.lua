@@ -239,6 +239,16 @@ describe("with a stand-in for the driver, a GPU", function()
         assert.equal("true\n", output(code, native.fake_gpu()))
     end)
 
+    with_nvrtc("leaves a thread that had no context with none", function()
+        local code = [[
+            doubled()
+            gpuops.stream():run(gpuops.capture(function() gpuops.zeros(1) end))
+            gpuops.event():synchronize()
+            print(assert(package.loadlib("libcuda.so.1", "in_no_context"))(true))
+        ]]
+        assert.equal("true\n", output(code, native.fake_gpu()))
+    end)
+
     with_nvrtc("is refused in a forked child", function()
         expect.contains(output(forking, native.fake_gpu()), "made by fork", "child\t2 4 6\nparent")
     end)

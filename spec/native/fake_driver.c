@@ -90,6 +90,17 @@ IN_CONTEXT(cuStreamSynchronize, (CUstream stream),
 IN_CONTEXT(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags), )
 IN_CONTEXT(cuEventCreate, (CUevent *event, unsigned flags), *event = (CUevent)&handle)
 IN_CONTEXT(cuEventRecord, (CUevent event, CUstream stream), )
+IN_CONTEXT(cuEventSynchronize, (CUevent event), )
+IN_CONTEXT(cuEventDestroy_v2, (CUevent event), )
+IN_CONTEXT(cuPointerGetAttribute, (void *value, CUpointer_attribute which, CUdeviceptr address), )
+IN_CONTEXT(cuStreamBeginCapture_v2, (CUstream stream, CUstreamCaptureMode mode), )
+IN_CONTEXT(cuStreamEndCapture, (CUstream stream, CUgraph *graph), *graph = (CUgraph)&handle)
+IN_CONTEXT(cuGraphInstantiateWithFlags,
+           (CUgraphExec *made, CUgraph graph, unsigned long long flags),
+           *made = (CUgraphExec)&handle)
+IN_CONTEXT(cuGraphDestroy, (CUgraph graph), )
+IN_CONTEXT(cuGraphLaunch, (CUgraphExec graph, CUstream stream), launches++)
+IN_CONTEXT(cuGraphExecDestroy, (CUgraphExec graph), )
 IN_CONTEXT(cuModuleLoadData, (CUmodule *module, const void *image),
            trace_load(image); *module = (CUmodule)&handle)
 IN_CONTEXT(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name),
@@ -102,7 +113,7 @@ IN_CONTEXT(cuLaunchKernelEx,
            launches++)
 /* clang-format on */
 
-/* Two Lua functions, after the manner of host.c. */
+/* Lua functions, after the manner of host.c. */
 int enter_host_context(void *state) {
     current = (CUcontext)&hosts;
     return 0;
@@ -110,5 +121,9 @@ int enter_host_context(void *state) {
 
 int in_host_context(void *state) {
     return current == (CUcontext)&hosts;
+}
+
+int in_no_context(void *state) {
+    return current == NULL;
 }
 /* NOLINTEND(misc-unused-parameters, performance-no-int-to-ptr) */

@@ -2,6 +2,8 @@
  * own, so a small array never pins a large one's memory. */
 #include "array/pool.h"
 
+#include "array/recording.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -207,6 +209,9 @@ Status pool_allocate(Device *device, size_t bytes, Block **block) {
     Status status = take(pool, device, bytes, block);
     if (*block) {
         (*block)->bytes = bytes;
+        atomic_store_explicit(&(*block)->holders, 1, memory_order_relaxed);
+        (*block)->shared = (*block)->transient = false;
+        (*block)->promise = NULL;
         pool->in_use += bytes;
         if (pool->in_use > pool->peak)
             pool->peak = pool->in_use;
@@ -215,7 +220,7 @@ Status pool_allocate(Device *device, size_t bytes, Block **block) {
     return status;
 }
 
-void pool_release(Block *block) {
+static void take_back(Block *block) {
     Pool *pool = lock_pool(block->device);
     pool->in_use -= block->bytes;
     if (block->slab) {
@@ -231,6 +236,28 @@ void pool_release(Block *block) {
         destroy_large(block);
     }
     pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_release(Block *block) {
+    if (--block->holders > 0)
+        return;
+    if (block->dispose)
+        block->dispose(block);
+    else
+        take_back(block);
+}
+
+Status block_move(Block *block, Stream *stream) {
+    if (stream->recording)
+        return recording_hold(stream->recording, block);
+    if (block->shared && stream->home && !stream->away) {
+        TRY(stream_follow(stream, stream->home));
+        stream->away = true;
+    }
+    if (block->stream && block->stream != stream)
+        TRY(stream_follow(stream, block->stream));
+    block->stream = stream;
+    return STATUS_OK;
 }
 
 PoolUsage pool_usage(Device *device) {

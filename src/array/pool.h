@@ -4,10 +4,20 @@
 
 #include "array/stream.h"
 
+#include <stdatomic.h>
+
 typedef struct Block {
     char *address;
     size_t bytes;   /* as asked for */
     Stream *stream; /* the last to use it, even under a former owner; or NULL */
+    /* A value, recordings and the host may each hold it. With several it must not be replaced. */
+    atomic_int holders;
+    bool shared;                          /* the host can reach it */
+    bool revoked;                         /* the host has taken it back */
+    bool transient;                       /* allocated inside a capture */
+    Recording *recording;                 /* an unfinished one that holds it, or NULL */
+    struct Command *promise;              /* a recorded copy into it, skipped unless it is used */
+    void (*dispose)(struct Block *block); /* set if the memory is not the pool's */
     /* The pool's own. */
     Device *device;
     size_t capacity;
@@ -23,15 +33,14 @@ typedef struct {
 /* A full device, or a request past the limit, is no error: *block is then NULL. */
 Status pool_allocate(Device *device, size_t bytes, Block **block);
 
-/* Launched work may still be using the block. */
+/* Drops one holder, on any thread. Launched work may still be using the block. */
 void pool_release(Block *block);
+
+Status block_move(Block *block, Stream *stream);
 
 /* Call before giving `stream` work that touches the block. */
 static inline Status block_use(Block *block, Stream *stream) {
-    if (block->stream && block->stream != stream)
-        TRY(stream_follow(stream, block->stream));
-    block->stream = stream;
-    return STATUS_OK;
+    return block->stream == stream && !block->shared ? STATUS_OK : block_move(block, stream);
 }
 
 PoolUsage pool_usage(Device *device);

@@ -14,6 +14,7 @@ typedef struct Backend Backend;
 /* A back end's own objects. On a device that works synchronously a stream or event may be NULL. */
 typedef void *StreamHandle;
 typedef void *EventHandle;
+typedef void *GraphHandle;
 typedef void *ModuleHandle;
 typedef void *FunctionHandle;
 
@@ -67,6 +68,9 @@ typedef struct {
  * the grid, counted with x fastest. */
 typedef void HostKernel(void **parameters, int64_t first, int64_t last);
 
+/* Gives a stream some work. */
+typedef Status StreamWork(Device *device, StreamHandle stream, const void *arguments);
+
 struct Backend {
     const char *name;
 
@@ -81,6 +85,8 @@ struct Backend {
     void (*release)(Device *device, void *address, size_t bytes);
     /* Host memory that kernels can write through the same address. Never released. */
     Status (*allocate_mapped)(Device *device, size_t bytes, void **address);
+    /* Fails if the device is known not to reach someone else's address. May be NULL. */
+    Status (*check_address)(Device *device, const void *address);
 
     /* In stream order. Host memory is free to reuse, or filled, on return. */
     Status (*upload)(Device *device, StreamHandle stream, void *to, const void *from, size_t bytes);
@@ -95,6 +101,15 @@ struct Backend {
     Status (*stream_wait)(Device *device, StreamHandle stream, EventHandle event);
     Status (*event_create)(Device *device, EventHandle *event);
     Status (*event_record)(Device *device, EventHandle event, StreamHandle stream);
+    Status (*event_synchronize)(Device *device, EventHandle event);
+    void (*event_destroy)(Device *device, EventHandle event);
+
+    /* A graph holds what `work` gives a stream, and launches it as one. Destroying it lets launches
+     * finish. All NULL on a device that would gain nothing. */
+    Status (*graph_create)(Device *device, StreamWork *work, const void *arguments,
+                           GraphHandle *graph);
+    Status (*graph_launch)(Device *device, StreamHandle stream, GraphHandle graph);
+    void (*graph_destroy)(Device *device, GraphHandle graph);
 
     /* Appends whatever, besides a Source, decides what `compile` produces: the compiler's version,
      * the target, the fixed flags. Starts no process. */

@@ -129,6 +129,10 @@ Status host_create_handle(Device *device, void **handle) {
     return STATUS_OK;
 }
 
+void host_destroy_handle(Device *device, void *handle) {
+    (void)device, (void)handle;
+}
+
 Status host_synchronize(Device *device, StreamHandle stream) {
     (void)device, (void)stream;
     return STATUS_OK;

@@ -13,6 +13,7 @@ Status host_allocate_mapped(Device *device, size_t bytes, void **address);
 Status host_copy(Device *device, StreamHandle stream, void *to, const void *from, size_t bytes);
 Status host_zero(Device *device, StreamHandle stream, void *to, size_t bytes);
 Status host_create_handle(Device *device, void **handle);
+void host_destroy_handle(Device *device, void *handle);
 Status host_synchronize(Device *device, StreamHandle stream);
 Status host_order(Device *device, void *later, void *earlier);
 
@@ -21,6 +22,7 @@ Status host_order(Device *device, void *later, void *earlier);
     .allocate = host_allocate, .release = host_release, .allocate_mapped = host_allocate_mapped,   \
     .upload = host_copy, .download = host_copy, .copy = host_copy, .zero = host_zero,              \
     .stream_create = host_create_handle, .stream_synchronize = host_synchronize,                   \
-    .stream_wait = host_order, .event_create = host_create_handle, .event_record = host_order
+    .stream_wait = host_order, .event_create = host_create_handle, .event_record = host_order,     \
+    .event_synchronize = host_synchronize, .event_destroy = host_destroy_handle
 
 #endif

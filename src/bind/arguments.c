@@ -12,6 +12,8 @@ const char *bind_describe(lua_State *L, int index) {
         [CLASS_ARRAY] = "an array",           [CLASS_SCALAR] = "a typed scalar",
         [CLASS_COMPLEX] = "a complex number", [CLASS_DTYPE] = "a dtype",
         [CLASS_NEWAXIS] = "newaxis",          [CLASS_LIST] = "a table",
+        [CLASS_STREAM] = "a stream",          [CLASS_EVENT] = "an event",
+        [CLASS_CAPTURE] = "a capture",
     };
     static const char *const types[LUA_NUMTYPES] = {
         [LUA_TNIL] = "nil",

@@ -87,7 +87,7 @@ static int trim(lua_State *L) {
     return 0;
 }
 
-static int eval(lua_State *L) {
+int bind_eval(lua_State *L) {
     enum { FEW = 16 };
     const Array *few[FEW];
     int given = lua_gettop(L), count = 0;
@@ -129,15 +129,9 @@ static int wall_clock(lua_State *L) {
 
 void bind_open_runtime(lua_State *L, const BindTables *tables) {
     static const luaL_Reg functions[] = {
-        {"devices", list_devices},
-        {"device", current_device},
-        {"use", use_device},
-        {"stats", stats},
-        {"eval", eval},
-        {"explain", explain},
-        {"clock", wall_clock},
-        {"synchronize", synchronize},
-        {NULL, NULL},
+        {"devices", list_devices}, {"device", current_device},   {"use", use_device},
+        {"stats", stats},          {"eval", bind_eval},          {"explain", explain},
+        {"clock", wall_clock},     {"synchronize", synchronize}, {NULL, NULL},
     };
     static const luaL_Reg memory[] = {{"set_limit", set_limit}, {"trim", trim}, {NULL, NULL}};
     bind_set_functions(L, tables->module, functions);

@@ -4,6 +4,8 @@ static const char *const class_names[CLASS_NONE] = {
     [CLASS_ARRAY] = "gpuops.array",     [CLASS_SCALAR] = "gpuops.scalar",
     [CLASS_COMPLEX] = "gpuops.complex", [CLASS_DTYPE] = "gpuops.dtype",
     [CLASS_NEWAXIS] = "gpuops.newaxis", [CLASS_LIST] = "gpuops.list",
+    [CLASS_STREAM] = "gpuops.stream",   [CLASS_EVENT] = "gpuops.event",
+    [CLASS_CAPTURE] = "gpuops.capture",
 };
 
 static int close_binding(lua_State *L) {

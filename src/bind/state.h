@@ -10,6 +10,9 @@ typedef enum {
     CLASS_COMPLEX,
     CLASS_DTYPE,
     CLASS_NEWAXIS,
+    CLASS_STREAM,
+    CLASS_EVENT,
+    CLASS_CAPTURE,
     CLASS_LIST, /* shapes and strides, which are tables */
     CLASS_NONE,
 } Class;
@@ -86,6 +89,9 @@ void bind_set_metamethods(lua_State *L, Class object_class, const Metamethod *me
 /* Calls the function of that name in one of the binding's tables, on the top `arguments` values. */
 void bind_call(lua_State *L, Slot slot, const char *name, int arguments, int results);
 
+/* gpu.eval: computes the arrays on the stack, and returns all of it. */
+int bind_eval(lua_State *L);
+
 /* The `..` of every class: joins what tostring gives. */
 int bind_concatenate(lua_State *L);
 
@@ -99,6 +105,7 @@ void bind_open_readback(lua_State *L, const BindTables *tables);
 void bind_open_views(lua_State *L, const BindTables *tables);
 void bind_open_copies(lua_State *L, const BindTables *tables);
 void bind_open_runtime(lua_State *L, const BindTables *tables);
+void bind_open_streams(lua_State *L, const BindTables *tables);
 void bind_open_arrays(lua_State *L, const BindTables *tables);
 void bind_open_core(lua_State *L, const BindTables *tables);
 void bind_open_library(lua_State *L, const BindTables *tables);

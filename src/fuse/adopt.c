@@ -1,41 +1,81 @@
 #include "fuse/adopt.h"
 
+#include "fuse/write.h"
+
 #include <stdlib.h>
 
-typedef struct {
-    Block block; /* first, so that a pointer to it is one to the whole */
+struct Loan {
+    Block block;     /* first, so that a pointer to it is one to the whole */
+    atomic_int refs; /* one for all the block's holders, and one for each watcher */
     void (*release)(void *owner);
     void *owner;
-} AdoptedBlock;
+};
 
-void adopted_release(Block *block) {
-    AdoptedBlock *adopted = (AdoptedBlock *)block;
-    if (adopted->release) {
-        /* If waiting fails the device is lost, and runs nothing more. */
-        if (block->stream)
-            (void)stream_synchronize(block->stream);
-        adopted->release(adopted->owner);
+/* If waiting fails the device is lost, and runs nothing more. */
+static void await_work(const Loan *loan) {
+    if (loan->block.stream)
+        (void)stream_await(loan->block.stream);
+}
+
+static void give_back(Loan *loan) {
+    void (*release)(void *) = loan->release;
+    loan->release = NULL;
+    if (release) {
+        await_work(loan);
+        release(loan->owner);
     }
-    free(adopted);
+}
+
+void loan_unwatch(Loan *loan) {
+    if (--loan->refs == 0)
+        free(loan);
+}
+
+static void dispose(Block *block) {
+    give_back((Loan *)block);
+    loan_unwatch((Loan *)block);
+}
+
+Loan *loan_of(const Array *array) {
+    const Value *value = array->buffer ? array->buffer->value : NULL;
+    return value && value->block && value->block->dispose == dispose ? (Loan *)value->block : NULL;
+}
+
+void loan_watch(Loan *loan) {
+    loan->refs++;
+}
+
+void loan_revoke(Loan *loan) {
+    await_work(loan);
+    loan->block.revoked = true;
+    /* With no holder left it has been given back, or is being so on another thread. */
+    int holders = loan->block.holders;
+    while (holders > 0 &&
+           !atomic_compare_exchange_weak(&loan->block.holders, &holders, holders + 1))
+        continue;
+    if (holders == 0)
+        return;
+    give_back(loan);
+    pool_release(&loan->block);
 }
 
 static Status wrap(Context *context, const ForeignMemory *memory, Buffer **buffer) {
     Tenancy *tenancy = NULL;
     TRY(context_tenancy(context, memory->device, &tenancy));
-    AdoptedBlock *adopted = calloc(1, sizeof *adopted);
-    Value *value = adopted ? recycler_take(&context->records, sizeof *value) : NULL;
+    Loan *loan = malloc(sizeof *loan);
+    Value *value = loan ? recycler_take(&context->records, sizeof *value) : NULL;
     if (!value) {
-        free(adopted);
+        free(loan);
         return FAIL_HOST_MEMORY();
     }
-    adopted->block =
-        (Block){.address = memory->address, .bytes = memory->bytes, .device = memory->device};
-    *value = (Value){.refs = 1,
-                     .tenancy = tenancy,
-                     .bytes = memory->bytes,
-                     .block = &adopted->block,
-                     .shared = true,
-                     .adopted = true};
+    *loan = (Loan){.block = {.address = memory->address,
+                             .bytes = memory->bytes,
+                             .holders = 1,
+                             .shared = true,
+                             .dispose = dispose,
+                             .device = memory->device},
+                   .refs = 1};
+    *value = (Value){.refs = 1, .tenancy = tenancy, .bytes = memory->bytes, .block = &loan->block};
     return buffer_create(context, value, buffer);
 }
 
@@ -45,10 +85,21 @@ Status array_adopt(Context *context, const ForeignMemory *memory, const Dtype *d
     TRY(wrap(context, memory, &whole.buffer));
     Status status = array_view(context, &whole, dtype, layout, readonly, result);
     if (status == STATUS_OK) {
-        AdoptedBlock *adopted = (AdoptedBlock *)whole.buffer->value->block;
-        adopted->release = memory->release;
-        adopted->owner = memory->owner;
+        Loan *loan = (Loan *)whole.buffer->value->block;
+        loan->release = memory->release;
+        loan->owner = memory->owner;
     }
     array_release(&whole);
     return status;
+}
+
+Status array_share(Context *context, const Array *array, Block **block) {
+    TRY(array_check(array));
+    if (context->capture)
+        return FAIL("the host cannot be given an array inside a capture");
+    TRY(write_in_place(context, array));
+    const Value *value = array->buffer->value;
+    value->block->shared = true;
+    *block = value->block;
+    return block_use(value->block, value->tenancy->home);
 }

@@ -1,4 +1,4 @@
-/* Arrays over memory that belongs to someone else, who may read or change it between calls. */
+/* Arrays whose memory someone else can reach, and may read or change between calls. */
 #ifndef GPUOPS_FUSE_ADOPT_H
 #define GPUOPS_FUSE_ADOPT_H
 
@@ -14,12 +14,25 @@ typedef struct {
     void *owner;
 } ForeignMemory;
 
-/* `layout` counts from memory->address. The array's value is `shared`. After a failure the memory
+/* `layout` counts from memory->address. The array's value is shared. After a failure the memory
  * is still the caller's, and `release` is not called. */
 Status array_adopt(Context *context, const ForeignMemory *memory, const Dtype *dtype,
                    const Layout *layout, bool readonly, Array *result);
 
-/* Ends the use of an adopted value's block. */
-void adopted_release(Block *block);
+/* The record of adopted memory. A watcher keeps the record, but not the memory. */
+typedef struct Loan Loan;
+
+/* NULL for an array that is not adopted, or has been released. */
+Loan *loan_of(const Array *array);
+void loan_watch(Loan *loan);
+void loan_unwatch(Loan *loan);
+
+/* Waits for launched work, and gives the memory back if that is still to do. Arrays and captures
+ * that use it fail from then on. */
+void loan_revoke(Loan *loan);
+
+/* Stores an array of any origin and its readers, and shares it for good. What the home stream is
+ * given afterwards sees its contents. May give STATUS_COLLECT. */
+Status array_share(Context *context, const Array *array, Block **block);
 
 #endif

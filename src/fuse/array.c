@@ -5,7 +5,15 @@
 #include "fuse/store.h"
 
 Status array_check(const Array *array) {
-    return array->buffer ? STATUS_OK : FAIL("the array has been freed");
+    if (!array->buffer)
+        return FAIL("the array has been freed");
+    const Value *value = array->buffer->value;
+    if (!value)
+        return FAIL("the array was made inside a capture, and cannot be used outside it: write "
+                    "results into an array made before");
+    if (value->block && value->block->revoked)
+        return FAIL("the array's memory was a loan, which the host has revoked");
+    return STATUS_OK;
 }
 
 void array_release(Array *array) {

@@ -19,7 +19,7 @@ typedef struct {
     Layout layout;
 } Array;
 
-/* Fails if the array has been released. */
+/* Fails if the array has been released or revoked, or has outlived its capture. */
 Status array_check(const Array *array);
 
 /* Does nothing the second time. */

@@ -1,8 +1,9 @@
 #include "fuse/context.h"
 
 #include "backend/devices.h"
-#include "fuse/graph.h"
+#include "fuse/capture.h"
 #include "fuse/memory.h"
+#include "fuse/streams.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,16 +22,25 @@ Status context_open(Context *context) {
     return STATUS_OK;
 }
 
+static void close_tenancy(Context *context, Tenancy *tenancy) {
+    while (tenancy->further)
+        streams_remove(context, tenancy->further);
+    /* The host is free to release what it lent as soon as the state is closed. */
+    if (tenancy->home_is_chosen)
+        (void)stream_synchronize(tenancy->home);
+    stream_release(tenancy->home);
+    *tenancy = (Tenancy){0};
+}
+
 void context_close(Context *context) {
+    capture_release_all(context);
     while (context->buffers) {
         context->buffers->refs = 1;
         buffer_release(context->buffers);
     }
-    for (int index = 0; index < MAX_DEVICES; index++) {
+    for (int index = 0; index < MAX_DEVICES; index++)
         if (context->tenancies[index].device)
-            stream_release(context->tenancies[index].stream);
-        context->tenancies[index] = (Tenancy){0};
-    }
+            close_tenancy(context, &context->tenancies[index]);
     recycler_empty(&context->records);
 }
 
@@ -44,17 +54,25 @@ Status context_device(Context *context, Device **device) {
 Status context_tenancy(Context *context, Device *device, Tenancy **tenancy) {
     Tenancy *own = &context->tenancies[device->index];
     if (!own->device) {
-        TRY(stream_acquire(device, &own->stream));
+        TRY(stream_acquire(device, &own->home));
+        own->stream = own->home;
         own->device = device;
         own->threshold = memory_headroom(context, own);
     }
     *tenancy = own;
-    return STATUS_OK;
+    return context->capture && !own->stream->recording ? capture_include(context, own) : STATUS_OK;
+}
+
+static Status synchronize_tenancy(const Tenancy *tenancy) {
+    TRY(stream_check_live(tenancy->stream));
+    for (const Stream *stream = tenancy->further; stream; stream = stream->next)
+        TRY(stream_synchronize(stream));
+    return stream_synchronize(tenancy->home);
 }
 
 Status context_synchronize(Context *context) {
     for (int index = 0; index < MAX_DEVICES; index++)
         if (context->tenancies[index].device)
-            TRY(stream_synchronize(context->tenancies[index].stream));
+            TRY(synchronize_tenancy(&context->tenancies[index]));
     return STATUS_OK;
 }

@@ -13,11 +13,13 @@ typedef enum { COLLECT_NONE, COLLECT_YOUNG, COLLECT_FULL } Collection;
 
 /* A context's standing on one device. */
 typedef struct {
-    Device *device; /* NULL until used */
-    Stream *stream;
-    size_t stored_bytes; /* of values in memory */
-    size_t handle_bytes; /* of buffers that arrays refer to, stored or not */
-    size_t threshold;    /* collect before stored_bytes passes this */
+    Device *device;         /* NULL until used */
+    Stream *stream;         /* the current one */
+    Stream *home, *further; /* the first, and a list of those that the script made */
+    bool home_is_chosen;    /* by the host */
+    size_t stored_bytes;    /* of values in memory */
+    size_t handle_bytes;    /* of buffers that arrays refer to, stored or not */
+    size_t threshold;       /* collect before stored_bytes passes this */
 } Tenancy;
 
 typedef struct Context {
@@ -31,6 +33,8 @@ typedef struct Context {
     struct Buffer *buffers;
     struct Node *nodes; /* pending, oldest first */
     uint64_t clock;     /* stamps nodes, and walks over them */
+
+    struct Capture *captures, *capture; /* all of them, and the one being recorded or NULL */
 
     Collection collected; /* the most done since the current call last made progress */
     bool crowded;         /* pending values may be holding too much memory */

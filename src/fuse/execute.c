@@ -38,7 +38,7 @@ typedef struct {
     int input_count, output_count, snapshot_count;
     Input inputs[2 * MAX_PORTS];
     Array snapshots[MAX_PORTS];
-    Value *fresh;                      /* where the only target is written, if not in place */
+    Rewrite rewrite;                   /* of the only target */
     size_t element_offsets[MAX_PORTS]; /* in the stream's results */
     int64_t output_strides[MAX_PORTS][MAX_DIMS];
 } Execution;
@@ -50,19 +50,20 @@ static void begin(Execution *run, Context *context, Tenancy *tenancy, const Job 
     run->input_count = job_input_count(job);
     run->output_count = job_last_op(job)->is.output_count;
     run->snapshot_count = 0;
-    run->fresh = NULL;
+    run->rewrite = (Rewrite){0};
     memcpy(run->inputs, job->inputs, (size_t)run->input_count * sizeof(Input));
 }
 
 /* Two buffers can overlap only if both are shared. */
 static bool may_overlap(const Array *a, const Array *b) {
-    return a->buffer == b->buffer || (a->buffer->value->shared && b->buffer->value->shared);
+    return a->buffer == b->buffer ||
+           (value_is_shared(a->buffer->value) && value_is_shared(b->buffer->value));
 }
 
 /* Where the first element is, in terms that compare between arrays that may overlap. */
 static int64_t origin_of(const Array *array) {
     const Value *value = array->buffer->value;
-    return array->layout.offset + (value->shared ? (intptr_t)value->block->address : 0);
+    return array->layout.offset + (value_is_shared(value) ? (intptr_t)value->block->address : 0);
 }
 
 static Span span_of(const Array *array) {
@@ -127,9 +128,9 @@ static Status prepare_target(Execution *run, const Array *target) {
         bool overlaps = false;
         for (int k = 0; k < run->input_count; k++)
             overlaps |= conflicts(job, &run->inputs[k], target, true);
-        TRY(write_over(run->context, target, overlaps, &run->fresh));
+        TRY(write_over(run->context, target, overlaps, &run->rewrite));
     }
-    return run->fresh ? STATUS_OK : snapshot_conflicts(run, target, true);
+    return run->rewrite.fresh ? STATUS_OK : snapshot_conflicts(run, target, true);
 }
 
 static Status prepare_element(Execution *run, int output, size_t *used) {
@@ -190,7 +191,7 @@ static void add_output(Execution *run, Lowering *lowering, int k, Ref source) {
         if (!lowering->shallow)
             operand.address = (intptr_t)(run->tenancy->stream->results + run->element_offsets[k]);
     } else {
-        block = (run->fresh ? run->fresh : array->buffer->value)->block;
+        block = (run->rewrite.fresh ? run->rewrite.fresh : array->buffer->value)->block;
         spread_strides(job, array->layout.strides, run->output_strides[k]);
         operand.role = output->target && job->updates ? ROLE_UPDATE : ROLE_WRITE;
         operand.dtype = array->dtype;
@@ -285,10 +286,7 @@ Status execute_job(Context *context, Tenancy *tenancy, const Job *job) {
     Status status = prepare_and_run(&run);
     for (int k = 0; k < run.snapshot_count; k++)
         array_release(&run.snapshots[k]);
-    if (run.fresh && status == STATUS_OK)
-        buffer_replace(job->outputs[0].target->buffer, run.fresh);
-    else if (run.fresh)
-        value_release(context, run.fresh);
+    write_end(context, job->outputs[0].target, &run.rewrite, status == STATUS_OK);
     for (int k = 0; k < run.output_count && status != STATUS_OK; k++)
         if (job->outputs[k].result)
             array_release(job->outputs[k].result);

@@ -1,6 +1,5 @@
 #include "fuse/graph.h"
 
-#include "fuse/adopt.h"
 #include "fuse/memory.h"
 
 #include <stdlib.h>
@@ -36,8 +35,6 @@ static void drop_reference(Context *context, Value *value, Node **dead) {
         return;
     if (value->node)
         detach(context, value, dead);
-    else if (value->adopted)
-        adopted_release(value->block);
     else
         memory_release(value->tenancy, value->block);
     recycler_give(&context->records, value, sizeof *value);
@@ -70,6 +67,16 @@ void value_store(Context *context, Value *value, Block *block) {
     free_nodes(context, dead);
 }
 
+void value_hand_over_readers(Value *from, Value *to) {
+    for (Link *link = from->readers; link; link = link->next) {
+        link->value = to;
+        from->refs--;
+        to->refs++;
+    }
+    DL_CONCAT(to->readers, from->readers);
+    from->readers = NULL;
+}
+
 Status buffer_create(Context *context, Value *value, Buffer **buffer) {
     Buffer *made = recycler_take(&context->records, sizeof *made);
     if (!made) {
@@ -84,14 +91,20 @@ Status buffer_create(Context *context, Value *value, Buffer **buffer) {
     return STATUS_OK;
 }
 
+void buffer_withdraw(Buffer *buffer) {
+    Value *value = buffer->value;
+    buffer->value = NULL;
+    value->buffered = false;
+    value->tenancy->handle_bytes -= value->bytes;
+    value_release(buffer->context, value);
+}
+
 void buffer_release(Buffer *buffer) {
     if (--buffer->refs > 0)
         return;
-    Value *value = buffer->value;
-    value->buffered = false;
-    value->tenancy->handle_bytes -= value->bytes;
     DL_DELETE(buffer->context->buffers, buffer);
-    value_release(buffer->context, value);
+    if (buffer->value)
+        buffer_withdraw(buffer);
     recycler_give(&buffer->context->records, buffer, sizeof *buffer);
 }
 

@@ -18,15 +18,18 @@ typedef struct Value {
     Node *node;    /* NULL once stored. A pending value is contiguous, in its node's shape. */
     int output;    /* which of the node's it is */
     bool buffered; /* whether a buffer holds it */
-    /* Others can reach its memory, so it is stored, has no readers, and is never replaced. */
-    bool shared;
-    bool adopted;  /* its block is not the pool's */
+    bool noted;    /* whether the capture in progress knows that it writes it */
     Link *readers; /* the pending nodes' links to it, oldest first */
 } Value;
 
+/* Others can reach its memory, so it is stored, has no readers, and is never replaced. */
+static inline bool value_is_shared(const Value *value) {
+    return value->block && value->block->shared;
+}
+
 struct Buffer {
     int refs;
-    Value *value;
+    Value *value; /* NULL once withdrawn */
     Context *context;
     Buffer *prev, *next;
 };
@@ -88,9 +91,15 @@ void value_release(Context *context, Value *value);
 /* Hands a pending value its computed contents. The caller must hold a reference to it. */
 void value_store(Context *context, Value *value, Block *block);
 
+/* Makes the pending nodes that read `from`, which something else holds, read `to`. */
+void value_hand_over_readers(Value *from, Value *to);
+
 /* Takes over the caller's reference to the value, even on failure. */
 Status buffer_create(Context *context, Value *value, Buffer **buffer);
 void buffer_release(Buffer *buffer);
+
+/* Lets go of the value. The buffer's arrays then fail array_check. */
+void buffer_withdraw(Buffer *buffer);
 
 /* Takes over the caller's reference to a value of the same size. The old one stays with its
  * readers. */

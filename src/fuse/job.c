@@ -134,7 +134,7 @@ static bool can_defer(const Context *context, const Job *job) {
         if (!job->outputs[k].result)
             return false;
     for (int k = 0; k < job->op->is.input_count; k++)
-        if (job->inputs[k].array && job->inputs[k].array->buffer->value->shared)
+        if (job->inputs[k].array && value_is_shared(job->inputs[k].array->buffer->value))
             return false;
     return true;
 }

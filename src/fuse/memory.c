@@ -1,5 +1,7 @@
 #include "fuse/memory.h"
 
+#include "array/recording.h"
+
 #include <stdio.h>
 
 /* Above this, a full collection is worth avoiding by trying a young one first. */
@@ -57,16 +59,23 @@ Status memory_allocate(Context *context, Tenancy *tenancy, size_t bytes, Block *
     bool may_collect = context->collected != COLLECT_FULL;
     if (may_collect && tenancy->stored_bytes + bytes > tenancy->threshold)
         return STATUS_COLLECT;
-    TRY(pool_allocate(tenancy->device, bytes, block));
+    Recording *recording = tenancy->stream->recording;
+    if (!recording || !(*block = recording_take_spare(recording, bytes)))
+        TRY(pool_allocate(tenancy->device, bytes, block));
     if (!*block)
         return may_collect ? STATUS_COLLECT : fail_out_of_memory(tenancy->device, bytes);
+    (*block)->transient = recording != NULL;
     tenancy->stored_bytes += bytes;
     return STATUS_OK;
 }
 
 void memory_release(Tenancy *tenancy, Block *block) {
-    tenancy->stored_bytes -= block->bytes;
-    pool_release(block);
+    if (!block->dispose)
+        tenancy->stored_bytes -= block->bytes;
+    if (block->transient)
+        recording_give_spare(tenancy->stream->recording, block);
+    else
+        pool_release(block);
 }
 
 Collection context_wanted_collection(const Context *context) {

@@ -101,14 +101,14 @@ static Value *oldest_reachable(const Context *context) {
     return NULL;
 }
 
+Status store_everything(Context *context) {
+    for (Value *value; (value = oldest_reachable(context));)
+        TRY(store_held(context, value));
+    return STATUS_OK;
+}
+
 Status store_if_crowded(Context *context) {
-    Status status = STATUS_OK;
-    while (context->crowded && status == STATUS_OK) {
-        Value *value = oldest_reachable(context);
-        if (!value)
-            break;
-        status = store_held(context, value);
-    }
+    Status status = context->crowded ? store_everything(context) : STATUS_OK;
     context->crowded = false;
     /* The call at hand may need less than this did. If not, it fails in its turn. */
     return status == STATUS_ERROR ? STATUS_OK : status;

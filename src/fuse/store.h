@@ -18,6 +18,9 @@ Status store_stepwise(Context *context, const Link *links, int count);
 /* Stores the nodes that read a value, oldest first. */
 Status store_readers(Context *context, const Value *value);
 
+/* Stores every pending value that the script can reach, and so leaves none. */
+Status store_everything(Context *context);
+
 /* If the last collection left much memory held by pending values alone, stores those that the
  * script can reach, which lets go of it. */
 Status store_if_crowded(Context *context);

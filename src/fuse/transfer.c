@@ -1,6 +1,7 @@
 /* Moves arrays' bytes between the host and their device. */
 #include "fuse/array.h"
 
+#include "array/recording.h"
 #include "fuse/execute.h"
 
 #include <stdlib.h>
@@ -29,6 +30,7 @@ static Status download(Context *context, const Array *array, int64_t from, size_
     Stream *stream = NULL;
     char *buffer = NULL;
     TRY(reach(context, array, &stream, &buffer));
+    TRY(stream_check_live(stream));
     if (bytes == 0)
         return STATUS_OK;
     return array->device->backend->download(array->device, stream->handle, host, buffer + from,
@@ -47,8 +49,10 @@ Status array_upload_bytes(Context *context, const Array *array, size_t offset, s
     TRY(reach(context, array, &stream, &buffer));
     if (bytes == 0)
         return STATUS_OK;
-    return array->device->backend->upload(array->device, stream->handle,
-                                          buffer + array->layout.offset + offset, host, bytes);
+    char *to = buffer + array->layout.offset + offset;
+    if (stream->recording)
+        return recording_add_upload(stream->recording, to, host, bytes);
+    return array->device->backend->upload(array->device, stream->handle, to, host, bytes);
 }
 
 Status array_zero(Context *context, const Array *array) {
@@ -56,8 +60,7 @@ Status array_zero(Context *context, const Array *array) {
     char *buffer = NULL;
     TRY(reach(context, array, &stream, &buffer));
     size_t bytes = array->buffer->value->bytes;
-    return bytes > 0 ? array->device->backend->zero(array->device, stream->handle, buffer, bytes)
-                     : STATUS_OK;
+    return bytes > 0 ? stream_zero(stream, buffer, bytes) : STATUS_OK;
 }
 
 static Status relay(Context *context, const Array *array, const Array *source, size_t total) {
@@ -81,6 +84,7 @@ Status array_transfer(Context *context, const Array *array, const Array *source)
     Stream *stream = NULL;
     char *buffer = NULL;
     TRY(reach(context, on_host, &stream, &buffer));
+    TRY(stream_check_live(stream));
     char *host = buffer + on_host->layout.offset;
     return on_host == source ? array_upload_bytes(context, array, 0, bytes, host)
                              : array_download_bytes(context, source, 0, bytes, host);

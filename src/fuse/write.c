@@ -1,5 +1,7 @@
 #include "fuse/write.h"
 
+#include "array/recording.h"
+#include "fuse/capture.h"
 #include "fuse/lower.h"
 #include "fuse/store.h"
 #include "kernel/planner.h"
@@ -13,8 +15,8 @@ static Status copy_bytes(const Value *from, const Value *to, int64_t first, int6
     Stream *stream = from->tenancy->stream;
     TRY(block_use(from->block, stream));
     TRY(block_use(to->block, stream));
-    return stream->device->backend->copy(stream->device, stream->handle, to->block->address + first,
-                                         from->block->address + first, (size_t)(end - first));
+    return stream_copy(stream, to->block->address + first, from->block->address + first,
+                       (size_t)(end - first));
 }
 
 /* `region` has its bytes as its last axis. */
@@ -101,10 +103,67 @@ static bool is_worth_moving(const Value *value, size_t kept_bytes) {
     return kept_bytes <= value->bytes / 4 + seen_bytes / 2;
 }
 
+/* Whether the host or a capture knows its address. */
+static bool is_pinned(const Value *value) {
+    return value->block->shared || value->block->holders > 1;
+}
+
+static size_t bytes_of(const Array *array) {
+    return (size_t)shape_size(&array->layout.shape) * array->dtype->itemsize;
+}
+
+/* A replay writes where the capture did, so it is the readers that move, to a copy of the buffer.
+ * Most are dead temporaries, and the copy is dropped unless one of them is ever computed. *former
+ * stays NULL if they are stored instead. */
+static Status record_write(Context *context, const Array *target, Value **former) {
+    Value *value = target->buffer->value;
+    TRY(capture_note_write(context, value));
+    if (!value->readers || bytes_of(target) <= value->bytes / 4)
+        return store_readers(context, value);
+    Recording *recording = value->tenancy->stream->recording;
+    TRY(value_create(context, value->tenancy, value->bytes, former));
+    TRY(recording_hold(recording, value->block));
+    return recording_promise_copy(recording, (*former)->block, value->block->address);
+}
+
+/* Whether each reader takes, for each of its elements, just that element of the target. */
+static bool is_read_in_step(const Array *target) {
+    const Layout *layout = &target->layout;
+    for (const Link *link = target->buffer->value->readers; link; link = link->next) {
+        if (link->offset != layout->offset || link->dtype->itemsize != target->dtype->itemsize ||
+            !shape_equal(&link->reader->shape, &layout->shape))
+            return false;
+        for (int axis = 0; axis < layout->shape.ndim; axis++)
+            if (layout->shape.extent[axis] > 1 && link->strides[axis] != layout->strides[axis])
+                return false;
+    }
+    return true;
+}
+
+void write_end(Context *context, const Array *target, const Rewrite *rewrite, bool succeeded) {
+    if (rewrite->fresh && succeeded)
+        buffer_replace(target->buffer, rewrite->fresh);
+    else if (rewrite->fresh)
+        value_release(context, rewrite->fresh);
+    if (rewrite->former && succeeded)
+        value_hand_over_readers(target->buffer->value, rewrite->former);
+    if (rewrite->former)
+        value_release(context, rewrite->former);
+}
+
+static Status record_write_in_place(Context *context, const Array *target) {
+    Rewrite rewrite = {0};
+    Status status = record_write(context, target, &rewrite.former);
+    write_end(context, target, &rewrite, status == STATUS_OK);
+    return status;
+}
+
 Status write_in_place(Context *context, const Array *target) {
     Value *value = target->buffer->value, *moved = NULL;
     TRY(store_value(context, value));
-    if (!value->readers || !is_worth_moving(value, value->bytes))
+    if (context->capture)
+        return record_write_in_place(context, target);
+    if (!value->readers || is_pinned(value) || !is_worth_moving(value, value->bytes))
         return store_readers(context, value);
     TRY(value_create(context, value->tenancy, value->bytes, &moved));
     Status status = copy_bytes(value, moved, 0, (int64_t)value->bytes);
@@ -115,20 +174,22 @@ Status write_in_place(Context *context, const Array *target) {
     return status;
 }
 
-Status write_over(Context *context, const Array *target, bool source_overlaps, Value **fresh) {
+Status write_over(Context *context, const Array *target, bool source_overlaps, Rewrite *rewrite) {
     Value *value = target->buffer->value, *moved = NULL;
     TRY(store_value(context, value));
-    *fresh = NULL;
-    if (value->shared || (!value->readers && !source_overlaps))
+    if (context->capture)
+        return is_read_in_step(target) ? record_write(context, target, &rewrite->former)
+                                       : record_write_in_place(context, target);
+    if (!value->readers && !source_overlaps)
         return STATUS_OK;
-    size_t written = (size_t)shape_size(&target->layout.shape) * target->dtype->itemsize;
+    size_t written = bytes_of(target);
     size_t kept = written < value->bytes ? value->bytes - written : 0;
-    if (!is_worth_moving(value, kept))
+    if (is_pinned(value) || !is_worth_moving(value, kept))
         return store_readers(context, value);
     TRY(value_create(context, value->tenancy, value->bytes, &moved));
     Status status = kept > 0 ? copy_around(context, target, moved) : STATUS_OK;
     if (status == STATUS_OK)
-        *fresh = moved;
+        rewrite->fresh = moved;
     else
         value_release(context, moved);
     return status;

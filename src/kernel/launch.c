@@ -32,11 +32,9 @@ static size_t size_of_scalars(const Program *program) {
 }
 
 static Status attach_scratch(Stream *stream, Plan *plan, void *scratch) {
-    Device *device = stream->device;
     if (plan->form.skeleton == SKELETON_SCAN) {
         plan->schedule.scan.states = scratch;
-        return scratch ? device->backend->zero(device, stream->handle, scratch, plan->scratch_bytes)
-                       : STATUS_OK;
+        return scratch ? stream_zero(stream, scratch, plan->scratch_bytes) : STATUS_OK;
     }
     if (scratch)
         TRY(stream_need_counters(stream));
@@ -67,5 +65,5 @@ Status launch_program(Stream *stream, FunctionHandle function, Program *program,
                      .parameter_sizes = sizes,
                      .parameter_count = 3,
                      .awaits_predecessor = true};
-    return stream->device->backend->launch(stream->device, stream->handle, function, &launch);
+    return stream_launch(stream, function, &launch);
 }

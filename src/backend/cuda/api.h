@@ -8,6 +8,7 @@
 
 #define CUDA_CONSTANTS(X)                                                                          \
     X(CUDA_SUCCESS, 0)                                                                             \
+    X(CUDA_ERROR_INVALID_VALUE, 1)                                                                 \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                 \
     X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)                                                           \
     X(CUDA_ERROR_NOT_FOUND, 500)                                                                   \
@@ -33,6 +34,8 @@
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                          \
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                    \
     X(CU_STREAM_NON_BLOCKING, 1)                                                                   \
+    X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                           \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                                                      \
     X(CU_EVENT_DISABLE_TIMING, 2)                                                                  \
     X(CU_MEMHOSTALLOC_PORTABLE, 1)                                                                 \
     X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                                                \
@@ -43,6 +46,7 @@
 enum { CUDA_CONSTANTS(CUDA_ENUMERATOR) };
 
 typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, nvrtcResult;
+typedef unsigned CUstreamCaptureMode, CUpointer_attribute;
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
@@ -50,6 +54,8 @@ typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
+typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphExec_st *CUgraphExec;
 typedef struct NvrtcProgram *nvrtcProgram;
 
 typedef struct {
@@ -95,6 +101,15 @@ typedef struct {
     X(CUresult, cuStreamWaitEvent, cuStreamWaitEvent, (CUstream, CUevent, unsigned)) \
     X(CUresult, cuEventCreate, cuEventCreate, (CUevent *, unsigned)) \
     X(CUresult, cuEventRecord, cuEventRecord, (CUevent, CUstream)) \
+    X(CUresult, cuEventSynchronize, cuEventSynchronize, (CUevent)) \
+    X(CUresult, cuEventDestroy, cuEventDestroy_v2, (CUevent)) \
+    X(CUresult, cuPointerGetAttribute, cuPointerGetAttribute, (void *, CUpointer_attribute, CUdeviceptr)) \
+    X(CUresult, cuStreamBeginCapture, cuStreamBeginCapture_v2, (CUstream, CUstreamCaptureMode)) \
+    X(CUresult, cuStreamEndCapture, cuStreamEndCapture, (CUstream, CUgraph *)) \
+    X(CUresult, cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags, (CUgraphExec *, CUgraph, unsigned long long)) \
+    X(CUresult, cuGraphDestroy, cuGraphDestroy, (CUgraph)) \
+    X(CUresult, cuGraphLaunch, cuGraphLaunch, (CUgraphExec, CUstream)) \
+    X(CUresult, cuGraphExecDestroy, cuGraphExecDestroy, (CUgraphExec)) \
     X(CUresult, cuModuleLoadData, cuModuleLoadData, (CUmodule *, const void *)) \
     X(CUresult, cuModuleGetFunction, cuModuleGetFunction, (CUfunction *, CUmodule, const char *)) \
     X(CUresult, cuFuncGetAttribute, cuFuncGetAttribute, (int *, CUfunction_attribute, CUfunction)) \

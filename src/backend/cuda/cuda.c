@@ -1,16 +1,11 @@
 #include "backend/cuda/cuda.h"
 
 #include "backend/cuda/driver.h"
+#include "backend/cuda/graph.h"
 #include "backend/cuda/launch.h"
 #include "backend/cuda/transfer.h"
 
 static Gpu gpus[MAX_DEVICES];
-
-/* The whole body of a function that makes one call in the device's context. */
-#define RETURN_IN_CONTEXT(device, call, action)                                                    \
-    CUcontext host;                                                                                \
-    TRY(gpu_enter(device, &host));                                                                 \
-    return gpu_leave(device, host, call, action)
 
 Status cuda_count_devices(int *count) {
     TRY(driver_start());
@@ -52,6 +47,7 @@ static Status cuda_open(Device *device) {
                       attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     gpu->max_shared_bytes = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     TRY(find_compiler(gpu));
+    pthread_mutex_init(&gpu->capturing, NULL);
     device->limits = (Limits){
         .skeletons = SKELETONS_SIMT,
         .pitch_bytes = DEVICE_ALIGNMENT,
@@ -96,9 +92,12 @@ static void cuda_release(Device *device, void *address, size_t bytes) {
     CUcontext host;
     if (gpu_enter(device, &host) != STATUS_OK)
         return;
+    Gpu *gpu = device->state;
+    pthread_mutex_lock(&gpu->capturing);
     CUresult result = driver.cuCtxSynchronize();
     if (result == CUDA_SUCCESS)
         result = driver.cuMemFree((CUdeviceptr)address);
+    pthread_mutex_unlock(&gpu->capturing);
     gpu_leave(device, host, result, "cannot free GPU memory");
 }
 
@@ -106,6 +105,18 @@ static Status cuda_allocate_mapped(Device *device, size_t bytes, void **address)
     unsigned flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
     RETURN_IN_CONTEXT(device, driver.cuMemHostAlloc(address, bytes, flags),
                       "cannot allocate mapped host memory");
+}
+
+static Status cuda_check_address(Device *device, const void *address) {
+    CUcontext host;
+    CUdeviceptr reachable = 0;
+    TRY(gpu_enter(device, &host));
+    CUresult result = driver.cuPointerGetAttribute(&reachable, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                                   (CUdeviceptr)address);
+    Status status = gpu_leave(device, host, result, "cannot look up an address");
+    if (result == CUDA_ERROR_INVALID_VALUE)
+        return FAIL("the address %p is not in memory that %s can reach", address, device->name);
+    return status;
 }
 
 static Status cuda_copy(Device *device, StreamHandle stream, void *to, const void *from,
@@ -143,6 +154,16 @@ static Status cuda_event_record(Device *device, EventHandle event, StreamHandle 
     RETURN_IN_CONTEXT(device, driver.cuEventRecord(event, stream), "cannot record an event");
 }
 
+static Status cuda_event_synchronize(Device *device, EventHandle event) {
+    RETURN_IN_CONTEXT(device, driver.cuEventSynchronize(event), "cannot wait for an event");
+}
+
+static void cuda_event_destroy(Device *device, EventHandle event) {
+    CUcontext host;
+    if (gpu_enter(device, &host) == STATUS_OK)
+        gpu_leave(device, host, driver.cuEventDestroy(event), "cannot destroy an event");
+}
+
 static Status cuda_identify_compiler(Device *device, Text *out) {
     const Gpu *gpu = device->state;
     return nvrtc_identify(gpu->target, out);
@@ -161,6 +182,7 @@ const Backend cuda_backend = {
     .allocate = cuda_allocate,
     .release = cuda_release,
     .allocate_mapped = cuda_allocate_mapped,
+    .check_address = cuda_check_address,
     .upload = cuda_upload,
     .download = cuda_download,
     .copy = cuda_copy,
@@ -170,6 +192,11 @@ const Backend cuda_backend = {
     .stream_wait = cuda_stream_wait,
     .event_create = cuda_event_create,
     .event_record = cuda_event_record,
+    .event_synchronize = cuda_event_synchronize,
+    .event_destroy = cuda_event_destroy,
+    .graph_create = cuda_graph_create,
+    .graph_launch = cuda_graph_launch,
+    .graph_destroy = cuda_graph_destroy,
     .identify_compiler = cuda_identify_compiler,
     .provides_header = nvrtc_provides_header,
     .compile = cuda_compile,

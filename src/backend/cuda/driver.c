@@ -132,8 +132,7 @@ Status gpu_enter(Device *device, CUcontext *host_context) {
 
 Status gpu_leave(Device *device, CUcontext host_context, CUresult result, const char *action) {
     Gpu *gpu = device->state;
-    /* A thread with no context keeps the first GPU's, the one CUDA's runtime would give it. */
-    if (host_context != gpu->context && (host_context || device->ordinal != 0))
+    if (host_context != gpu->context)
         driver.cuCtxSetCurrent(host_context);
     if (!poisons_context(result))
         return driver_check(result, action);

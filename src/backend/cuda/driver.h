@@ -7,6 +7,7 @@
 #include "backend/cuda/nvrtc.h"
 #include "backend/library.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct {
@@ -32,6 +33,9 @@ typedef struct {
     _Atomic(CUcontext) context; /* made at the first call that needs it */
     _Atomic CUresult fault;     /* what poisoned the context */
     _Atomic(const char *) last_kernel, last_kernel_at_fault;
+    /* Held while capture_stream is captured, which waiting for the whole context would spoil. */
+    pthread_mutex_t capturing;
+    CUstream capture_stream;
 } Gpu;
 
 /* Makes the device's context current, unless the device is lost. */
@@ -39,5 +43,11 @@ Status gpu_enter(Device *device, CUcontext *host_context);
 
 /* Gives the thread back its context, and judges the result of what was done in between. */
 Status gpu_leave(Device *device, CUcontext host_context, CUresult result, const char *action);
+
+/* The whole body of a function that makes one call in the device's context. */
+#define RETURN_IN_CONTEXT(device, call, action)                                                    \
+    CUcontext host;                                                                                \
+    TRY(gpu_enter(device, &host));                                                                 \
+    return gpu_leave(device, host, call, action)
 
 #endif

@@ -1,0 +1,207 @@
+/* Streams, events and captures. */
+#include "fuse/streams.h"
+#include "bind/state.h"
+#include "fuse/capture.h"
+
+typedef struct {
+    Device *device; /* NULL until there is a handle */
+    EventHandle handle;
+} Event;
+
+static void *check_object(lua_State *L, int index, Class object_class, const char *expected) {
+    void *object = bind_test_object(L, index, object_class);
+    if (!object)
+        bind_raise(L, "expected %s, got %s", expected, bind_describe(L, index));
+    return object;
+}
+
+static void check_function(lua_State *L, int index) {
+    if (lua_isfunction(L, index))
+        return;
+    if (lua_isnone(L, index) || luaL_getmetafield(L, index, "__call") == LUA_TNIL)
+        bind_raise(L, "expected a function, got %s", bind_describe(L, index));
+    lua_pop(L, 1);
+}
+
+/* Another finalizer can bring an object back after its own has run. */
+static void check_uncollected(lua_State *L, const void *resource) {
+    if (!resource || bind_binding(L)->closed)
+        bind_raise(L, "the object has been collected");
+}
+
+/* Streams -------------------------------------------------------------------------------------- */
+
+static Stream *check_stream(lua_State *L) {
+    Stream **stream = check_object(L, 1, CLASS_STREAM, "a stream");
+    check_uncollected(L, *stream);
+    return *stream;
+}
+
+static int new_stream(lua_State *L) {
+    bind_options(L, 0, 0, bind_no_options);
+    Stream **stream = bind_new_object(L, CLASS_STREAM, sizeof(Stream *));
+    *stream = NULL;
+    bind_check(L, streams_add(bind_context(L), bind_current_device(L), stream));
+    return 1;
+}
+
+static int collect_stream(lua_State *L) {
+    Stream **stream = check_object(L, 1, CLASS_STREAM, "a stream");
+    if (*stream && !bind_binding(L)->closed)
+        streams_remove(bind_context(L), *stream);
+    *stream = NULL;
+    return 0;
+}
+
+static int call_and_evaluate(lua_State *L) {
+    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    return bind_eval(L);
+}
+
+/* A protected call with no continuation is what refuses a yield. */
+static int run_on_stream(lua_State *L) {
+    check_function(L, 2);
+    bind_push_function(L, "run", call_and_evaluate, 0);
+    lua_insert(L, 2);
+    Context *context = bind_context(L);
+    Stream *former = streams_enter(context, check_stream(L));
+    int outcome = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0);
+    Status status = streams_leave(context, former);
+    if (outcome != LUA_OK)
+        return lua_error(L);
+    bind_check(L, status);
+    return lua_gettop(L) - 1;
+}
+
+static void check_not_capturing(lua_State *L, const Device *device) {
+    bind_check(L, stream_check_live(bind_context(L)->tenancies[device->index].stream));
+}
+
+static int synchronize_stream(lua_State *L) {
+    const Stream *stream = check_stream(L);
+    check_not_capturing(L, stream->device);
+    bind_check(L, stream_synchronize(stream));
+    return 0;
+}
+
+/* Events --------------------------------------------------------------------------------------- */
+
+static const Event *check_event(lua_State *L, int index) {
+    const Event *event = check_object(L, index, CLASS_EVENT, "an event");
+    check_uncollected(L, event->device);
+    return event;
+}
+
+static int new_event(lua_State *L) {
+    bind_options(L, 0, 0, bind_no_options);
+    Event *event = bind_new_object(L, CLASS_EVENT, sizeof *event);
+    event->device = NULL;
+    Device *device = bind_current_device(L);
+    Tenancy *tenancy = NULL;
+    bind_check(L, context_tenancy(bind_context(L), device, &tenancy));
+    bind_check(L, device->backend->event_create(device, &event->handle));
+    event->device = device;
+    if (!tenancy->stream->recording)
+        bind_check(L,
+                   device->backend->event_record(device, event->handle, tenancy->stream->handle));
+    return 1;
+}
+
+static int collect_event(lua_State *L) {
+    Event *event = check_object(L, 1, CLASS_EVENT, "an event");
+    if (event->device)
+        event->device->backend->event_destroy(event->device, event->handle);
+    event->device = NULL;
+    return 0;
+}
+
+static Status await_event(const Event *event) {
+    return event->device->backend->event_synchronize(event->device, event->handle);
+}
+
+static int synchronize_event(lua_State *L) {
+    const Event *event = check_event(L, 1);
+    check_not_capturing(L, event->device);
+    bind_check(L, await_event(event));
+    return 0;
+}
+
+static int wait_on_stream(lua_State *L) {
+    const Stream *stream = check_stream(L);
+    const Event *event = check_event(L, 2);
+    const Backend *backend = stream->device->backend;
+    bind_check(L, backend == event->device->backend
+                      ? backend->stream_wait(stream->device, stream->handle, event->handle)
+                      : await_event(event));
+    return 0;
+}
+
+/* Captures ------------------------------------------------------------------------------------- */
+
+static void release_capture(lua_State *L, Capture **capture) {
+    if (*capture && !bind_binding(L)->closed)
+        capture_release(bind_context(L), *capture);
+    *capture = NULL;
+}
+
+static int collect_capture(lua_State *L) {
+    release_capture(L, check_object(L, 1, CLASS_CAPTURE, "a capture"));
+    return 0;
+}
+
+static int replay(lua_State *L) {
+    if (lua_gettop(L) > 0)
+        bind_raise(L, "expected no arguments; write new inputs into the arrays that it reads");
+    Capture **capture = lua_touserdata(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
+    check_uncollected(L, *capture);
+    BIND_RUN(L, capture_replay(bind_context(L), *capture));
+    return 0;
+}
+
+static int new_capture(lua_State *L) {
+    check_function(L, 1);
+    bind_options(L, 1, 0, bind_no_options);
+    Context *context = bind_context(L);
+    if (context->nodes && !context->capture)
+        lua_gc(L, LUA_GCCOLLECT); /* or dead temporaries would be computed too */
+    Capture **capture = bind_new_object(L, CLASS_CAPTURE, sizeof(Capture *));
+    *capture = NULL;
+    bind_push_function(L, "replay", replay, 1);
+    lua_pushvalue(L, 1);
+    BIND_RUN(L, capture_begin(context, capture));
+    if (lua_pcall(L, 0, 0, 0) != LUA_OK) {
+        release_capture(L, capture);
+        return lua_error(L);
+    }
+    bind_check(L, capture_finish(context));
+    return 1;
+}
+
+static int is_capturing(lua_State *L) {
+    lua_pushboolean(L, bind_context(L)->capture != NULL);
+    return 1;
+}
+
+static void define_class(lua_State *L, Class object_class, lua_CFunction collect,
+                         const luaL_Reg *methods) {
+    bind_set_metamethods(L, object_class, (const Metamethod[]){{"__gc", "free", collect}, {0}});
+    bind_push_metatable(L, object_class);
+    lua_newtable(L);
+    bind_set_functions(L, -1, methods);
+    lua_setfield(L, -2, "__index");
+    lua_pop(L, 1);
+}
+
+void bind_open_streams(lua_State *L, const BindTables *tables) {
+    static const luaL_Reg functions[] = {
+        {"stream", new_stream}, {"event", new_event}, {"capture", new_capture}, {0}};
+    static const luaL_Reg stream_methods[] = {
+        {"run", run_on_stream}, {"synchronize", synchronize_stream}, {"wait", wait_on_stream}, {0}};
+    static const luaL_Reg event_methods[] = {{"synchronize", synchronize_event}, {0}};
+    define_class(L, CLASS_STREAM, collect_stream, stream_methods);
+    define_class(L, CLASS_EVENT, collect_event, event_methods);
+    define_class(L, CLASS_CAPTURE, collect_capture, (const luaL_Reg[]){{0}});
+    bind_set_functions(L, tables->module, functions);
+    bind_set_functions(L, tables->core, (const luaL_Reg[]){{"capturing", is_capturing}, {0}});
+}
