@@ -125,7 +125,7 @@ template <class Plan, int First, int Last, bool Whole> struct Cursor {
             Lanes<Wide, sizeof values / sizeof(Wide)> words;
             GPUOPS_UNROLL
             for (int word = 0; word < (int)(sizeof values / sizeof(Wide)); ++word)
-                words[word] = ((const Wide *)address(slot, 0, 0))[word];
+                words[word] = ((const Wide *)address(slot, 0, sizeof(T)))[word];
             GPUOPS_COPY_BYTES(&values, &words, sizeof values);
         } else {
             GPUOPS_LIVE_LANES(lane, lanes, count())
@@ -142,7 +142,7 @@ template <class Plan, int First, int Last, bool Whole> struct Cursor {
             GPUOPS_COPY_BYTES(&words, &values, sizeof values);
             GPUOPS_UNROLL
             for (int word = 0; word < (int)(sizeof values / sizeof(Wide)); ++word)
-                ((Wide *)address(slot, 0, 0))[word] = words[word];
+                ((Wide *)address(slot, 0, sizeof(T)))[word] = words[word];
         } else {
             GPUOPS_LIVE_LANES(lane, lanes, count())
             *(T *)address(slot, lane, sizeof(T)) = values[lane];
@@ -154,7 +154,8 @@ template <class Plan, int First, int Last, bool Whole> struct Cursor {
 
     template <int Operand, Access How, class T>
     GPUOPS_INLINE void open(Slot<Operand, How> slot, Window<T, lanes> &values) const {
-        values.at = Whole && How == Access::unit ? (T *)address(slot, 0, 0) : values.spare.at;
+        values.at =
+            Whole && How == Access::unit ? (T *)address(slot, 0, sizeof(T)) : values.spare.at;
     }
 
     template <int Operand, Access How, class T>
