@@ -10,8 +10,11 @@ namespace gpuops::elementary {
 template <class T> GPUOPS_INLINE complex<T> times_i(complex<T> z) {
     return {-z.im, z.re};
 }
-template <class T> GPUOPS_INLINE complex<T> over_i(complex<T> z) {
-    return {z.im, -z.re};
+
+// For an odd function, this does what turning by i does, without negating a NaN: a GPU does not
+// flip a NaN's sign, which an infinity beside it would then take.
+template <class T> GPUOPS_INLINE complex<T> swapped(complex<T> z) {
+    return {z.im, z.re};
 }
 
 // Whether 1 is lost beside z squared.
@@ -208,7 +211,7 @@ template <class T> complex<T> atanh(complex<T> z) {
 
 template <class T> complex<T> acos(complex<T> z) {
     complex<T> turned = acosh(z);
-    return {fabs(turned.im), copysign(turned.re, -z.im)};
+    return {fabs(turned.im), !isnan(z.im) && signbit(z.im) ? turned.re : -turned.re};
 }
 template <class T> complex<T> cos(complex<T> z) {
     return cosh(gpuops::elementary::times_i(z));
@@ -216,7 +219,7 @@ template <class T> complex<T> cos(complex<T> z) {
 
 #define GPUOPS_FROM_HYPERBOLIC(name)                                                               \
     template <class T> complex<T> name(complex<T> z) {                                             \
-        return gpuops::elementary::over_i(name##h(gpuops::elementary::times_i(z)));                \
+        return gpuops::elementary::swapped(name##h(gpuops::elementary::swapped(z)));               \
     }
 GPUOPS_FROM_HYPERBOLIC(sin)
 GPUOPS_FROM_HYPERBOLIC(tan)

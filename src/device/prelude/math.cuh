@@ -26,7 +26,18 @@ template <class A, class B> struct Mixed<A, B, true> {
 namespace libm {
 #ifdef __CUDACC_RTC__
 #define GPUOPS_SCALAR_1(name) using ::name;
-#define GPUOPS_SCALAR_2(name) using ::name;
+using ::atan2;
+using ::pow;
+
+GPUOPS_INLINE float hypot(float a, float b) {
+    return ::hypotf(a, b);
+}
+
+// CUDA's may round up past the largest double, even where the lesser side is lost beside the other.
+GPUOPS_INLINE double hypot(double a, double b) {
+    double x = ::fabs(a), y = ::fabs(b);
+    return x * 0x1p-27 > y ? x : y * 0x1p-27 > x ? y : ::hypot(a, b);
+}
 #else
 #define GPUOPS_SCALAR_1(name)                                                                      \
     GPUOPS_PURE double name(double) __asm__(#name);                                                \
@@ -34,9 +45,9 @@ namespace libm {
 #define GPUOPS_SCALAR_2(name)                                                                      \
     GPUOPS_PURE double name(double, double) __asm__(#name);                                        \
     GPUOPS_PURE float name(float, float) __asm__(#name "f");
+GPUOPS_VECTOR_BINARY(GPUOPS_SCALAR_2)
 #endif
 GPUOPS_VECTOR_UNARY(GPUOPS_SCALAR_1)
-GPUOPS_VECTOR_BINARY(GPUOPS_SCALAR_2)
 } // namespace libm
 
 } // namespace gpuops
