@@ -8,6 +8,8 @@ OUTPUT := $(BUILD)$(if $(SANITIZE),/sanitize-$(subst $(comma),-,$(SANITIZE)))
 CFLAGS ?= -O2 -g
 LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4)
 LUA_ARCHIVE ?= -l:liblua5.4.a
+# Static, since loading these would slow every script. libbsd must supply only what libc lacks.
+EDITOR_ARCHIVES ?= -l:libedit.a -l:libtinfo.a -lc -l:libbsd.a
 OBJCOPY ?= objcopy
 
 VERSION := $(shell sed -n 's/^.define GPUOPS_VERSION "\(.*\)"/\1/p' src/gpuops.h)
@@ -16,7 +18,9 @@ SONAME := libgpuops.so.$(firstword $(subst ., ,$(VERSION)))
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
                                     -fno-omit-frame-pointer)
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -DXXH_INLINE_ALL -Wall -Wextra -Isrc $(LUA_CFLAGS) $(CPPFLAGS)
-COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -pthread $(SANITIZER_FLAGS) $(CFLAGS)
+# Without NDEBUG, utlist's assertions would let the library abort.
+COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -pthread $(or $(SANITIZER_FLAGS),-DNDEBUG) \
+          $(CFLAGS)
 LINK = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS)
 LIBRARIES = -ldl -lm $(LDLIBS)
 
@@ -24,23 +28,29 @@ LIBRARIES = -ldl -lm $(LDLIBS)
 files = $(sort $(shell find $(wildcard $(1)) /dev/null -type f -name '$(2)' ! -name '.*'))
 
 SOURCES := $(call files,src,*.c)
-EMBEDDED := $(call files,src/device lua,*)
-COMMAND_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(filter src/cli/%,$(SOURCES)))
+DEVICE_FILES := $(call files,src/device,*)
+LUA_FILES := $(call files,lua,*)
+COMMAND_FILES := $(call files,src/cli types,*.lua)
+INPUTS := $(SOURCES) $(DEVICE_FILES) $(LUA_FILES) $(COMMAND_FILES)
+COMMAND_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(filter src/cli/%,$(SOURCES))) \
+                   $(OUTPUT)/obj/embedded_command_files.o
 LIBRARY_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(filter-out src/cli/%,$(SOURCES))) \
-                   $(OUTPUT)/obj/embedded.o
+                   $(OUTPUT)/obj/embedded_device_files.o $(OUTPUT)/obj/embedded_lua_files.o
 
-.PHONY: all install uninstall objects clean demo test spec lint format bench bundle FORCE
+.PHONY: all install rock uninstall reference objects clean demo test spec lint format bench bundle FORCE
 .DELETE_ON_ERROR:
+.SUFFIXES:
 
 all: $(addprefix $(OUTPUT)/,gpuops gpuops.so libgpuops.so libgpuops.a)
 
 objects: $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS)
 
 # The whole of Lua is linked and exported, since C modules may call any part of it. The run path
-# serves the bundle.
+# serves the bundle, and src/cli/call.c explains the wrapping.
 $(OUTPUT)/gpuops: $(COMMAND_OBJECTS) $(LIBRARY_OBJECTS) $(OUTPUT)/obj/inputs
 	$(LINK) -o $@ $(filter %.o,$^) -Wl,-E -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/lib' \
-	    -Wl,--whole-archive $(LUA_ARCHIVE) -Wl,--no-whole-archive $(LIBRARIES)
+	    -Wl,--whole-archive $(LUA_ARCHIVE) -Wl,--no-whole-archive -Wl,--wrap=lua_resume \
+	    $(EDITOR_ARCHIVES) -Wl,--exclude-libs,libedit.a:libtinfo.a:libbsd.a $(LIBRARIES)
 
 # Without nodelete, closing a Lua state would unload the code that worker threads are running.
 # Lua is not linked, since it must be the host's.
@@ -61,14 +71,17 @@ $(OUTPUT)/obj/%.o: src/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(OUTPUT)/obj/embedded.o: $(EMBEDDED) $(OUTPUT)/obj/inputs tools/embed.sh
-	@tools/embed.sh $(EMBEDDED) > $(@:.o=.s)
+$(OUTPUT)/obj/embedded_device_files.o: $(DEVICE_FILES)
+$(OUTPUT)/obj/embedded_lua_files.o: $(LUA_FILES)
+$(OUTPUT)/obj/embedded_command_files.o: $(COMMAND_FILES)
+$(patsubst %,$(OUTPUT)/obj/embedded_%_files.o,device lua command): $(OUTPUT)/obj/inputs tools/embed.sh
+	@sh tools/embed.sh $(basename $(@F)) $(filter $(INPUTS),$^) > $(@:.o=.s)
 	$(CC) -c -o $@ $(@:.o=.s)
 
 # Touched only when a file appears or vanishes, which no timestamp would show.
 $(OUTPUT)/obj/inputs: FORCE
 	@mkdir -p $(@D)
-	@echo $(SOURCES) $(EMBEDDED) | cmp -s - $@ || echo $(SOURCES) $(EMBEDDED) > $@
+	@echo $(INPUTS) | cmp -s - $@ || echo $(INPUTS) > $@
 
 $(OUTPUT)/bare-driver: bench/bare_driver.c
 	@mkdir -p $(@D)
@@ -80,13 +93,12 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 LUA_MODULE_DIR ?= $(PREFIX)/lib/lua/5.4
 
-install uninstall: export INSTALL_PREFIX = $(PREFIX)
-install uninstall: export INSTALL_LIBDIR = $(LIBDIR)
-install uninstall: export INSTALL_MODULE_DIR = $(LUA_MODULE_DIR)
 install: all
-install uninstall:
-	@DESTDIR='$(DESTDIR)' OUTPUT='$(OUTPUT)' VERSION=$(VERSION) SONAME=$(SONAME) \
-	    LIBRARIES='$(strip $(LIBRARIES))' tools/install.sh $@
+rock: $(OUTPUT)/gpuops.so
+install rock uninstall:
+	@DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' LIBDIR='$(LIBDIR)' LUA_MODULE_DIR='$(LUA_MODULE_DIR)' \
+	    OUTPUT='$(OUTPUT)' VERSION=$(VERSION) SONAME=$(SONAME) LIBRARIES='$(strip $(LIBRARIES))' \
+	    sh tools/install.sh $@
 
 # Checks, benchmarks and what they need.
 
@@ -96,7 +108,7 @@ GPUOPS_TEST_PYTHON ?= $(VENV_PYTHON)
 VENV := $(if $(filter $(VENV_PYTHON),$(GPUOPS_TEST_PYTHON)),$(BUILD)/venv/ready)
 FETCHED_LANGUAGE_SERVER := $(BUILD)/language-server/bin/lua-language-server
 LANGUAGE_SERVER ?= $(if $(shell command -v micromamba),$(FETCHED_LANGUAGE_SERVER))
-C_SOURCES = $(call files,src bench spec,*.c)
+C_SOURCES = $(call files,src bench examples spec,*.c)
 FORMATTED = $(C_SOURCES) $(call files,src bench spec,*.h) $(call files,src,*.cuh)
 SUBMAKE_FLAGS = --silent --no-print-directory -j $(JOBS)
 
@@ -126,6 +138,7 @@ test:
 # Its guess at the size of a loaded kernel's thread-local storage can crash the leak check.
 spec: export GPUOPS_CACHE_DIR := $(abspath $(BUILD))/kernel-cache
 spec: export GPUOPS_TEST_SANITIZE := $(SANITIZE)
+spec: export GPUOPS_TEST_BUILD := $(BUILD)
 spec: export GPUOPS_TEST_LUA_CFLAGS = $(LUA_CFLAGS)
 spec: export GPUOPS_TEST_LUA_LIBS = $(LUA_ARCHIVE) $(LIBRARIES)
 spec: export ASAN_OPTIONS ?= allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
@@ -136,6 +149,9 @@ spec: all $(VENV)
 lint: $(LANGUAGE_SERVER)
 	@BUILD='$(BUILD)' C_SOURCES='$(C_SOURCES)' FORMATTED='$(FORMATTED)' \
 	    SOURCE_FLAGS='$(SOURCE_FLAGS)' LANGUAGE_SERVER='$(LANGUAGE_SERVER)' tools/lint.sh
+
+reference: $(OUTPUT)/gpuops
+	@$< tools/reference.lua docs/reference.md $(LUA_FILES) $(filter types/%,$(COMMAND_FILES))
 
 format:
 	@clang-format -i $(FORMATTED)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints assembly for the two lists of src/base/embedded.h, given the paths of the files.
+# embed.sh LIST PATH...: prints assembly for one list of src/base/embedded.h.
 set -eu
 
 # entry NAME PATH
@@ -14,30 +14,17 @@ entry() {
 END
 }
 
-begin_list() {
-    printf '    .balign 16\n    .globl %s\n    .hidden %s\n%s:\n' "$1" "$1" "$1"
-}
-
-end_list() {
-    echo '    .quad 0, 0, 0'
-}
-
+list=$1
+shift
 echo '    .section .note.GNU-stack, "", %progbits'
 echo '    .section .data.rel.ro, "aw"'
-
-begin_list embedded_device_files
+printf '    .balign 16\n    .globl %s\n    .hidden %s\n%s:\n' "$list" "$list" "$list"
 for path; do
     case $path in
     src/device/shims/*) entry "${path#src/device/shims/}" "$path" ;;
     src/device/*) entry "gpuops/${path#src/device/}" "$path" ;;
+    src/* | lua/*) entry "${path#*/}" "$path" ;;
+    *) entry "$path" "$path" ;;
     esac
 done
-end_list
-
-begin_list embedded_lua_files
-for path; do
-    case $path in
-    lua/*) entry "${path#lua/}" "$path" ;;
-    esac
-done
-end_list
+echo '    .quad 0, 0, 0'

@@ -1,18 +1,18 @@
 #!/bin/sh
-# install.sh install|uninstall. The Makefile sets the variables that this reads.
+# install.sh install|uninstall|rock. The Makefile sets the variables that this reads.
 set -eu
 
-prefix=$DESTDIR$INSTALL_PREFIX
-libraries=$DESTDIR$INSTALL_LIBDIR
-module=$DESTDIR$INSTALL_MODULE_DIR/gpuops.so
+prefix=$DESTDIR$PREFIX
+libraries=$DESTDIR$LIBDIR
+module=$DESTDIR$LUA_MODULE_DIR/gpuops.so
 package_file=$libraries/pkgconfig/gpuops.pc
 types=$prefix/share/gpuops
 manual=$prefix/share/doc/gpuops
 
 describe_package() {
     cat <<END
-prefix=$INSTALL_PREFIX
-libdir=$INSTALL_LIBDIR
+prefix=$PREFIX
+libdir=$LIBDIR
 includedir=\${prefix}/include
 
 Name: gpuops
@@ -27,8 +27,16 @@ END
 
 # The loader finds libraries in the system's folders through a cache, which is root's.
 refresh_loader() {
-    [ -n "$DESTDIR" ] || [ "$(id -u)" != 0 ] || [ "$INSTALL_PREFIX" = "${INSTALL_PREFIX#/usr}" ] ||
-        ldconfig
+    [ -n "$DESTDIR" ] || [ "$(id -u)" != 0 ] || [ "$PREFIX" = "${PREFIX#/usr}" ] || ldconfig
+}
+
+# The functions written in Lua are described where they are defined. An editor would take init.lua
+# for the module.
+install_types() {
+    install -D -m 644 -t "$1" types/*.lua
+    find lua -name '*.lua' ! -path lua/gpuops/init.lua | while read -r file; do
+        install -D -m 644 "$file" "$1/${file#lua/}"
+    done
 }
 
 install_files() {
@@ -39,17 +47,22 @@ install_files() {
     ln -sf "$SONAME" "$libraries/libgpuops.so"
     ln -sfr "$libraries/$SONAME" "$module"
     describe_package >"$package_file"
-    install -D -m 644 -t "$types/types" types/*.lua
+    install_types "$types/types"
     install -D -m 644 -t "$manual" README.md LICENSE
     install -D -m 644 -t "$manual/docs" docs/*.md
+    refresh_loader
 }
 
 uninstall_files() {
     rm -f "$prefix/bin/gpuops" "$prefix/include/gpuops.h" "$libraries/$SONAME" \
         "$libraries/libgpuops.a" "$libraries/libgpuops.so" "$module" "$package_file"
     rm -rf "$types" "$manual"
+    refresh_loader
 }
 
 umask 022
-"$1_files"
-refresh_loader
+case $1 in
+install) install_files ;;
+uninstall) uninstall_files ;;
+rock) install_types "$OUTPUT/types" ;;
+esac

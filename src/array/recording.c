@@ -1,5 +1,7 @@
 #include "array/recording.h"
 
+#include "array/profile.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -213,16 +215,24 @@ void recording_release(Recording *recording) {
     free(recording);
 }
 
-Status recording_replay(Recording *recording, Stream *stream) {
-    for (const Hold *hold = recording->holds; hold; hold = hold->next) {
-        if (hold->block->revoked)
-            return FAIL("the capture uses memory that the host has revoked");
-        TRY(block_use(hold->block, stream));
-    }
+static Status submit_replay(Stream *stream, const void *argument) {
+    Recording *recording = *(Recording *const *)argument;
     if (recording->graph && !stream->recording)
         return stream->device->backend->graph_launch(stream->device, stream->handle,
                                                      recording->graph);
     TRY(stream_submit(stream, run_commands, &recording, sizeof(Recording *)));
     recording->refs += stream->recording != NULL;
     return STATUS_OK;
+}
+
+Status recording_replay(Recording *recording, Stream *stream) {
+    for (const Hold *hold = recording->holds; hold; hold = hold->next) {
+        if (hold->block->revoked)
+            return FAIL("the capture uses memory that the host has revoked");
+        TRY(block_use(hold->block, stream));
+    }
+    if (!profile_enabled)
+        return submit_replay(stream, &recording);
+    return profile_run(stream, (ProfileSubject){recording, "replay of a capture", 0}, submit_replay,
+                       &recording);
 }

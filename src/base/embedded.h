@@ -17,4 +17,7 @@ extern const EmbeddedFile embedded_device_files[];
 /* Everything under lua/, named by its path there: "gpuops/init.lua". */
 extern const EmbeddedFile embedded_lua_files[];
 
+/* In the command alone: its Lua files ("cli/help.lua") and the annotations ("types/arrays.lua"). */
+extern const EmbeddedFile embedded_command_files[];
+
 #endif

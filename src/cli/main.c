@@ -1,9 +1,11 @@
 /* The gpuops command: a Lua interpreter with gpuops loaded. Each step below raises on failure, and
  * main reports the error. */
+#include "array/profile.h"
 #include "backend/devices.h"
 #include "cli/call.h"
 #include "cli/options.h"
 #include "cli/repl.h"
+#include "cli/scripts.h"
 #include "gpuops.h"
 #include "kernel/module.h"
 
@@ -36,6 +38,9 @@ static void open_libraries(lua_State *L, const CommandLine *line) {
     luaL_openlibs(L);
     luaL_requiref(L, "gpuops", luaopen_gpuops, true);
     lua_pop(L, 1);
+    scripts_open(L);
+    scripts_push(L, "cli.help");
+    lua_setglobal(L, "help");
 }
 
 static void set_arg_table(lua_State *L, const CommandLine *line) {
@@ -156,10 +161,19 @@ static void print_info(void) {
     text_free(&report);
 }
 
+static void print_profile(void) {
+    Text report = {0};
+    profile_report(&report);
+    fflush(stdout);
+    fputs(text_string(&report), stderr);
+    text_free(&report);
+}
+
 int main(int argc, char **argv) {
     CommandLine line;
     if (!options_parse(argc, argv, &line))
         return EXIT_FAILURE;
+    profile_enabled = line.given[OPTION_PROFILE] && atexit(print_profile) == 0;
     if (line.given[OPTION_HELP])
         options_print_usage(stdout);
     else if (line.given[OPTION_INFO])

@@ -16,6 +16,7 @@ static const OptionSyntax syntaxes[OPTION_KIND_COUNT] = {
     [OPTION_IGNORE_ENVIRONMENT] = {"-E", NULL, "ignore LUA_INIT, LUA_PATH and LUA_CPATH"},
     [OPTION_WARNINGS] = {"-W", NULL, "turn Lua's warnings on"},
     [OPTION_DEVICE] = {"--device", "NAME", "compute on NAME: cpu, cuda, cuda:N or emulator"},
+    [OPTION_PROFILE] = {"--profile", NULL, "at exit, print each kernel's calls, time and GB/s"},
     [OPTION_INFO] = {"--info", NULL, "describe the devices, and exit"},
     [OPTION_HELP] = {"--help", NULL, "print this text, and exit"},
 };

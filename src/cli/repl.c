@@ -1,47 +1,38 @@
 #include "cli/repl.h"
 
 #include "cli/call.h"
+#include "cli/editor.h"
+#include "cli/scripts.h"
 
 #include <lauxlib.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
-static void show_prompt(lua_State *L, const char *global, const char *fallback) {
+/* Prompts with the global's value, if it has one. */
+static LineOutcome read_line(lua_State *L, Editor *editor, const char *global, const char *prompt) {
     int top = lua_gettop(L);
-    fputs(lua_getglobal(L, global) == LUA_TNIL ? fallback : luaL_tolstring(L, -1, NULL), stdout);
-    fflush(stdout);
+    lua_pushglobaltable(L);
+    lua_pushstring(L, global);
+    if (lua_rawget(L, -2) != LUA_TNIL)
+        prompt = luaL_tolstring(L, -1, NULL);
+    LineOutcome outcome = editor_read(editor, prompt);
+    if (outcome == LINE_READ)
+        lua_copy(L, -1, ++top);
+    else
+        putchar('\n');
     lua_settop(L, top);
+    return outcome;
 }
 
-/* Pushes a line without its newline. At the end of the input, pushes nothing and returns false. */
-static bool push_line(lua_State *L) {
-    int character = getchar();
-    if (character == EOF)
-        return false;
-    luaL_Buffer line;
-    luaL_buffinit(L, &line);
-    for (; character != EOF && character != '\n'; character = getchar())
-        luaL_addchar(&line, (char)character);
-    luaL_pushresult(&line);
-    return true;
-}
-
-static int load_text(lua_State *L, int index) {
-    size_t length;
-    const char *text = lua_tolstring(L, index, &length);
-    return luaL_loadbuffer(L, text, length, "=stdin");
-}
-
-/* Pushes the text at `index` compiled as an expression or else as statements, or an error. */
-static int load_entry(lua_State *L, int index) {
-    lua_pushfstring(L, "return %s", lua_tostring(L, index));
-    int status = load_text(L, -1);
+/* Replaces the text on top of the stack with a function or an error. */
+static int compile(lua_State *L) {
+    size_t length = 0;
+    const char *text = lua_tolstring(L, -1, &length);
+    int status = luaL_loadbuffer(L, text, length, "=stdin");
     lua_remove(L, -2);
-    if (status == LUA_OK)
-        return status;
-    lua_pop(L, 1);
-    return load_text(L, index);
+    return status;
 }
 
 static bool is_unfinished(lua_State *L, int status) {
@@ -51,46 +42,69 @@ static bool is_unfinished(lua_State *L, int status) {
     return last_word && strcmp(last_word, " <eof>") == 0;
 }
 
-/* Replaces the line on top of the stack with a function or an error, reading on as needed. */
-static int complete_entry(lua_State *L) {
-    int entry = lua_gettop(L);
-    int status = load_entry(L, entry);
-    while (is_unfinished(L, status)) {
-        show_prompt(L, "_PROMPT2", ">> ");
-        if (!push_line(L))
-            break;
-        lua_pushliteral(L, "\n");
-        lua_replace(L, entry + 1);
-        lua_concat(L, 3);
-        status = load_entry(L, entry);
-    }
-    lua_remove(L, entry);
+/* Pushes the text at `entry` compiled as an expression or else as statements, or an error. */
+static int compile_entry(lua_State *L, int entry) {
+    lua_pushfstring(L, "return %s", lua_tostring(L, entry));
+    int as_expression = compile(L);
+    if (as_expression == LUA_OK)
+        return LUA_OK;
+    bool may_go_on = is_unfinished(L, as_expression);
+    scripts_push(L, "cli.locals");
+    lua_pushvalue(L, entry);
+    lua_call(L, 1, 1);
+    int status = compile(L);
+    lua_remove(L, status != LUA_OK && may_go_on ? -1 : -2);
     return status;
 }
 
 /* Printing an array computes it, so this can fail or take long like any other call. */
-static int print_values(lua_State *L, int count) {
-    if (count == 0)
-        return LUA_OK;
+static int run_and_print(lua_State *L) {
+    int base = lua_gettop(L) - 1;
+    int status = call_interruptibly(L, 0, LUA_MULTRET);
+    int count = lua_gettop(L) - base;
+    if (status != LUA_OK || count == 0)
+        return status;
     luaL_checkstack(L, LUA_MINSTACK, "too many values to print");
-    lua_getglobal(L, "print");
-    lua_insert(L, -count - 1);
+    scripts_push(L, "cli.show");
+    lua_insert(L, base + 1);
     return call_interruptibly(L, count, 0);
 }
 
-void repl_run(lua_State *L) {
-    int base = lua_gettop(L);
-    for (;;) {
-        show_prompt(L, "_PROMPT", "> ");
-        if (!push_line(L))
+/* Runs the entry whose first line is on top of the stack, reading on as needed. */
+static void run_entry(lua_State *L, Editor *editor) {
+    int entry = lua_gettop(L);
+    int status = compile_entry(L, entry);
+    while (is_unfinished(L, status)) {
+        LineOutcome outcome = read_line(L, editor, "_PROMPT2", ">> ");
+        if (outcome == LINE_CANCELLED)
+            return;
+        if (outcome == LINE_END)
             break;
-        int status = complete_entry(L);
-        if (status == LUA_OK)
-            status = call_interruptibly(L, 0, LUA_MULTRET);
-        if (status == LUA_OK)
-            status = print_values(L, lua_gettop(L) - base);
-        if (status != LUA_OK)
-            call_report_error(L, NULL);
+        lua_pushliteral(L, "\n");
+        lua_replace(L, entry + 1);
+        lua_concat(L, 3);
+        status = compile_entry(L, entry);
     }
-    putchar('\n');
+    if (status != LUA_OK || run_and_print(L) != LUA_OK)
+        call_report_error(L, NULL);
+}
+
+static void overlook(int signal_number) {
+    (void)signal_number;
+}
+
+void repl_run(lua_State *L) {
+    /* Between reading and running, Ctrl-C has nothing to stop, and must not end the process. */
+    struct sigaction idle = {.sa_handler = overlook, .sa_flags = SA_RESTART}, previous;
+    sigaction(SIGINT, &idle, &previous);
+    Editor *editor = editor_push(L);
+    int base = lua_gettop(L);
+    LineOutcome outcome;
+    while ((outcome = read_line(L, editor, "_PROMPT", "> ")) != LINE_END) {
+        if (outcome == LINE_READ)
+            run_entry(L, editor);
+        lua_settop(L, base);
+    }
+    lua_pop(L, 1);
+    sigaction(SIGINT, &previous, NULL);
 }

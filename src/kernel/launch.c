@@ -1,5 +1,7 @@
 #include "kernel/launch.h"
 
+#include "array/profile.h"
+
 #include <string.h>
 
 enum {
@@ -43,6 +45,52 @@ static Status attach_scratch(Stream *stream, Plan *plan, void *scratch) {
     return STATUS_OK;
 }
 
+/* An element counts once for each way that it moves, however often it is broadcast. */
+static double bytes_moved(const Program *program) {
+    double total = (double)program->whole_array_bytes;
+    for (int k = 0; k < program->operand_count; k++) {
+        const Operand *operand = &program->operands[k];
+        double bytes = operand->role == ROLE_POSITION ? 0 : (double)operand->dtype->itemsize;
+        for (int axis = 0; axis < program->shape.ndim; axis++)
+            bytes *= operand->strides[axis] ? (double)program->shape.extent[axis] : 1;
+        total += operand->role == ROLE_UPDATE ? 2 * bytes : bytes;
+    }
+    return total;
+}
+
+/* A reducer is fed by a step that may only pass elements on, or belong to the same kernel. */
+static bool is_worth_naming(const Program *program, int step) {
+    if (step + 1 == program->step_count || program->steps[step + 1].op->is.form != OP_REDUCER)
+        return true;
+    const char *label = program->steps[step].op->is.label;
+    return strcmp(label, "copy") != 0 && strcmp(label, program->steps[step + 1].op->is.label) != 0;
+}
+
+/* As "float32: sin, add, sum", with the dtype of the first array read and the last few ops. */
+static void name_program(const Program *program, Text *name) {
+    enum { MOST_NAMED = 6 };
+    for (int k = 0; k < program->operand_count && name->length == 0; k++)
+        if (program->operands[k].role == ROLE_READ)
+            text_printf(name, "%s: ", program->operands[k].dtype->name);
+    int last = program->step_count - 1;
+    int first = last >= MOST_NAMED ? last + 1 - MOST_NAMED : 0;
+    if (first > 0)
+        text_printf(name, "%d more, ", first);
+    for (int step = first; step <= last; step++)
+        if (is_worth_naming(program, step))
+            text_printf(name, "%s%s", program->steps[step].op->is.label, step < last ? ", " : "");
+}
+
+static Status launch_profiled(Stream *stream, FunctionHandle function, const Launch *launch,
+                              const Program *program) {
+    Text name = {0};
+    name_program(program, &name);
+    Status status =
+        profile_launch(stream, function, launch, text_string(&name), bytes_moved(program));
+    text_free(&name);
+    return status;
+}
+
 Status launch_program(Stream *stream, FunctionHandle function, Program *program, Plan *plan,
                       void *scratch) {
     static const size_t schedule_bytes[] = {[SKELETON_MAP] = sizeof plan->schedule.map,
@@ -65,5 +113,6 @@ Status launch_program(Stream *stream, FunctionHandle function, Program *program,
                      .parameter_sizes = sizes,
                      .parameter_count = 3,
                      .awaits_predecessor = true};
-    return stream_launch(stream, function, &launch);
+    return profile_enabled ? launch_profiled(stream, function, &launch, program)
+                           : stream_launch(stream, function, &launch);
 }

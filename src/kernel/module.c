@@ -1,5 +1,7 @@
 #include "kernel/module.h"
 
+#include "array/profile.h"
+#include "base/clock.h"
 #include "base/embedded.h"
 #include "base/files.h"
 #include "kernel/diagnostics.h"
@@ -86,7 +88,7 @@ static Status compile_and_load(Device *device, const ModuleRequest *request, Tex
     return STATUS_OK;
 }
 
-Status module_build(Device *device, const ModuleRequest *request, Module *module) {
+static Status find_or_compile(Device *device, const ModuleRequest *request, Module *module) {
     *module = (Module){.origin = MODULE_ABSENT};
     const Source *source = &request->source;
     Includes includes = includes_scan(source, device->backend->provides_header);
@@ -102,6 +104,14 @@ Status module_build(Device *device, const ModuleRequest *request, Module *module
         disk_cache_write(
             key, &(CacheEntry){binary.data, module->log.data, binary.length, module->log.length});
     text_free(&binary);
+    return status;
+}
+
+Status module_build(Device *device, const ModuleRequest *request, Module *module) {
+    double start = clock_seconds();
+    Status status = find_or_compile(device, request, module);
+    if (profile_enabled && module->origin != MODULE_ABSENT)
+        profile_add_build(module->origin == MODULE_FROM_DISK, clock_seconds() - start);
     return status;
 }
 

@@ -6,7 +6,7 @@ void program_init(Program *program, const Shape *shape) {
     program->shape = *shape;
     program->operand_count = program->step_count = program->argument_count = 0;
     program->result_count = program->scalar_count = 0;
-    program->scalar_bytes = 0;
+    program->scalar_bytes = program->whole_array_bytes = 0;
     program->scalar_alignment = 1;
     program->reduces = program->scans = program->exclusive = false;
     program->reduced_axes = 0;

@@ -59,6 +59,7 @@ typedef struct {
     Shape shape;
     int operand_count, step_count, argument_count, result_count, scalar_count;
     size_t scalar_bytes, scalar_alignment;
+    size_t whole_array_bytes; /* of the arrays that are passed among the scalars */
 
     /* A reduction's last step is its reducer, and the operands that take that step's results have
      * a stride of 0 along the reduced axes. */

@@ -1,0 +1,188 @@
+#include "cli/editor.h"
+
+#include "base/files.h"
+#include "cli/scripts.h"
+
+#include <histedit.h>
+#include <lauxlib.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { HISTORY_LINES = 1000 };
+
+struct Editor {
+    lua_State *L;
+    EditLine *terminal; /* NULL when the input or the output is no terminal */
+    History *history;
+    Path history_path;
+    locale_t utf8; /* libedit's alone, since Lua's patterns follow the process's locale */
+    const char *prompt;
+    char *plain_line;
+    size_t plain_capacity;
+};
+
+static volatile sig_atomic_t cancelled;
+
+static void on_cancel(int signal_number) {
+    (void)signal_number;
+    cancelled = true;
+}
+
+static void find_history(Path *path) {
+    const char *state = environment_value("XDG_STATE_HOME"), *home = environment_value("HOME");
+    if (state)
+        path_format(path, "%s/gpuops/history", state);
+    else if (home)
+        path_format(path, "%s/.local/state/gpuops/history", home);
+}
+
+static History *load_history(const Path *path) {
+    History *lines = history_init();
+    if (lines) {
+        HistEvent event;
+        history(lines, &event, H_SETSIZE, HISTORY_LINES);
+        history(lines, &event, H_SETUNIQUE, 1);
+        history(lines, &event, H_LOAD, path->text);
+    }
+    return lines;
+}
+
+/* The file is read anew for each line, so prompts that run side by side all add to it. */
+static void remember(Editor *editor, const char *line) {
+    HistEvent event;
+    history(editor->history, &event, H_ENTER, line);
+    History *saved = load_history(&editor->history_path);
+    if (!saved)
+        return;
+    Path folder;
+    history(saved, &event, H_ENTER, line);
+    if (make_folders(path_folder(&folder, editor->history_path.text)))
+        history(saved, &event, H_SAVE, editor->history_path.text);
+    history_end(saved);
+}
+
+static Editor *editor_of(EditLine *terminal) {
+    Editor *editor = NULL;
+    el_get(terminal, EL_CLIENTDATA, &editor);
+    return editor;
+}
+
+static const char *current_prompt(EditLine *terminal) {
+    return editor_of(terminal)->prompt;
+}
+
+static int find_completions(lua_State *L) {
+    const LineInfo *line = lua_touserdata(L, 1);
+    scripts_push(L, "cli.complete");
+    lua_pushlstring(L, line->buffer, (size_t)(line->cursor - line->buffer));
+    lua_call(L, 1, 2);
+    return 2;
+}
+
+static unsigned char complete(EditLine *terminal, int key) {
+    (void)key;
+    lua_State *L = editor_of(terminal)->L;
+    int top = lua_gettop(L);
+    unsigned char outcome = CC_ERROR;
+    lua_pushcfunction(L, find_completions);
+    lua_pushlightuserdata(L, (void *)el_line(terminal));
+    if (lua_pcall(L, 1, 2, 0) == LUA_OK) {
+        if (lua_isstring(L, -1)) {
+            printf("\n%s", lua_tostring(L, -1));
+            outcome = CC_REDISPLAY;
+        } else if (el_insertstr(terminal, lua_tostring(L, -2)) == 0) {
+            outcome = CC_REFRESH;
+        }
+    }
+    lua_settop(L, top);
+    return outcome;
+}
+
+static void configure(Editor *editor) {
+    static const char *const keys[][2] = {
+        {"^I", "gpuops-complete"},     {"^R", "em-inc-search-prev"},
+        {"^W", "ed-delete-prev-word"}, {"\\e[3~", "ed-delete-next-char"},
+        {"\\e[1;5C", "em-next-word"},  {"\\e[1;5D", "ed-prev-word"},
+    };
+    EditLine *terminal = editor->terminal;
+    el_set(terminal, EL_CLIENTDATA, editor);
+    el_set(terminal, EL_PROMPT, current_prompt);
+    el_set(terminal, EL_EDITOR, "emacs");
+    el_set(terminal, EL_SIGNAL, 1);
+    el_set(terminal, EL_HIST, history, editor->history);
+    el_set(terminal, EL_ADDFN, "gpuops-complete", "Complete a name", complete);
+    for (size_t key = 0; key < sizeof keys / sizeof *keys; key++)
+        el_set(terminal, EL_BIND, keys[key][0], keys[key][1], NULL);
+    el_source(terminal, NULL);
+}
+
+static void open_terminal(Editor *editor) {
+    editor->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    locale_t previous = uselocale(editor->utf8);
+    find_history(&editor->history_path);
+    editor->history = load_history(&editor->history_path);
+    editor->terminal = editor->history ? el_init("gpuops", stdin, stdout, stderr) : NULL;
+    if (editor->terminal)
+        configure(editor);
+    uselocale(previous);
+}
+
+static int end_editor(lua_State *L) {
+    Editor *editor = lua_touserdata(L, 1);
+    if (editor->terminal)
+        el_end(editor->terminal);
+    if (editor->history)
+        history_end(editor->history);
+    if (editor->utf8)
+        freelocale(editor->utf8);
+    free(editor->plain_line);
+    return 0;
+}
+
+Editor *editor_push(lua_State *L) {
+    Editor *editor = lua_newuserdatauv(L, sizeof *editor, 0);
+    *editor = (Editor){.L = L};
+    lua_newtable(L);
+    lua_pushcfunction(L, end_editor);
+    lua_setfield(L, -2, "__gc");
+    lua_setmetatable(L, -2);
+    if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
+        open_terminal(editor);
+    return editor;
+}
+
+static const char *read_edited(Editor *editor) {
+    locale_t previous = uselocale(editor->utf8);
+    int length = 0;
+    fflush(stdout);
+    const char *line = el_gets(editor->terminal, &length);
+    if (line && line[strspn(line, " \t\n")])
+        remember(editor, line);
+    uselocale(previous);
+    return line;
+}
+
+static const char *read_plain(Editor *editor) {
+    fputs(editor->prompt, stdout);
+    fflush(stdout);
+    clearerr(stdin);
+    bool has_line = getline(&editor->plain_line, &editor->plain_capacity, stdin) >= 0;
+    return has_line ? editor->plain_line : NULL;
+}
+
+LineOutcome editor_read(Editor *editor, const char *prompt) {
+    editor->prompt = prompt;
+    cancelled = false;
+    struct sigaction cancel = {.sa_handler = on_cancel}, previous;
+    sigaction(SIGINT, &cancel, &previous);
+    const char *line = editor->terminal ? read_edited(editor) : read_plain(editor);
+    sigaction(SIGINT, &previous, NULL);
+    if (!line)
+        return cancelled ? LINE_CANCELLED : LINE_END;
+    size_t length = strlen(line);
+    lua_pushlstring(editor->L, line, length - (length > 0 && line[length - 1] == '\n'));
+    return LINE_READ;
+}
