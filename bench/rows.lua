@@ -66,6 +66,7 @@ local gpu_rows = {
     large("transpose", 389, 8, matrix),
     large("stencil", 389, 8, matrix),
     large("sum", 188, 4, floats(1, N)),
+    large("minmax", 188, 4, floats(1, N)),
     large("argmax", 188, 4, floats(1, N)),
     large("sq_dist", 377, 8, floats(2, N)),
     large("sum_rows", 188, 4, matrix),

@@ -48,6 +48,16 @@ function workloads.sum(a)
     return gpu.eval(a:sum { keepdims = true })
 end
 
+local extremes = gpu.ReductionKernel {
+    in_params = "float x", out_params = "extremes_t y", map_expr = "{x, x}",
+    reduce_type = gpu.struct("extremes_t", { { "least", "float32" }, { "most", "float32" } }),
+    reduce_expr = "{min(a.least, b.least), max(a.most, b.most)}", neutral = "{INFINITY, -INFINITY}",
+}
+
+function workloads.minmax(a)
+    return extremes(a, { keepdims = true }):view "float32"
+end
+
 function workloads.sum_to_host(a)
     return a:sum()
 end

@@ -50,6 +50,10 @@ def sum(xp, a):
     return xp.sum(a)
 
 
+def minmax(xp, a):
+    return xp.stack(xp.aminmax(a) if xp.__name__ == "torch" else (a.min(), a.max()))
+
+
 def sum_to_host(xp, a):
     return float(a.sum())
 

@@ -202,6 +202,21 @@ describe("a struct in a kernel", function()
             extremes(m, { axis = 2 }):totable())
     end)
 
+    for _, bins in ipairs { 3, 100, 700 } do
+        it(("of %d counters is reduced and scanned"):format(bins), function()
+            local counts = gpu.struct { { "of", "int32", bins } }
+            local add = gpu.template("[&] { for (int k = 0; k < ${bins}; k++) a.of[k] += b.of[k]; "
+                .. "return a; }()", { bins = bins })
+            local rows = gpu.arange(600 * bins, "int32"):reshape(600, bins)
+            local elements = rows:view(counts):reshape(600)
+            local total = gpu.ReductionKernel { in_params = "T x", out_params = "T y",
+                reduce_expr = add, neutral = "{}" }
+            assert.same(rows:sum(1):totable(), total(elements).of)
+            local running = gpu.ScanKernel { dtype = counts, scan_expr = add, neutral = "{}" }
+            assert.is_true(gpu.array_equal(rows:cumsum(1), running(elements):field "of"))
+        end)
+    end
+
     it("is declared before a preamble, which may repeat its declaration", function()
         local nest = gpu.struct("nest_t", { { "bounds_t", bounds }, { "k", "int16" } })
         local width = gpu.ElementwiseKernel { in_params = "nest_t v", out_params = "float w",
@@ -238,6 +253,30 @@ describe("register_dtype", function()
         assert.same({ 0.5, 1.5 }, product("weighted p", own)(values):totable())
         assert.same({ 0.5, 1.5 }, product("T p", own)(values):totable())
         assert.equal(8, product("weighted p", pair:cdecl()) { key = 4, weight = 2 })
+    end)
+
+    it("takes a class with constructors as a reduction's result", function()
+        local extent = gpu.struct { { "least", "float32" }, { "most", "float32" } }
+        gpu.register_dtype(extent, "extent_of")
+        local kernel = gpu.ReductionKernel { arguments = "float *x", dtype_out = extent,
+            neutral = "extent_of()", map_expr = "extent_of(x[i])", reduce_expr = "join(a, b)",
+            preamble = [[
+                struct extent_of {
+                    float least, most;
+                    __device__ extent_of() : least(INFINITY), most(-INFINITY) {}
+                    __device__ extent_of(float v) : least(v), most(v) {}
+                    __device__ extent_of(const extent_of &o) : least(o.least), most(o.most) {}
+                    __device__ extent_of(const volatile extent_of &o) : least(o.least), most(o.most) {}
+                    __device__ volatile extent_of &operator=(const extent_of &o) volatile {
+                        least = o.least, most = o.most;
+                        return *this;
+                    }
+                };
+                __device__ extent_of join(extent_of a, extent_of b) {
+                    a.least = fminf(a.least, b.least), a.most = fmaxf(a.most, b.most);
+                    return a;
+                }]] }
+        assert.same({ least = -5, most = 69994 }, kernel(gpu.arange(-5, 69995, "float32")))
     end)
 
     it("serves in kernels that do not declare the name", function()

@@ -22,15 +22,18 @@ local gpu = {}
 
 ---@alias gpuops.DtypeLike gpuops.Dtype|string
 ---@alias gpuops.Casting "no"|"equiv"|"safe"|"same_kind"|"unsafe"
----@alias gpuops.Element boolean|number|gpuops.Complex
+---@alias gpuops.Element boolean|number|gpuops.Complex|table
 
 ---An element type. Calling it makes a typed scalar, which acts as a 0-d array on any device.
 ---@class gpuops.Dtype
 ---@field name string Such as "float32"
 ---@field itemsize integer Bytes in one element
 ---@field alignment integer Elements lie at multiples of this
----@field kind string NumPy's letter for the kind: b, i, u, f or c
+---@field kind string NumPy's letter for the kind: b, i, u, f, c, or V for a record
 ---@field char string NumPy's letter for the dtype
+---@field fields gpuops.Field[] A record's fields, in order
+---@field cdecl fun(self: gpuops.Dtype): string A struct's declaration in C
+---@field format fun(self: gpuops.Dtype): string A record's format for string.pack
 ---@overload fun(value: gpuops.ArrayLike): gpuops.Array
 
 ---A complex number on the host.

@@ -5,6 +5,19 @@
 ---@class gpuops
 local gpu = {}
 
+---A kernel, which is called with its arguments.
+---@class gpuops.Kernel
+---@field name string Its label
+---@overload fun(...): ...
+local Kernel = {}
+
+---A new kernel, in which a transformation gives the named input or takes the named output.
+---@param name string
+---@param transformation gpuops.Transformation
+---@param options? { port: string?, rename: table<string, string>? }
+---@return gpuops.Kernel
+function Kernel:connect(name, transformation, options) end
+
 ---What every builder takes.
 ---@class gpuops.KernelOptions
 ---@field name? string A label for errors and profilers
@@ -27,26 +40,26 @@ local gpu = {}
 ---@field map_expr? string What each element contributes
 ---@field reduce_expr string Combines `a` and `b`; associative and commutative
 ---@field post_map_expr? string Stores the outputs, given the total `a`
----@field neutral string The total of no elements
+---@field neutral string|gpuops.Element The total of no elements
 ---@field reduce_type? gpuops.DtypeLike The type of `a` and `b`
 ---@field dtype_out? gpuops.DtypeLike The result's type, in pointer style
 
 ---A kernel that runs some statements for each element.
 ---@param definition gpuops.ElementwiseDefinition|string
 ---@param ... string|gpuops.ElementwiseDefinition
----@return fun(...): ...
+---@return gpuops.Kernel
 function gpu.ElementwiseKernel(definition, ...) end
 
 ---A kernel that maps each element and combines the results.
 ---@param definition gpuops.ReductionDefinition
----@return fun(...): ...
+---@return gpuops.Kernel
 function gpu.ReductionKernel(definition) end
 
 ---A scan kernel.
 ---@class gpuops.ScanDefinition: gpuops.KernelOptions
 ---@field dtype gpuops.DtypeLike The type of the elements and their totals, or a placeholder
 ---@field scan_expr string Combines the earlier `a` with the later `b`; associative
----@field neutral string The total of no elements
+---@field neutral string|gpuops.Element The total of no elements
 
 ---A kernel that gives running totals; a call takes the options `axis`, `exclusive` and `out`.
 ---@param definition gpuops.ScanDefinition

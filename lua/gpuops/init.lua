@@ -20,6 +20,8 @@ local public_names = {
         "nanmax",
     },
     template = { "template" },
+    transformation = { "Transformation" },
+    value_type = { "normalize_value" },
     timing = { "timeit" },
 }
 
@@ -46,6 +48,24 @@ core.format_record = on_first_call("format", "record")
 core.pack_format = on_first_call("records", "pack_format")
 core.select = on_first_call("subscripts", "select")
 core.store_selected = on_first_call("subscripts", "store")
+
+local function exported(file, name, label)
+    return core.export(label or name, on_first_call(file, name))
+end
+
+core.kernel_methods.connect = exported("connect", "connect")
+
+publish("Type", setmetatable({ from_value = exported("value_type", "from_value", "Type.from_value") },
+    { __call = exported("value_type", "construct", "Type") }))
+
+local transformations = {}
+for _, name in ipairs {
+    "copy", "cast", "add_const", "mul_const", "div_const", "add_param", "mul_param", "div_param",
+    "split_complex", "combine_complex",
+} do
+    transformations[name] = exported("transformations", name)
+end
+publish("transformations", transformations)
 
 publish("pi", math.pi)
 publish("inf", math.huge)

@@ -139,6 +139,12 @@ static int core_is_readonly(lua_State *L) {
     return 1;
 }
 
+static int core_offset(lua_State *L) {
+    lua_settop(L, 1);
+    lua_pushinteger(L, bind_check_array(L, 1, NULL)->layout.offset);
+    return 1;
+}
+
 void bind_open_core(lua_State *L, const BindTables *tables) {
     static const luaL_Reg functions[] = {
         {"export", core_export},
@@ -153,6 +159,7 @@ void bind_open_core(lua_State *L, const BindTables *tables) {
         {"shape", core_shape},
         {"as_strided", core_as_strided},
         {"is_contiguous", core_is_contiguous},
+        {"offset", core_offset},
         {"is_readonly", core_is_readonly},
         {NULL, NULL},
     };

@@ -95,6 +95,8 @@ static void note_array(Call *call, int k, const Array *array) {
     if (call->kernel->text.arguments && !parameter_is_whole(parameter) && !parameter->is_output)
         bind_raise(call->L, "\"%s\" is not a pointer, so it takes a scalar, not an array",
                    parameter->name);
+    if (parameter->is_scalar)
+        bind_raise(call->L, "\"%s\" takes a scalar, not an array", parameter->name);
     call->arrays[k] = array;
     call->arguments[k] = (Argument){strided ? ARGUMENT_STRIDED : ARGUMENT_ARRAY, array->dtype};
 }

@@ -32,8 +32,9 @@ static const TextField text_fields[] = {
     TEXT_FIELD(out_params), TEXT_FIELD(arguments),   TEXT_FIELD(dtype_out),
     TEXT_FIELD(operation),  TEXT_FIELD(loop_prep),   TEXT_FIELD(after_loop),
     TEXT_FIELD(map_expr),   TEXT_FIELD(reduce_expr), TEXT_FIELD(post_map_expr),
-    TEXT_FIELD(neutral),    TEXT_FIELD(reduce_type), TEXT_FIELD(dtype),
-    TEXT_FIELD(scan_expr)};
+    TEXT_FIELD(locals),     TEXT_FIELD(prologue),    TEXT_FIELD(epilogue),
+    TEXT_FIELD(result),     TEXT_FIELD(neutral),     TEXT_FIELD(reduce_type),
+    TEXT_FIELD(dtype),      TEXT_FIELD(scan_expr)};
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define COMMON_KEYS                                                                                \
@@ -145,7 +146,8 @@ static const char *read_text(lua_State *L, const char *key) {
         int at = lua_gettop(L);
         bool names_type = strstr(key, "type") != NULL;
         if (names_type && lua_isuserdata(L, at)) {
-            lua_pushstring(L, bind_check_dtype(L, at)->name);
+            const Dtype *dtype = bind_check_dtype(L, at);
+            lua_pushstring(L, dtype->kind == KIND_RECORD ? bind_ctype(L, dtype) : dtype->name);
             lua_replace(L, at);
         } else if (strcmp(key, "neutral") == 0 && lua_type(L, at) != LUA_TSTRING) {
             write_neutral(L);
@@ -200,20 +202,40 @@ static int call_through_closure(lua_State *L) {
     return lua_gettop(L);
 }
 
-static int build(lua_State *L, const Builder *builder) {
-    gather_definition(L, builder);
+/* With only the definition on the stack, pushes a kernel that has its text and nothing else. */
+static UserKernel *push_kernel(lua_State *L, const Builder *builder) {
     UserKernel *kernel = lua_newuserdatauv(L, sizeof *kernel, CLOSURE);
     memset(kernel, 0, sizeof *kernel);
     luaL_setmetatable(L, KERNEL);
     lua_pushvalue(L, 1);
     lua_setiuservalue(L, 2, DEFINITION);
     read_definition(L, builder, &kernel->text);
-    RecordNames records = bind_record_names(L);
-    bind_check(L, user_kernel_init(kernel, &records));
     bind_push_function(L, lua_pushfstring(L, "kernel \"%s\"", kernel->text.name), call_kernel, 0);
     lua_setiuservalue(L, 2, CLOSURE);
     lua_settop(L, 2);
+    return kernel;
+}
+
+static int build(lua_State *L, const Builder *builder) {
+    gather_definition(L, builder);
+    RecordNames records = bind_record_names(L);
+    bind_check(L, user_kernel_init(push_kernel(L, builder), &records));
     return 1;
+}
+
+UserKernel *bind_push_kernel(lua_State *L, bool reduces) {
+    return push_kernel(L, reduces ? &reduction : &elementwise);
+}
+
+UserKernel *bind_check_kernel(lua_State *L, int index) {
+    UserKernel *kernel = luaL_testudata(L, index, KERNEL);
+    if (!kernel)
+        bind_raise(L, "expected a kernel, got %s", bind_describe(L, index));
+    return kernel;
+}
+
+void bind_push_definition(lua_State *L, int kernel) {
+    lua_getiuservalue(L, kernel, DEFINITION);
 }
 
 static int build_elementwise(lua_State *L) {
@@ -238,12 +260,13 @@ static int describe_kernel(lua_State *L) {
     return 1;
 }
 
+/* Its upvalue is the table of methods, which the Lua library fills. */
 static int index_kernel(lua_State *L) {
     const UserKernel *kernel = luaL_checkudata(L, 1, KERNEL);
     if (lua_type(L, 2) == LUA_TSTRING && strcmp(lua_tostring(L, 2), "name") == 0)
         lua_pushstring(L, kernel->text.name);
     else
-        lua_pushnil(L);
+        lua_gettable(L, lua_upvalueindex(1));
     return 1;
 }
 
@@ -259,12 +282,18 @@ void bind_open_kernels(lua_State *L, const BindTables *tables) {
                                         {NULL, NULL}};
     static const luaL_Reg metamethods[] = {{"__call", call_through_closure},
                                            {"__tostring", describe_kernel},
-                                           {"__index", index_kernel},
+
                                            {"__gc", collect_kernel},
                                            {NULL, NULL}};
     bind_set_functions(L, tables->module, builders);
     luaL_newmetatable(L, KERNEL);
     luaL_setfuncs(L, metamethods, 0);
+    lua_newtable(L);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, tables->core, "kernel_methods");
+    lua_pushcclosure(L, index_kernel, 1);
+    lua_setfield(L, -2, "__index");
+    bind_open_connect(L, tables);
     lua_pushstring(L, KERNEL);
     lua_setfield(L, -2, "__metatable");
     lua_pop(L, 1);

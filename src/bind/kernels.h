@@ -8,6 +8,16 @@
 /* Calls the kernel with the arguments from stack index 2 on, and returns the number of results. */
 int bind_call_kernel(lua_State *L, UserKernel *kernel);
 
+UserKernel *bind_check_kernel(lua_State *L, int index);
+
+/* Pushes the table of fields that the kernel at that index was built from. */
+void bind_push_definition(lua_State *L, int kernel);
+
+/* With only such a table on the stack, pushes a kernel that has its text but no parameters. */
+UserKernel *bind_push_kernel(lua_State *L, bool reduces);
+
+void bind_open_connect(lua_State *L, const BindTables *tables);
+
 /* Reads compiler flags, given as a list or as one string, and replaces them on the stack by a list
  * that keeps the strings alive. Returns their number. */
 int bind_check_flags(lua_State *L, int index, const char *flags[MAX_OPTIONS]);

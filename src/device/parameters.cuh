@@ -1,4 +1,4 @@
-// The types behind `raw` parameters and `_ind` in a user's kernel.
+// The types behind `raw` parameters, `_ind` and transformations in a user's kernel.
 #ifndef GPUOPS_PARAMETERS_CUH
 #define GPUOPS_PARAMETERS_CUH
 
@@ -38,6 +38,14 @@ template <class T> struct RawStrided {
             at /= layout.extents[axis];
         }
         return *(T *)(address + at * layout.strides[axis]);
+    }
+};
+
+// What `${port.store_same}` is in a transformation: a call converts its value and stores it.
+template <class T> struct StoreInto {
+    T &target;
+    template <class From = T> GPUOPS_INLINE void operator()(const From &value) const {
+        target = cast<T>(value);
     }
 };
 

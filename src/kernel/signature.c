@@ -21,6 +21,10 @@ static Status add_type(Signature *signature, Type type, int *index) {
     return STATUS_OK;
 }
 
+Status signature_add_fixed_type(Signature *signature, NamedDtype fixed, int *type) {
+    return add_type(signature, (Type){.fixed = fixed}, type);
+}
+
 /* With one space between words and none elsewhere. */
 static Status spell(const Token *tokens, int count, char name[NAME_BYTES]) {
     size_t length = 0;
@@ -93,7 +97,7 @@ static Status parse_type(Signature *signature, const Token *tokens, int count,
             return FAIL("unknown type \"%s\": a type is a dtype's name, a C type, or a placeholder "
                         "such as T or T2",
                         name);
-        return add_type(signature, (Type){.fixed = fixed}, type);
+        return signature_add_fixed_type(signature, fixed, type);
     }
     Type derived = {.form = form};
     int inner = count - 3, comma = find_comma(tokens + 2, inner);
@@ -240,4 +244,34 @@ Status signature_resolve(const Signature *signature, int type, const Dtype *cons
     return *dtype ? STATUS_OK
                   : FAIL("no type can be derived from %s%s%s", first->name, second ? " and " : "",
                          second ? second->name : "");
+}
+
+void signature_bind_required(const Signature *signature, const Dtype **placeholders) {
+    for (const Type *type = signature->types; type < signature->types + signature->type_count;
+         type++)
+        if (type->required && type->form == TYPE_PLACEHOLDER)
+            placeholders[type->of[0]] = type->required;
+}
+
+static void infer(const Signature *signature, const Type *type, const Dtype *dtype,
+                  const Dtype **placeholders) {
+    if (type->form == TYPE_PLACEHOLDER && !placeholders[type->of[0]])
+        placeholders[type->of[0]] = dtype;
+    else if (type->form == TYPE_COMPLEX || type->form == TYPE_REAL || type->form == TYPE_SUM)
+        infer(signature, &signature->types[type->of[0]],
+              type->form == TYPE_COMPLEX ? dtype_real(dtype) : dtype, placeholders);
+}
+
+Status signature_check_required(const Signature *signature, const Dtype **placeholders,
+                                bool complete) {
+    for (int k = 0; k < signature->type_count; k++) {
+        const Dtype *required = signature->types[k].required, *dtype = NULL;
+        if (required && complete)
+            infer(signature, &signature->types[k], required, placeholders);
+        if (required && signature_resolve(signature, k, placeholders, &dtype) == STATUS_OK &&
+            dtype != required)
+            return FAIL("a transformation for %s is connected to a parameter of dtype %s",
+                        required->name, dtype->name);
+    }
+    return STATUS_OK;
 }

@@ -25,13 +25,15 @@ typedef struct {
 typedef struct {
     TypeForm form;
     NamedDtype fixed;
-    int of[2]; /* a placeholder's number, or the types that this one is derived from */
+    const Dtype *required; /* what a transformation needs it to be, or NULL */
+    int of[2];             /* a placeholder's number, or the types that this one is derived from */
 } Type;
 
 typedef struct {
     char name[NAME_BYTES];
+    char variable[NAME_BYTES]; /* its name in kernel text, if that is not `name` */
     int type;
-    bool is_output, is_const, is_pointer, is_raw;
+    bool is_output, is_const, is_pointer, is_raw, is_scalar;
 } Parameter;
 
 /* The records that a script has named. What they give lasts as long as the script. */
@@ -50,6 +52,10 @@ typedef struct {
     char placeholders[MAX_PLACEHOLDERS][NAME_BYTES];
 } Signature;
 
+static inline const char *parameter_variable(const Parameter *parameter) {
+    return parameter->variable[0] ? parameter->variable : parameter->name;
+}
+
 bool signature_is_placeholder(const char *name);
 
 /* `records` may be NULL, here and below. */
@@ -59,6 +65,16 @@ Status signature_add_type(Signature *signature, const char *text, const RecordNa
                           int *type);
 /* A parameter that the user's text does not declare. */
 Status signature_add_parameter(Signature *signature, const char *name, int type, bool is_output);
+
+Status signature_add_fixed_type(Signature *signature, NamedDtype fixed, int *type);
+
+/* Sets the placeholders that are themselves required to be some dtype. */
+void signature_bind_required(const Signature *signature, const Dtype **placeholders);
+
+/* Checks each requirement that the placeholders decide. With `complete`, one that is still open
+ * decides its placeholder. */
+Status signature_check_required(const Signature *signature, const Dtype **placeholders,
+                                bool complete);
 
 /* Given what each placeholder stands for, or NULL. Fails if the type needs one that is NULL. */
 Status signature_resolve(const Signature *signature, int type, const Dtype *const *placeholders,

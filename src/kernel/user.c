@@ -12,6 +12,9 @@ static bool must_run_alone(const char *text) {
                                         "asm", "__asm__", "static", "#"};
     while (text && *text) {
         Token token = token_next(&text);
+        const char *ahead = text;
+        if (token_is(token, "#") && token_is(token_next(&ahead), "line"))
+            continue;
         if (token.length >= strlen("atomic") &&
             memcmp(token.start, "atomic", strlen("atomic")) == 0)
             return true;
@@ -28,7 +31,8 @@ static void study_text(UserKernel *kernel) {
     kernel->alone = text->preamble || text->option_count > 0 || text->keep || text->unfused ||
                     text->loop_prep || text->after_loop || must_run_alone(each_element) ||
                     must_run_alone(text->reduce_expr) || must_run_alone(text->post_map_expr) ||
-                    must_run_alone(text->neutral);
+                    must_run_alone(text->neutral) || must_run_alone(text->prologue) ||
+                    must_run_alone(text->epilogue);
     for (int k = 0; k < kernel->signature.parameter_count; k++) {
         const Parameter *parameter = &kernel->signature.parameters[k];
         kernel->alone |= parameter_is_whole(parameter);
@@ -37,7 +41,16 @@ static void study_text(UserKernel *kernel) {
             kernel->indexed_by_i |= 1U << k;
     }
     /* Text that runs alone may reach `i` through a macro. */
-    kernel->uses_position = kernel->alone || text_mentions(each_element, "i");
+    kernel->uses_position = kernel->alone || text_mentions(each_element, "i") ||
+                            text_mentions(text->prologue, "i") ||
+                            text_mentions(text->epilogue, "i");
+}
+
+void user_kernel_study(UserKernel *kernel) {
+    study_text(kernel);
+    /* With no output, only its effects are left. */
+    kernel->alone |= kernel->input_count == kernel->signature.parameter_count;
+    kernel->uses_position |= kernel->alone;
 }
 
 static Status parse_pointer_style(UserKernel *kernel, const RecordNames *records) {
@@ -104,10 +117,7 @@ Status user_kernel_init(UserKernel *kernel, const RecordNames *records) {
                                  : parse_value_style(kernel, records));
     if (kernel->text.reduce_expr)
         TRY(check_reduction(kernel, records));
-    study_text(kernel);
-    /* With no output, only its effects are left. */
-    kernel->alone |= kernel->input_count == kernel->signature.parameter_count;
-    kernel->uses_position |= kernel->alone;
+    user_kernel_study(kernel);
     return STATUS_OK;
 }
 
@@ -136,9 +146,13 @@ static bool has_array_for(const Signature *signature, const Argument *arguments,
 static Status bind_strong(const Signature *signature, const Argument *arguments,
                           const Dtype **bound) {
     int bound_by[MAX_PLACEHOLDERS] = {0};
+    const Dtype *required[MAX_PLACEHOLDERS] = {0};
+    signature_bind_required(signature, required);
+    signature_bind_required(signature, bound);
     for (int k = 0; k < signature->parameter_count; k++) {
         int number = placeholder_of(signature, k);
-        if (number < 0 || !arguments[k].dtype || arguments[k].kind == ARGUMENT_WEAK_SCALAR ||
+        if (number < 0 || required[number] || !arguments[k].dtype ||
+            arguments[k].kind == ARGUMENT_WEAK_SCALAR ||
             (!argument_is_array(&arguments[k]) && has_array_for(signature, arguments, number)))
             continue;
         if (bound[number] && bound[number] != arguments[k].dtype)
@@ -180,6 +194,7 @@ static Status make_variant(const UserKernel *kernel, const RecordNames *records,
     const Signature *signature = &kernel->signature;
     const Dtype *bound[MAX_PLACEHOLDERS] = {0};
     TRY(bind_strong(signature, variant->arguments, bound));
+    TRY(signature_check_required(signature, bound, true));
     bind_weak(signature, variant->arguments, bound);
     for (int k = 0; k < signature->parameter_count; k++) {
         const Parameter *parameter = &signature->parameters[k];

@@ -14,6 +14,10 @@ typedef struct {
     const char *operation, *loop_prep, *after_loop;
     const char *map_expr, *reduce_expr, *post_map_expr, *neutral, *reduce_type;
     const char *dtype, *scan_expr; /* a scan */
+    /* Connected transformations: statements that declare the variables of connected outputs, that
+     * give connected inputs their values, and that pass connected outputs on. */
+    const char *locals, *prologue, *epilogue;
+    const char *result; /* the local that was a reduction's only output */
     const char *options[MAX_OPTIONS];
     int option_count;
     bool keep, unfused;
@@ -61,6 +65,8 @@ typedef struct {
 /* It is a reduction if it has a reduce_expr, and a scan if it has a scan_expr, which then serves as
  * one. */
 Status user_kernel_init(UserKernel *kernel, const RecordNames *records);
+/* Takes note of changes to the text or the parameters of a kernel that has no variants. */
+void user_kernel_study(UserKernel *kernel);
 void user_kernel_free(UserKernel *kernel);
 
 /* `arguments` has one entry for each parameter. Builds no text for types that it has seen. */

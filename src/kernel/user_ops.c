@@ -114,13 +114,15 @@ static void add_outputs(Writer *writer, OpDefinition *op, bool hides_a_and_b, Te
         if (parameter_is_whole(parameter))
             continue;
         Port port = op->ports[op->input_count + op->output_count++] = parameter_port(writer, k);
-        bool hidden = hides_a_and_b && strcmp(parameter->name, "a") == 0;
-        text_printf(out, ", %s &%s", port.ctype, hidden ? "_out" : parameter->name);
+        bool hidden = hides_a_and_b && strcmp(parameter_variable(parameter), "a") == 0;
+        text_printf(out, ", %s &%s", port.ctype, hidden ? "_out" : parameter_variable(parameter));
     }
 }
 
 static const char *feed_name(const Writer *writer, int feed) {
-    return feed >= 0 ? writer->signature->parameters[feed].name : feed == FEED_LENGTH ? "n" : "i";
+    return feed >= 0             ? parameter_variable(&writer->signature->parameters[feed])
+           : feed == FEED_LENGTH ? "n"
+                                 : "i";
 }
 
 static void print_inputs(const Writer *writer, int first, int end, const char *separator,
@@ -174,11 +176,24 @@ static void write_preamble(Writer *writer) {
 
 #define DECLARE_IND "    [[maybe_unused]] const gpuops::Length _ind = {n};\n"
 
-/* The loop of one turn gives `continue` its meaning. */
+static const char *or_nothing(const char *text) {
+    return text ? text : "";
+}
+
+/* The loop of one turn gives `continue` its meaning, and the lambda keeps `return` from skipping
+ * the epilogue. */
+static void print_statements(const UserText *text, const char *label, const char *statements,
+                             Text *out) {
+    text_append(out, text->epilogue ? "    [&] { do {" : "    do {");
+    user_source_print(label, statements, ";", out);
+    text_append(out, text->epilogue ? "    } while (false); }();\n" : "    } while (false);\n");
+    text_append(out, or_nothing(text->epilogue));
+}
+
 static void print_operation(const Writer *writer, Text *out) {
-    text_append(out, "    do {");
-    user_source_print("operation", writer->kernel->text.operation, ";", out);
-    text_append(out, "    } while (false);\n");
+    const UserText *text = &writer->kernel->text;
+    text_printf(out, "%s%s", or_nothing(text->locals), or_nothing(text->prologue));
+    print_statements(text, "operation", text->operation, out);
 }
 
 static void write_elementwise(Writer *writer) {
@@ -196,14 +211,14 @@ static void write_elementwise(Writer *writer) {
         text_append(out, "template <class _Loop> GPUOPS_INLINE void _enter(");
         print_inputs(writer, 0, op->uniform_count, ", ", out);
         text_append(out, ", _Loop _loop) {\n" DECLARE_IND);
-        user_source_print("loop_prep", text->loop_prep ? text->loop_prep : "", ";", out);
+        user_source_print("loop_prep", or_nothing(text->loop_prep), ";", out);
         text_append(out, "    _loop([&](");
         print_inputs(writer, op->uniform_count, op->input_count, ", ", out);
         add_outputs(writer, op, false, out);
         text_append(out, ") {\n");
         print_operation(writer, out);
         text_append(out, "    });");
-        user_source_print("after_loop", text->after_loop ? text->after_loop : "", ";", out);
+        user_source_print("after_loop", or_nothing(text->after_loop), ";", out);
     }
     text_append(out, "}\n");
 }
@@ -223,7 +238,8 @@ static void write_map(Writer *writer, Port accumulator) {
     op->ports[op->input_count + op->output_count++] = accumulator;
     text_append(out, "GPUOPS_INLINE void _run(");
     print_inputs(writer, 0, op->input_count, ", ", out);
-    text_append(out, ", _Accumulator &_mapped) {\n" DECLARE_IND "    _mapped = ");
+    text_printf(out, ", _Accumulator &_mapped) {\n" DECLARE_IND "%s    _mapped = ",
+                or_nothing(writer->kernel->text.prologue));
     const Parameter *first = &writer->signature->parameters[0];
     char first_element[NAME_BYTES + 4];
     snprintf(first_element, sizeof first_element, "%s%s", first->name,
@@ -235,19 +251,24 @@ static void write_map(Writer *writer, Port accumulator) {
 
 /* Text that does not name the only output is its value. */
 static void print_post_map(const Writer *writer, const OpDefinition *reducer, Text *out) {
-    const char *text = writer->kernel->text.post_map_expr;
+    const UserText *text = &writer->kernel->text;
     const char *name = writer->signature->parameters[writer->kernel->input_count].name;
-    name = strcmp(name, "a") == 0 ? "_out" : name;
-    if (reducer->output_count > 1 || text_mentions(text, name)) {
-        user_source_print("post_map_expr", text, ";", out);
+    name = text->result ? text->result : strcmp(name, "a") == 0 ? "_out" : name;
+    bool has_one_output = text->epilogue ? text->result != NULL : reducer->output_count == 1;
+    if (!has_one_output || text_mentions(text->post_map_expr, name)) {
+        print_statements(text, "post_map_expr", text->post_map_expr, out);
         return;
     }
-    text_printf(out, "    %s = gpuops::cast<%s>(", name,
-                reducer->ports[reducer->input_count].ctype);
-    if (text)
-        user_source_print("post_map_expr", text, ");", out);
+    if (text->result)
+        text_printf(out, "    %s = gpuops::cast<decltype(%s)>(", name, name);
+    else
+        text_printf(out, "    %s = gpuops::cast<%s>(", name,
+                    reducer->ports[reducer->input_count].ctype);
+    if (text->post_map_expr)
+        user_source_print("post_map_expr", text->post_map_expr, ");", out);
     else
         text_append(out, "a);\n");
+    text_append(out, or_nothing(text->epilogue));
 }
 
 static void write_reducer(Writer *writer, OpDefinition *reducer) {
@@ -264,7 +285,7 @@ static void write_reducer(Writer *writer, OpDefinition *reducer) {
     print_accumulator(text->scan_expr ? "scan_expr" : "reduce_expr", text->reduce_expr, out);
     text_append(out, "    }\n    GPUOPS_INLINE void finish(_Accumulator a");
     add_outputs(writer, reducer, true, out);
-    text_append(out, ") const {\n" DECLARE_IND);
+    text_printf(out, ") const {\n" DECLARE_IND "%s", or_nothing(text->locals));
     print_post_map(writer, reducer, out);
     text_append(out, "    }\n};\n");
 }
@@ -312,7 +333,8 @@ static Status define_ops(Writer *writer) {
     const UserText *text = &writer->kernel->text;
     const char *const parts[] = {text->preamble,      text->operation, text->loop_prep,
                                  text->after_loop,    text->map_expr,  text->reduce_expr,
-                                 text->post_map_expr, text->neutral,   text->reduce_type};
+                                 text->post_map_expr, text->neutral,   text->reduce_type,
+                                 text->locals,        text->prologue,  text->epilogue};
     for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
         name_records_in(writer, parts[k]);
     write_title(writer);
