@@ -3,7 +3,7 @@
 -- luacheck: no unused
 
 ---@class gpuops
----@field vec table<string, gpuops.Dtype|fun(...: number): gpuops.Array> Vector dtypes, as `float4`, and their makers, as `make_float4`
+---@field vec table<string, gpuops.Dtype|fun(...: number): gpuops.Array> Vector dtypes and their `make_` functions
 ---@field Type gpuops.TypeClass Describes values without their data
 ---@field transformations gpuops.StockTransformations The stock transformations
 local gpu = {}
@@ -53,11 +53,12 @@ function gpu.template(text, names) end
 ---@field offset integer Bytes from the start of the buffer to the first element
 ---@field nbytes integer The size of the buffer
 
+---@alias gpuops.TypeOptions { strides: integer[]?, offset: integer?, nbytes: integer? }
 ---@alias gpuops.TypeLike gpuops.Type|gpuops.DtypeLike|gpuops.ArrayLike
 
 ---@class gpuops.TypeClass
 ---@field from_value fun(value: gpuops.TypeLike): gpuops.Type The Type of an array, a scalar or a dtype
----@overload fun(dtype: gpuops.DtypeLike, shape?: integer|integer[], options?: { strides: integer[]?, offset: integer?, nbytes: integer? }): gpuops.Type
+---@overload fun(dtype: gpuops.DtypeLike, shape?: integer|integer[], options?: gpuops.TypeOptions): gpuops.Type
 
 ---What a kernel would be passed for a value, and whether that is an array.
 ---@param value gpuops.ArrayLike
