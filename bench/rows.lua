@@ -52,6 +52,12 @@ local function transfer(name, dtype)
     }
 end
 
+local function graph_kernel(target)
+    local row = small("captured_add", target, 2, 1000, {})
+    row.name = "graph_kernel"
+    return row
+end
+
 local matrix = floats(1, ROWS, 2 * ROWS)
 local tall_matrix = floats(1, N // 4, 4)
 
@@ -87,6 +93,7 @@ local gpu_rows = {
         name = "small_user_reduction", work = "user_reduction_to_host", target = 14,
         inputs = floats(1, SMALL), batch = 2000, peers = { "cupy" },
     },
+    graph_kernel(1),
     transfer("upload", "host"),
     transfer("download", "float32"),
     process("start_warm", "warm", 350, { "cupy" }),
@@ -102,6 +109,7 @@ local cpu_rows = {
     small("chain", nil, 3, 1000, { "numpy" }),
     small("sum_to_host", nil, 1, 1000, { "numpy" }),
     small("user_elementwise", nil, 3, 2000, {}),
+    graph_kernel(),
     process("start_warm", "warm", 20, { "numpy" }),
     process("start_cold", "cold", 700, {}),
     process("one_more_kernel", "compile", 120, {}),

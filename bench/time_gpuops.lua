@@ -1,5 +1,6 @@
 -- Times the jobs given as arguments, each "work batch input...", and prints "result" and the
 -- microseconds a call for each. It stops at an error, which may have left the device unusable.
+-- The work "captured_f" is one replay of a whole batch of f.
 local gpu = require "gpuops"
 local median = require "bench.median"
 local sweep_work = require "bench.sweep_work"
@@ -46,7 +47,8 @@ end
 
 local function time_job(job)
     local name, numbers, batch = job:match "^([%w_]+)/?(%S*) (%d+)"
-    local work, inputs = workloads[name] or sweep_work[name], {}
+    local captured = name:match "^captured_(.*)"
+    local work, inputs = workloads[captured or name] or sweep_work[name], {}
     for dtype, extents in job:gmatch "(%w+):(%S+)" do
         inputs[#inputs + 1] = make_input(dtype, extents, #inputs + 1, inputs[1] and #inputs[1] or 0)
     end
@@ -57,10 +59,18 @@ local function time_job(job)
         end
         inputs[#inputs + 1] = list
     end
-    local function seconds_a_call(calls)
-        local start = gpu.clock()
+    local function run(calls)
         for _ = 1, calls do
             work(table.unpack(inputs))
+        end
+    end
+    local replay = captured and gpu.capture(function() run(tonumber(batch)) end)
+    local function seconds_a_call(calls)
+        local start = gpu.clock()
+        if replay then
+            replay()
+        else
+            run(calls)
         end
         gpu.synchronize()
         return (gpu.clock() - start) / calls

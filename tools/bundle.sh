@@ -29,7 +29,7 @@ done
 mkdir "$bundle/include"
 printf '#include <%s.h>\n' lauxlib lualib | cc -M -xc $(pkg-config --cflags lua5.4) - |
     grep -o '[^ ]*lua[^ ]*\.h' | sort -u | xargs cp -t "$bundle/include"
-cp "$(cc -print-file-name=liblua5.4.a)" "$bundle/lib"
+cp -L "$(cc -print-file-name=liblua5.4.a)" "$(cc -print-file-name=liblua5.4.so.0)" "$bundle/lib"
 
 # The command looks in lib/ beside itself. The C library must be the other machine's own.
 find "$bundle" -type f \( -name gpuops -o -name '*.so' \) -exec ldd {} + |

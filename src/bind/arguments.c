@@ -13,7 +13,7 @@ const char *bind_describe(lua_State *L, int index) {
         [CLASS_COMPLEX] = "a complex number", [CLASS_DTYPE] = "a dtype",
         [CLASS_NEWAXIS] = "newaxis",          [CLASS_LIST] = "a table",
         [CLASS_STREAM] = "a stream",          [CLASS_EVENT] = "an event",
-        [CLASS_CAPTURE] = "a capture",
+        [CLASS_CAPTURE] = "a capture",        [CLASS_LOAN] = "a loan",
     };
     static const char *const types[LUA_NUMTYPES] = {
         [LUA_TNIL] = "nil",

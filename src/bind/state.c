@@ -5,7 +5,7 @@ static const char *const class_names[CLASS_NONE] = {
     [CLASS_COMPLEX] = "gpuops.complex", [CLASS_DTYPE] = "gpuops.dtype",
     [CLASS_NEWAXIS] = "gpuops.newaxis", [CLASS_LIST] = "gpuops.list",
     [CLASS_STREAM] = "gpuops.stream",   [CLASS_EVENT] = "gpuops.event",
-    [CLASS_CAPTURE] = "gpuops.capture",
+    [CLASS_CAPTURE] = "gpuops.capture", [CLASS_LOAN] = "gpuops.loan",
 };
 
 static int close_binding(lua_State *L) {

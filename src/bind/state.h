@@ -13,6 +13,7 @@ typedef enum {
     CLASS_STREAM,
     CLASS_EVENT,
     CLASS_CAPTURE,
+    CLASS_LOAN,
     CLASS_LIST, /* shapes and strides, which are tables */
     CLASS_NONE,
 } Class;
@@ -106,6 +107,7 @@ void bind_open_views(lua_State *L, const BindTables *tables);
 void bind_open_copies(lua_State *L, const BindTables *tables);
 void bind_open_runtime(lua_State *L, const BindTables *tables);
 void bind_open_streams(lua_State *L, const BindTables *tables);
+void bind_open_entry(lua_State *L, const BindTables *tables);
 void bind_open_arrays(lua_State *L, const BindTables *tables);
 void bind_open_core(lua_State *L, const BindTables *tables);
 void bind_open_library(lua_State *L, const BindTables *tables);

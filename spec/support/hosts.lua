@@ -1,0 +1,43 @@
+-- Builds C programs and modules that use gpuops.h, with the sanitizers of this build.
+--
+--   hosts.program(source[, options])   an executable; options: compiler, flags (a list), library
+--   hosts.module(name)                 the table that spec/native/NAME.c opens in this process
+--   hosts.compile(compiler, words)     the compiler's result, with the headers on its path
+--   hosts.folder                       where the libraries are
+local process = require "spec.support.process"
+local temp = require "spec.support.temp"
+
+local hosts = {}
+
+hosts.folder = process.command:match "(.*)/"
+
+local function append_words(list, text)
+    for word in text:gmatch "%S+" do
+        list[#list + 1] = word
+    end
+    return list
+end
+
+function hosts.compile(compiler, words)
+    local command = append_words({ compiler, "-Isrc" }, os.getenv "GPUOPS_TEST_LUA_CFLAGS")
+    append_words(command, (os.getenv "GPUOPS_TEST_SANITIZE" or ""):gsub(".+", "-fsanitize=%0"))
+    return process.run(table.move(words, 1, #words, #command + 1, command))
+end
+
+function hosts.program(source, options)
+    options = options or {}
+    local path = temp.path "host"
+    local words = { "-o", path, source, options.library or hosts.folder .. "/libgpuops.a" }
+    append_words(words, os.getenv "GPUOPS_TEST_LUA_LIBS" .. " -lpthread")
+    table.move(options.flags or {}, 1, #(options.flags or {}), #words + 1, words)
+    process.output(hosts.compile(options.compiler or "cc", words))
+    return path
+end
+
+function hosts.module(name)
+    local path = temp.path(name .. ".so")
+    process.output(hosts.compile("cc", { "-shared", "-fPIC", "-o", path, "spec/native/" .. name .. ".c" }))
+    return assert(package.loadlib(path, "luaopen_" .. name))()
+end
+
+return hosts
