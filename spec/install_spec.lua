@@ -34,7 +34,7 @@ int main(int count, char **words) {
 
 local function run(words, env, cwd)
     env = env or {}
-    env.MAKEFLAGS = env.MAKEFLAGS or false
+    env.MAKEFLAGS, env.PREFIX, env.DESTDIR = env.MAKEFLAGS or false, false, false
     return process.output(process.run(words, { env = env, cwd = cwd or temp.folder() }))
 end
 

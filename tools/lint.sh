@@ -17,8 +17,10 @@ check() {
     fi
 }
 
+# Nearly all of the time goes on following paths, so the analyzer gets a ninth of its usual budget.
 tidy() {
-    printf '%s\n' $C_SOURCES | xargs -P "$JOBS" -I FILE clang-tidy --quiet FILE -- $SOURCE_FLAGS
+    printf '%s\n' $C_SOURCES | xargs -P "$JOBS" -I FILE clang-tidy --quiet FILE -- $SOURCE_FLAGS \
+        -Xclang -analyzer-config -Xclang max-nodes=25000
 }
 
 check clang-format clang-format --dry-run --Werror $FORMATTED

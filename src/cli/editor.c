@@ -13,7 +13,8 @@
 
 enum { HISTORY_LINES = 1000 };
 
-struct Editor {
+/* There is one terminal, so one editor, which lasts as long as the process. */
+static struct {
     lua_State *L;
     EditLine *terminal; /* NULL when the input or the output is no terminal */
     History *history;
@@ -22,7 +23,7 @@ struct Editor {
     const char *prompt;
     char *plain_line;
     size_t plain_capacity;
-};
+} editor;
 
 static volatile sig_atomic_t cancelled;
 
@@ -51,27 +52,22 @@ static History *load_history(const Path *path) {
 }
 
 /* The file is read anew for each line, so prompts that run side by side all add to it. */
-static void remember(Editor *editor, const char *line) {
+static void remember(const char *line) {
     HistEvent event;
-    history(editor->history, &event, H_ENTER, line);
-    History *saved = load_history(&editor->history_path);
+    history(editor.history, &event, H_ENTER, line);
+    History *saved = load_history(&editor.history_path);
     if (!saved)
         return;
     Path folder;
     history(saved, &event, H_ENTER, line);
-    if (make_folders(path_folder(&folder, editor->history_path.text)))
-        history(saved, &event, H_SAVE, editor->history_path.text);
+    if (make_folders(path_folder(&folder, editor.history_path.text)))
+        history(saved, &event, H_SAVE, editor.history_path.text);
     history_end(saved);
 }
 
-static Editor *editor_of(EditLine *terminal) {
-    Editor *editor = NULL;
-    el_get(terminal, EL_CLIENTDATA, &editor);
-    return editor;
-}
-
 static const char *current_prompt(EditLine *terminal) {
-    return editor_of(terminal)->prompt;
+    (void)terminal;
+    return editor.prompt;
 }
 
 static int find_completions(lua_State *L) {
@@ -84,7 +80,7 @@ static int find_completions(lua_State *L) {
 
 static unsigned char complete(EditLine *terminal, int key) {
     (void)key;
-    lua_State *L = editor_of(terminal)->L;
+    lua_State *L = editor.L;
     int top = lua_gettop(L);
     unsigned char outcome = CC_ERROR;
     lua_pushcfunction(L, find_completions);
@@ -101,88 +97,69 @@ static unsigned char complete(EditLine *terminal, int key) {
     return outcome;
 }
 
-static void configure(Editor *editor) {
+static void configure(void) {
     static const char *const keys[][2] = {
         {"^I", "gpuops-complete"},     {"^R", "em-inc-search-prev"},
         {"^W", "ed-delete-prev-word"}, {"\\e[3~", "ed-delete-next-char"},
         {"\\e[1;5C", "em-next-word"},  {"\\e[1;5D", "ed-prev-word"},
     };
-    EditLine *terminal = editor->terminal;
-    el_set(terminal, EL_CLIENTDATA, editor);
+    EditLine *terminal = editor.terminal;
     el_set(terminal, EL_PROMPT, current_prompt);
     el_set(terminal, EL_EDITOR, "emacs");
     el_set(terminal, EL_SIGNAL, 1);
-    el_set(terminal, EL_HIST, history, editor->history);
+    el_set(terminal, EL_HIST, history, editor.history);
     el_set(terminal, EL_ADDFN, "gpuops-complete", "Complete a name", complete);
     for (size_t key = 0; key < sizeof keys / sizeof *keys; key++)
         el_set(terminal, EL_BIND, keys[key][0], keys[key][1], NULL);
     el_source(terminal, NULL);
 }
 
-static void open_terminal(Editor *editor) {
-    editor->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    locale_t previous = uselocale(editor->utf8);
-    find_history(&editor->history_path);
-    editor->history = load_history(&editor->history_path);
-    editor->terminal = editor->history ? el_init("gpuops", stdin, stdout, stderr) : NULL;
-    if (editor->terminal)
-        configure(editor);
+static void open_terminal(void) {
+    editor.utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    locale_t previous = uselocale(editor.utf8);
+    find_history(&editor.history_path);
+    editor.history = load_history(&editor.history_path);
+    editor.terminal = editor.history ? el_init("gpuops", stdin, stdout, stderr) : NULL;
+    if (editor.terminal)
+        configure();
     uselocale(previous);
 }
 
-static int end_editor(lua_State *L) {
-    Editor *editor = lua_touserdata(L, 1);
-    if (editor->terminal)
-        el_end(editor->terminal);
-    if (editor->history)
-        history_end(editor->history);
-    if (editor->utf8)
-        freelocale(editor->utf8);
-    free(editor->plain_line);
-    return 0;
-}
-
-Editor *editor_push(lua_State *L) {
-    Editor *editor = lua_newuserdatauv(L, sizeof *editor, 0);
-    *editor = (Editor){.L = L};
-    lua_newtable(L);
-    lua_pushcfunction(L, end_editor);
-    lua_setfield(L, -2, "__gc");
-    lua_setmetatable(L, -2);
+void editor_open(lua_State *L) {
+    editor.L = L;
     if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
-        open_terminal(editor);
-    return editor;
+        open_terminal();
 }
 
-static const char *read_edited(Editor *editor) {
-    locale_t previous = uselocale(editor->utf8);
+static const char *read_edited(void) {
+    locale_t previous = uselocale(editor.utf8);
     int length = 0;
     fflush(stdout);
-    const char *line = el_gets(editor->terminal, &length);
+    const char *line = el_gets(editor.terminal, &length);
     if (line && line[strspn(line, " \t\n")])
-        remember(editor, line);
+        remember(line);
     uselocale(previous);
     return line;
 }
 
-static const char *read_plain(Editor *editor) {
-    fputs(editor->prompt, stdout);
+static const char *read_plain(void) {
+    fputs(editor.prompt, stdout);
     fflush(stdout);
     clearerr(stdin);
-    bool has_line = getline(&editor->plain_line, &editor->plain_capacity, stdin) >= 0;
-    return has_line ? editor->plain_line : NULL;
+    bool has_line = getline(&editor.plain_line, &editor.plain_capacity, stdin) >= 0;
+    return has_line ? editor.plain_line : NULL;
 }
 
-LineOutcome editor_read(Editor *editor, const char *prompt) {
-    editor->prompt = prompt;
+LineOutcome editor_read(const char *prompt) {
+    editor.prompt = prompt;
     cancelled = false;
     struct sigaction cancel = {.sa_handler = on_cancel}, previous;
     sigaction(SIGINT, &cancel, &previous);
-    const char *line = editor->terminal ? read_edited(editor) : read_plain(editor);
+    const char *line = editor.terminal ? read_edited() : read_plain();
     sigaction(SIGINT, &previous, NULL);
     if (!line)
         return cancelled ? LINE_CANCELLED : LINE_END;
     size_t length = strlen(line);
-    lua_pushlstring(editor->L, line, length - (length > 0 && line[length - 1] == '\n'));
+    lua_pushlstring(editor.L, line, length - (length > 0 && line[length - 1] == '\n'));
     return LINE_READ;
 }

@@ -4,14 +4,12 @@
 
 #include <lua.h>
 
-typedef struct Editor Editor;
-
 typedef enum { LINE_READ, LINE_CANCELLED, LINE_END } LineOutcome;
 
-/* Pushes a userdata that holds the editor, and ends it when collected. */
-Editor *editor_push(lua_State *L);
+/* Called once, with the state whose names are completed and which takes the lines. */
+void editor_open(lua_State *L);
 
 /* With LINE_READ, pushes the line without its newline. Ctrl-C gives LINE_CANCELLED. */
-LineOutcome editor_read(Editor *editor, const char *prompt);
+LineOutcome editor_read(const char *prompt);
 
 #endif

@@ -11,13 +11,13 @@
 #include <string.h>
 
 /* Prompts with the global's value, if it has one. */
-static LineOutcome read_line(lua_State *L, Editor *editor, const char *global, const char *prompt) {
+static LineOutcome read_line(lua_State *L, const char *global, const char *prompt) {
     int top = lua_gettop(L);
     lua_pushglobaltable(L);
     lua_pushstring(L, global);
     if (lua_rawget(L, -2) != LUA_TNIL)
         prompt = luaL_tolstring(L, -1, NULL);
-    LineOutcome outcome = editor_read(editor, prompt);
+    LineOutcome outcome = editor_read(prompt);
     if (outcome == LINE_READ)
         lua_copy(L, -1, ++top);
     else
@@ -71,11 +71,11 @@ static int run_and_print(lua_State *L) {
 }
 
 /* Runs the entry whose first line is on top of the stack, reading on as needed. */
-static void run_entry(lua_State *L, Editor *editor) {
+static void run_entry(lua_State *L) {
     int entry = lua_gettop(L);
     int status = compile_entry(L, entry);
     while (is_unfinished(L, status)) {
-        LineOutcome outcome = read_line(L, editor, "_PROMPT2", ">> ");
+        LineOutcome outcome = read_line(L, "_PROMPT2", ">> ");
         if (outcome == LINE_CANCELLED)
             return;
         if (outcome == LINE_END)
@@ -97,14 +97,13 @@ void repl_run(lua_State *L) {
     /* Between reading and running, Ctrl-C has nothing to stop, and must not end the process. */
     struct sigaction idle = {.sa_handler = overlook, .sa_flags = SA_RESTART}, previous;
     sigaction(SIGINT, &idle, &previous);
-    Editor *editor = editor_push(L);
+    editor_open(L);
     int base = lua_gettop(L);
     LineOutcome outcome;
-    while ((outcome = read_line(L, editor, "_PROMPT", "> ")) != LINE_END) {
+    while ((outcome = read_line(L, "_PROMPT", "> ")) != LINE_END) {
         if (outcome == LINE_READ)
-            run_entry(L, editor);
+            run_entry(L);
         lua_settop(L, base);
     }
-    lua_pop(L, 1);
     sigaction(SIGINT, &previous, NULL);
 }

@@ -18,7 +18,7 @@ local function show_table(contents, depth)
     for position = 1, math.min(#contents + #keys, MOST_ITEMS) do
         local named = keys[position - #contents]
         if named then
-            local name = named.text:match '^"([%a_][%w_]*)"$' or "[" .. named.text .. "]"
+            local name = named.text:match '^"([%a_][%w_]*)"$' or ("[%s]"):format(named.text)
             items[position] = name .. " = " .. show(contents[named.key], depth + 1)
         else
             items[position] = show(contents[position], depth + 1)

@@ -108,6 +108,7 @@ end
 topics.all = list_topics()
 
 local function live_value(name)
+    ---@type any
     local found = name:find "^gpuops%." and gpu or nil
     for key in name:gmatch "[.:]([%w_]+)" do
         found = type(found) == "table" and found[key] or nil
