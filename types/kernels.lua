@@ -44,6 +44,62 @@ function Kernel:connect(name, transformation, options) end
 ---@field reduce_type? gpuops.DtypeLike The type of `a` and `b`
 ---@field dtype_out? gpuops.DtypeLike The result's type, in pointer style
 
+---What SourceModule takes besides the text.
+---@class gpuops.ModuleOptions
+---@field name? string A label for errors
+---@field preamble? string Text placed before the module's
+---@field options? string[] Compiler flags
+---@field keep? boolean Whether to leave the source on disk
+---@field include_dirs? string[] Folders to look for headers in
+---@field no_extern_c? boolean Accepted for PyCUDA's sake; it changes nothing
+
+---How a raw kernel is launched: the last argument of a call.
+---@class gpuops.LaunchOptions
+---@field grid? integer|integer[] Blocks along x, y and z; one by default
+---@field block integer|integer[] Each block's threads along x, y and z
+---@field shared? integer Bytes of `extern __shared__` memory
+
+---A `__global__` function. Call it with its arguments and then a gpuops.LaunchOptions.
+---@class gpuops.RawKernel
+---@field name string
+---@field num_regs integer Registers for each thread on a GPU; 0 elsewhere
+---@field shared_size_bytes integer The `__shared__` memory that it declares with a size
+---@overload fun(...)
+local RawKernel = {}
+
+---Checks a description of the arguments against the kernel's parameters.
+---@param format string|gpuops.DtypeLike[] Codes of Python's struct module, or dtypes and "P"
+---@return gpuops.RawKernel self
+function RawKernel:prepare(format) end
+
+---Launches a prepared kernel.
+---@param grid integer|integer[]
+---@param block integer|integer[]
+---@param ... any The kernel's arguments, and perhaps `{shared = bytes}`
+function RawKernel:prepared_call(grid, block, ...) end
+
+---A compiled file of CUDA C++.
+---@class gpuops.SourceModule
+---@field name string
+---@field log string The compiler's warnings
+local SourceModule = {}
+
+---A kernel by its C++ name, such as "scale" or "filters::blur<float, 3>".
+---@param name string
+---@return gpuops.RawKernel
+function SourceModule:get_function(name) end
+
+---An array over a `__device__` or `__constant__` variable, on the current device.
+---@param name string
+---@return gpuops.Array
+function SourceModule:get_global(name) end
+
+---Compiles whole CUDA kernels.
+---@param text string
+---@param options? gpuops.ModuleOptions
+---@return gpuops.SourceModule
+function gpu.SourceModule(text, options) end
+
 ---A kernel that runs some statements for each element.
 ---@param definition gpuops.ElementwiseDefinition|string
 ---@param ... string|gpuops.ElementwiseDefinition

@@ -105,6 +105,9 @@ IN_CONTEXT(cuModuleLoadData, (CUmodule *module, const void *image),
            trace_load(image); *module = (CUmodule)&handle)
 IN_CONTEXT(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name),
            *function = (CUfunction)&handle)
+IN_CONTEXT(cuModuleGetGlobal_v2,
+           (CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name),
+           return CUDA_ERROR_NOT_FOUND)
 IN_CONTEXT(cuFuncGetAttribute, (int *value, CUfunction_attribute which, CUfunction function),
            *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0)
 IN_CONTEXT(cuFuncSetAttribute, (CUfunction function, CUfunction_attribute which, int value), )

@@ -1,4 +1,5 @@
 -- The spec files that the suite runs a second time, on the emulator.
 return {
+    "spec/raw/threads_spec.lua",
     "spec/skeletons_spec.lua",
 }

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 typedef struct Backend Backend;
+typedef struct Inspector Inspector;
 
 /* A back end's own objects. On a device that works synchronously a stream or event may be NULL. */
 typedef void *StreamHandle;
@@ -50,6 +51,11 @@ typedef struct {
     const char *const *options; /* the user's compiler flags, one to a string */
     int option_count;
     bool exact_rounding; /* a * b + c must round twice */
+    /* A user's own __global__ functions, after device/raw.cuh. `names` are the addresses that the
+     * text describes with that file's macros, in their order. */
+    bool is_raw;
+    const char *const *names;
+    int name_count;
 } Source;
 
 typedef struct {
@@ -61,6 +67,7 @@ typedef struct {
     /* The kernel waits for its predecessor itself (griddepcontrol.wait) before it touches memory,
      * so a device may start it early. */
     bool awaits_predecessor;
+    bool is_raw;       /* as its Source is */
     const char *label; /* names the kernel after a fault, so it is never freed; may be NULL */
 } Launch;
 
@@ -124,6 +131,7 @@ struct Backend {
                             FunctionHandle *function);
     Status (*launch)(Device *device, StreamHandle stream, FunctionHandle function,
                      const Launch *launch);
+    const Inspector *inspector;
 };
 
 #endif

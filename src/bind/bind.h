@@ -34,6 +34,7 @@ typedef struct {
 void bind_open_operators(lua_State *L, const BindTables *tables);
 void bind_open_reductions(lua_State *L, const BindTables *tables);
 void bind_open_kernels(lua_State *L, const BindTables *tables);
+void bind_open_raw(lua_State *L, const BindTables *tables);
 void bind_open_files(lua_State *L, const BindTables *tables);
 
 /* Raises an error once the state is closing and the context is gone. */

@@ -54,7 +54,13 @@ static Status make_key(Device *device, const Source *source, uint64_t includes_d
     return status;
 }
 
-static bool load_from_disk(Device *device, CacheKey key, Module *module) {
+Status module_key(Device *device, const Source *source, CacheKey *key, bool *is_sure) {
+    Includes includes = includes_scan(source, device->backend->provides_header);
+    *is_sure = includes.complete;
+    return make_key(device, source, includes.digest, key);
+}
+
+static bool load_from_disk(Device *device, CacheKey key, bool keeps_binary, Module *module) {
     Text storage = {0};
     CacheEntry entry;
     bool loaded = disk_cache_read(key, &storage, &entry) &&
@@ -62,6 +68,8 @@ static bool load_from_disk(Device *device, CacheKey key, Module *module) {
                                         &module->handle) == STATUS_OK;
     if (loaded) {
         module->origin = MODULE_FROM_DISK;
+        if (keeps_binary)
+            text_append_bytes(&module->binary, entry.binary, entry.binary_bytes);
         if (entry.log_bytes > 0)
             text_append_bytes(&module->log, entry.log, entry.log_bytes);
     }
@@ -94,8 +102,9 @@ static Status find_or_compile(Device *device, const ModuleRequest *request, Modu
     Includes includes = includes_scan(source, device->backend->provides_header);
     CacheKey key;
     TRY(make_key(device, source, includes.digest, &key));
-    if ((includes.complete && load_from_disk(device, key, module)) || request->disk_only)
-        return STATUS_OK;
+    if ((includes.complete && load_from_disk(device, key, source->is_raw, module)) ||
+        request->disk_only)
+        return text_status(&module->binary);
     Text binary = {0};
     Status status = compile_and_load(device, request, &binary, module);
     /* A file edited during the compile would leave new code under the old key. */
@@ -103,7 +112,10 @@ static Status find_or_compile(Device *device, const ModuleRequest *request, Modu
         module_includes_digest(source) == includes.digest)
         disk_cache_write(
             key, &(CacheEntry){binary.data, module->log.data, binary.length, module->log.length});
-    text_free(&binary);
+    if (source->is_raw)
+        module->binary = binary;
+    else
+        text_free(&binary);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #define GPUOPS_KERNEL_MODULE_H
 
 #include "backend/backend.h"
+#include "kernel/disk_cache.h"
 
 typedef enum { MODULE_ABSENT, MODULE_FROM_DISK, MODULE_COMPILED } ModuleOrigin;
 
@@ -18,10 +19,14 @@ typedef struct {
 typedef struct {
     ModuleOrigin origin;
     ModuleHandle handle;
-    Text log; /* the compiler's warnings; the caller frees it, after a failure too */
+    Text log;    /* the compiler's warnings; the caller frees it, after a failure too */
+    Text binary; /* only of a raw source; the caller frees it likewise */
 } Module;
 
 Status module_build(Device *device, const ModuleRequest *request, Module *module);
+
+/* Identifies what the source compiles to, for sure unless it includes a file that was not found. */
+Status module_key(Device *device, const Source *source, CacheKey *key, bool *is_sure);
 
 /* A digest of the files, other than the embedded ones, that the source includes; 0 for none. */
 uint64_t module_includes_digest(const Source *source);

@@ -1,7 +1,9 @@
 #include "backend/cpu/compiler.h"
 
 #include "backend/cpu/process.h"
+#include "backend/elf.h"
 #include "backend/flags.h"
+#include "backend/inspector.h"
 #include "base/embedded.h"
 
 #include <errno.h>
@@ -22,9 +24,9 @@ static const char common_flags[] =
     "-fno-strict-aliasing -fwrapv -fvisibility=hidden -fdiagnostics-color=never";
 static const char gcc_flags[] =
     "-fvect-cost-model=dynamic --param=vect-epilogues-nomask=0 -fno-diagnostics-show-caret "
-    "-ftemplate-backtrace-limit=0 -fmax-errors=20 -fno-gnu-unique -Wno-psabi";
-static const char clang_flags[] =
-    "-fno-caret-diagnostics -ftemplate-backtrace-limit=0 -Wno-psabi -Wno-pass-failed";
+    "-ftemplate-backtrace-limit=0 -fmax-errors=20 -fno-gnu-unique -fno-extern-tls-init -Wno-psabi";
+static const char clang_flags[] = "-fno-caret-diagnostics -ftemplate-backtrace-limit=0 -Wno-psabi "
+                                  "-Wno-pass-failed -Qunused-arguments";
 
 static const char *instruction_set_flag(void) {
 #ifdef __x86_64__
@@ -171,18 +173,65 @@ static void read_log(const char *folder, Text *log) {
     text_free(&raw);
 }
 
-static Status run_compiler(Command *command, const char *folder, Text *binary, Text *log) {
+/* Makes the file `output` in the folder from what the command names, and reads it. */
+static Status run_compiler(Command *command, const char *folder, const char *output, Text *binary,
+                           Text *log) {
     Path path;
     int ending;
+    command_add(command, "-o");
+    command_add_joined(command, folder, "/", output);
     TRY(command_finish(command));
     TRY(program_run(command->words, path_format(&path, "%s/log", folder), &ending));
     if (WIFSIGNALED(ending))
         return FAIL("the compiler %s was stopped: %s", command->words[0],
                     strsignal(WTERMSIG(ending)));
     read_log(folder, log);
-    if (ending != 0 || !file_read(path_format(&path, "%s/kernel.so", folder), binary))
+    if (ending != 0 || !file_read(path_format(&path, "%s/%s", folder, output), binary))
         return FAIL("the compiler %s produced no library", command->words[0]);
     return STATUS_OK;
+}
+
+/* Every `extern __shared__` array, however it is spelt, is an undefined thread-local symbol. */
+static void print_dynamic_shared(const Text *object, Text *out) {
+    text_append(out, ".section .note.GNU-stack, \"\", %progbits\n"
+                     ".section .tbss, \"awT\", %nobits\n.balign 128\n");
+    size_t bytes = 0;
+    ElfSymbol symbol;
+    for (size_t k = 0; elf_symbol(object, k, &symbol); k++)
+        if (symbol.type == STT_TLS && !symbol.section[0]) {
+            const char *name = symbol.name;
+            text_printf(out, ".globl %s\n.hidden %s\n%s:\n", name, name, name);
+            bytes = IMITATED_SHARED_BYTES;
+        }
+    if (bytes > 0)
+        text_printf(out, ".zero %zu\n", bytes);
+}
+
+static Status link_raw(const char *folder, Command *command, const Text *assembly, Text *binary,
+                       Text *log) {
+    TRY(text_status(assembly));
+    TRY(write_input(folder, "shared.s", assembly->data, assembly->length));
+    TRY(add_compiler(command));
+    command_add_split(command, "-shared -nostdlib -Wl,--emit-relocs");
+    command_add_joined(command, folder, "/kernel.o", "");
+    command_add_joined(command, folder, "/shared.s", "");
+    add_libraries(command);
+    return run_compiler(command, folder, "kernel.so", binary, log);
+}
+
+static Status compile_raw(const char *folder, Command *command, Text *binary, Text *log) {
+    Text object = {0}, assembly = {0};
+    Command linker = {0};
+    command_add(command, "-c");
+    Status status = run_compiler(command, folder, "kernel.o", &object, log);
+    if (status == STATUS_OK) {
+        print_dynamic_shared(&object, &assembly);
+        status = link_raw(folder, &linker, &assembly, binary, log);
+    }
+    command_free(&linker);
+    text_free(&object);
+    text_free(&assembly);
+    return status;
 }
 
 static Status compile_in(const char *folder, Command *command, const Source *source, Text *binary,
@@ -191,11 +240,11 @@ static Status compile_in(const char *folder, Command *command, const Source *sou
     command_add_split(command, "-iquote .");
     TRY(add_user_flags(command, source, log));
     command_add_joined(command, folder, "/kernel.cpp", "");
-    command_add(command, "-o");
-    command_add_joined(command, folder, "/kernel.so", "");
-    add_libraries(command);
     TRY(write_inputs(folder, source));
-    return run_compiler(command, folder, binary, log);
+    if (source->is_raw)
+        return compile_raw(folder, command, binary, log);
+    add_libraries(command);
+    return run_compiler(command, folder, "kernel.so", binary, log);
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *place) {

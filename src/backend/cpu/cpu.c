@@ -1,6 +1,7 @@
 #include "backend/cpu/cpu.h"
 
 #include "backend/cpu/compiler.h"
+#include "backend/cpu/grid.h"
 #include "backend/host.h"
 #include "backend/workers.h"
 #include "base/files.h"
@@ -64,6 +65,8 @@ Status cpu_find_function(Device *device, ModuleHandle module, const char *name,
 static Status cpu_launch(Device *device, StreamHandle stream, FunctionHandle function,
                          const Launch *launch) {
     (void)device, (void)stream;
+    if (launch->is_raw)
+        return grid_run(function, launch, false);
     const uint32_t *grid = launch->grid;
     int64_t blocks;
     if (__builtin_mul_overflow((uint64_t)grid[0] * grid[1], grid[2], &blocks))
@@ -82,4 +85,5 @@ const Backend cpu_backend = {
     .load = cpu_load,
     .find_function = cpu_find_function,
     .launch = cpu_launch,
+    .inspector = &host_inspector,
 };

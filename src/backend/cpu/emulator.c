@@ -57,4 +57,5 @@ const Backend emulator_backend = {
     .load = cpu_load,
     .find_function = cpu_find_function,
     .launch = emulator_launch,
+    .inspector = &host_inspector,
 };

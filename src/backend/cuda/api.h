@@ -112,6 +112,7 @@ typedef struct {
     X(CUresult, cuGraphExecDestroy, cuGraphExecDestroy, (CUgraphExec)) \
     X(CUresult, cuModuleLoadData, cuModuleLoadData, (CUmodule *, const void *)) \
     X(CUresult, cuModuleGetFunction, cuModuleGetFunction, (CUfunction *, CUmodule, const char *)) \
+    X(CUresult, cuModuleGetGlobal, cuModuleGetGlobal_v2, (CUdeviceptr *, size_t *, CUmodule, const char *)) \
     X(CUresult, cuFuncGetAttribute, cuFuncGetAttribute, (int *, CUfunction_attribute, CUfunction)) \
     X(CUresult, cuFuncSetAttribute, cuFuncSetAttribute, (CUfunction, CUfunction_attribute, int)) \
     X(CUresult, cuLaunchKernelEx, cuLaunchKernelEx, (const CUlaunchConfig *, CUfunction, void **, void **))
@@ -123,6 +124,8 @@ typedef struct {
     X(nvrtcResult, nvrtcGetSupportedArchs, nvrtcGetSupportedArchs, (int *)) \
     X(nvrtcResult, nvrtcCreateProgram, nvrtcCreateProgram, (nvrtcProgram *, const char *, const char *, int, const char *const *, const char *const *)) \
     X(nvrtcResult, nvrtcDestroyProgram, nvrtcDestroyProgram, (nvrtcProgram *)) \
+    X(nvrtcResult, nvrtcAddNameExpression, nvrtcAddNameExpression, (nvrtcProgram, const char *)) \
+    X(nvrtcResult, nvrtcGetLoweredName, nvrtcGetLoweredName, (nvrtcProgram, const char *, const char **)) \
     X(nvrtcResult, nvrtcCompileProgram, nvrtcCompileProgram, (nvrtcProgram, int, const char *const *)) \
     X(nvrtcResult, nvrtcGetProgramLogSize, nvrtcGetProgramLogSize, (nvrtcProgram, size_t *)) \
     X(nvrtcResult, nvrtcGetProgramLog, nvrtcGetProgramLog, (nvrtcProgram, char *)) \

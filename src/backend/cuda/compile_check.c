@@ -2,6 +2,7 @@
  * it was. */
 #include "backend/cuda/cuda.h"
 
+#include "backend/cuda/image.h"
 #include "backend/cuda/launch.h"
 #include "backend/cuda/nvrtc.h"
 #include "backend/host.h"
@@ -41,13 +42,13 @@ static Status check_compile(Device *device, const Source *source, Text *binary, 
 typedef struct {
     size_t length;
     char bytes[];
-} Image;
+} Code;
 
 static Status check_load(Device *device, const void *binary, size_t bytes, ModuleHandle *module) {
-    TRY(host_allocate_mapped(device, sizeof(Image) + bytes, module));
-    Image *image = *module;
-    image->length = bytes;
-    memcpy(image->bytes, binary, bytes);
+    TRY(host_allocate_mapped(device, sizeof(Code) + bytes, module));
+    Code *code = *module;
+    code->length = bytes;
+    memcpy(code->bytes, binary, bytes);
     return STATUS_OK;
 }
 
@@ -55,10 +56,10 @@ static Status check_load(Device *device, const void *binary, size_t bytes, Modul
 static Status check_find_function(Device *device, ModuleHandle module, const char *name,
                                   FunctionHandle *function) {
     (void)device;
-    const Image *image = module;
+    const Code *code = module;
     Text section = {0};
     text_printf(&section, ".text.%s", name);
-    *function = memmem(image->bytes, image->length, text_string(&section), section.length + 1);
+    *function = memmem(code->bytes, code->length, text_string(&section), section.length + 1);
     text_free(&section);
     return *function ? STATUS_OK : FAIL("the module has no kernel named \"%s\"", name);
 }
@@ -68,6 +69,29 @@ static Status check_launch(Device *device, StreamHandle stream, FunctionHandle f
     (void)device, (void)stream, (void)function;
     return cuda_check_shape(launch);
 }
+
+static Status check_visit_variables(Device *device, const Image *image, VariableVisitor *visit,
+                                    void *context) {
+    ElfSymbol symbol;
+    for (size_t k = 0; elf_symbol(&image->binary, k, &symbol); k++) {
+        if (!image_is_variable(&symbol))
+            continue;
+        Variable variable = {.symbol = symbol.name, .bytes = symbol.bytes, .is_mutable = true};
+        TRY(host_allocate_mapped(device, symbol.bytes, &variable.address));
+        if (symbol.contents)
+            memcpy(variable.address, symbol.contents, symbol.bytes);
+        TRY(visit(context, &variable));
+    }
+    return STATUS_OK;
+}
+
+static KernelNeeds check_needs_of(Device *device, const Image *image, const char *symbol,
+                                  FunctionHandle function) {
+    (void)device, (void)image, (void)symbol, (void)function;
+    return (KernelNeeds){.max_shared_bytes = IMITATED_SHARED_BYTES};
+}
+
+static const Inspector inspector = {image_symbol_of, check_visit_variables, check_needs_of};
 
 const Backend compile_check_backend = {
     .name = "nvrtc",
@@ -80,4 +104,5 @@ const Backend compile_check_backend = {
     .load = check_load,
     .find_function = check_find_function,
     .launch = check_launch,
+    .inspector = &inspector,
 };

@@ -203,4 +203,5 @@ const Backend cuda_backend = {
     .load = cuda_load,
     .find_function = cuda_find_function,
     .launch = cuda_launch,
+    .inspector = &cuda_inspector,
 };

@@ -91,6 +91,15 @@ Status cuda_find_function(Device *device, ModuleHandle module, const char *name,
     return STATUS_OK;
 }
 
+KernelNeeds cuda_needs_of(Device *device, const Image *image, const char *symbol,
+                          FunctionHandle function) {
+    (void)image, (void)symbol;
+    const Gpu *gpu = device->state;
+    const Function *kernel = function;
+    return (KernelNeeds){kernel->registers, (size_t)kernel->static_shared_bytes,
+                         (size_t)gpu->max_shared_bytes};
+}
+
 static double block_threads(const Launch *launch) {
     return (double)launch->block[0] * launch->block[1] * launch->block[2];
 }

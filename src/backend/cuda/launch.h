@@ -2,7 +2,7 @@
 #ifndef GPUOPS_BACKEND_CUDA_LAUNCH_H
 #define GPUOPS_BACKEND_CUDA_LAUNCH_H
 
-#include "backend/backend.h"
+#include "backend/inspector.h"
 
 enum { MAX_BLOCK_THREADS = 1024 };
 
@@ -11,6 +11,11 @@ Status cuda_find_function(Device *device, ModuleHandle module, const char *name,
                           FunctionHandle *function);
 Status cuda_launch(Device *device, StreamHandle stream, FunctionHandle function,
                    const Launch *launch);
+
+KernelNeeds cuda_needs_of(Device *device, const Image *image, const char *symbol,
+                          FunctionHandle function);
+
+extern const Inspector cuda_inspector;
 
 /* Says which of CUDA's bounds on a grid or a block the launch breaks. */
 Status cuda_check_shape(const Launch *launch);

@@ -244,7 +244,22 @@ static Status fetch(nvrtcProgram program, nvrtcResult (*measure)(nvrtcProgram, s
     return status == STATUS_OK ? text_status(out) : status;
 }
 
-static Status build(nvrtcProgram program, Command *flags, Text *binary, Text *log) {
+/* As cuda/image.h reads them. */
+static Status append_symbols(nvrtcProgram program, const Source *source, Text *binary) {
+    if (source->name_count > 0)
+        text_append_bytes(binary, "", 1);
+    for (int index = source->name_count - 1; index >= 0; index--) {
+        const char *symbol = NULL;
+        TRY(check(nvrtc.nvrtcGetLoweredName(program, source->names[index], &symbol)));
+        text_append_bytes(binary, symbol, strlen(symbol) + 1);
+    }
+    return text_status(binary);
+}
+
+static Status build(nvrtcProgram program, const Source *source, Command *flags, Text *binary,
+                    Text *log) {
+    for (int index = 0; index < source->name_count; index++)
+        TRY(check(nvrtc.nvrtcAddNameExpression(program, source->names[index])));
     TRY(command_finish(flags));
     nvrtcResult result =
         nvrtc.nvrtcCompileProgram(program, flags->count, (const char *const *)flags->words);
@@ -254,7 +269,8 @@ static Status build(nvrtcProgram program, Command *flags, Text *binary, Text *lo
     TRY(fetch(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN, binary));
     if (binary->length == 0)
         TRY(fetch(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, binary));
-    return binary->length > 0 ? STATUS_OK : FAIL("NVRTC produced no code with these options");
+    return binary->length > 0 ? append_symbols(program, source, binary)
+                              : FAIL("NVRTC produced no code with these options");
 }
 
 Status nvrtc_compile(Target target, const Source *source, Text *binary, Text *log) {
@@ -264,7 +280,7 @@ Status nvrtc_compile(Target target, const Source *source, Text *binary, Text *lo
     add_own_flags(&flags, target, source);
     add_user_flags(&flags, source);
     add_toolkit_folders(&flags);
-    Status status = build(program, &flags, binary, log);
+    Status status = build(program, source, &flags, binary, log);
     command_free(&flags);
     nvrtc.nvrtcDestroyProgram(&program);
     return status;

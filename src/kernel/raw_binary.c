@@ -1,0 +1,148 @@
+#include "kernel/raw_binary.h"
+
+#include "kernel/module.h"
+#include "kernel/table.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+/* Devices never unload code, so a script that makes the same module in a loop must not load it each
+ * time. */
+typedef _Atomic(RawBinary *) SharedBinary;
+static Table shared_binaries = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                                .value_bytes = sizeof(SharedBinary)};
+
+bool raw_variable_is_state(const Variable *variable) {
+    static const char *const own[] = {"gpuops_facts_", "gpuops_address_"};
+    for (size_t k = 0; k < sizeof own / sizeof own[0]; k++)
+        if (strncmp(variable->symbol, own[k], strlen(own[k])) == 0)
+            return false;
+    return variable->is_mutable;
+}
+
+const Variable *raw_binary_variable(const RawBinary *binary, const char *symbol) {
+    for (const RawVariable *variable = binary->variables; variable; variable = variable->next)
+        if (strcmp(variable->symbol, symbol) == 0)
+            return &variable->is;
+    return NULL;
+}
+
+void raw_binary_release(RawBinary *binary) {
+    if (!binary || binary->is_shared)
+        return;
+    for (RawVariable *variable = binary->variables, *next; variable; variable = next) {
+        next = variable->next;
+        free(variable);
+    }
+    text_free(&binary->image.binary);
+    text_free(&binary->log);
+    free(binary);
+}
+
+static Status add_variable(void *context, const Variable *variable) {
+    RawBinary *binary = context;
+    size_t symbol_bytes = strlen(variable->symbol) + 1;
+    RawVariable *copy = malloc(sizeof *copy + symbol_bytes);
+    if (!copy)
+        return FAIL_HOST_MEMORY();
+    copy->is = *variable;
+    copy->is.symbol = memcpy(copy->symbol, variable->symbol, symbol_bytes);
+    LL_PREPEND(binary->variables, copy);
+    return STATUS_OK;
+}
+
+static Status load(const RawBuild *build, const ModuleRequest *request, RawBinary **result) {
+    RawBinary *binary = calloc(1, sizeof *binary);
+    if (!binary)
+        return FAIL_HOST_MEMORY();
+    Module module;
+    Status status = module_build(build->device, request, &module);
+    binary->image = (Image){module.handle, module.binary};
+    binary->log = module.log;
+    build->counts->compiles += module.origin == MODULE_COMPILED;
+    build->counts->disk_hits += module.origin == MODULE_FROM_DISK;
+    if (status == STATUS_OK && module.origin != MODULE_ABSENT)
+        status = build->device->backend->inspector->visit_variables(build->device, &binary->image,
+                                                                    add_variable, binary);
+    if (status == STATUS_OK && module.origin != MODULE_ABSENT)
+        *result = binary;
+    else
+        raw_binary_release(binary);
+    return status;
+}
+
+static void share_if_stateless(RawBinary *binary, SharedBinary *shared) {
+    for (const RawVariable *variable = binary->variables; variable; variable = variable->next)
+        if (raw_variable_is_state(&variable->is))
+            return;
+    RawBinary *none = NULL;
+    binary->is_shared = true;
+    if (!atomic_compare_exchange_strong(shared, &none, binary))
+        binary->is_shared = false;
+}
+
+/* Leaves *binary NULL on a miss with disk_only. */
+static Status find_or_load(const RawBuild *build, const ModuleRequest *request,
+                           RawBinary **binary) {
+    CacheKey key;
+    bool is_sure;
+    TRY(module_key(build->device, &request->source, &key, &is_sure));
+    uint64_t words[] = {key.high, key.low, (uint64_t)build->device->index};
+    void *entry = NULL;
+    TRY(table_intern(&shared_binaries, words, sizeof words, NULL, &entry));
+    SharedBinary *shared = entry;
+    *binary = *shared;
+    if (*binary)
+        return STATUS_OK;
+    TRY(load(build, request, binary));
+    if (*binary && is_sure)
+        share_if_stateless(*binary, shared);
+    return STATUS_OK;
+}
+
+static Status attempt(const RawBuild *build, RawExports *exports, bool disk_only, bool keeps,
+                      RawBinary **binary) {
+    TRY(text_status(&exports->descriptions));
+    TRY(command_finish(&exports->names));
+    TRY(command_finish(&exports->expressions));
+    Text text = {0};
+    text_printf(&text, "%s%s", build->source->whole.data, text_string(&exports->descriptions));
+    const Command *options = &build->source->options;
+    ModuleRequest request = {.source = {.text = text.data,
+                                        .options = (const char *const *)options->words,
+                                        .option_count = options->count,
+                                        .is_raw = true,
+                                        .names = (const char *const *)exports->expressions.words,
+                                        .name_count = exports->expressions.count},
+                             .title = "the text",
+                             .disk_only = disk_only};
+    Status status = text_status(&text);
+    if (status == STATUS_OK && keeps)
+        status = module_keep_source(build->kept_name, text.data);
+    if (status == STATUS_OK)
+        status = find_or_load(build, &request, binary);
+    text_free(&text);
+    return status;
+}
+
+Status raw_binary_build(const RawBuild *build, RawExports *exports, int count, int blamed,
+                        RawBinary **binary, int *chosen) {
+    *binary = NULL;
+    for (*chosen = 0; *chosen < count; ++*chosen) {
+        TRY(attempt(build, &exports[*chosen], true, build->kept_name && *chosen == 0, binary));
+        if (*binary)
+            return STATUS_OK;
+    }
+    Text error = {0};
+    for (*chosen = 0; *chosen < count; ++*chosen) {
+        if (attempt(build, &exports[*chosen], false, false, binary) == STATUS_OK)
+            break;
+        if (*chosen == blamed)
+            text_append(&error, status_message());
+    }
+    Status status = *binary ? STATUS_OK : FAIL("%s", error.data ? error.data : status_message());
+    text_free(&error);
+    return status;
+}

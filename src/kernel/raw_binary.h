@@ -1,0 +1,43 @@
+/* One compiled and loaded form of a SourceModule's source. */
+#ifndef GPUOPS_KERNEL_RAW_BINARY_H
+#define GPUOPS_KERNEL_RAW_BINARY_H
+
+#include "backend/inspector.h"
+#include "kernel/cache.h"
+#include "kernel/raw_source.h"
+
+typedef struct RawVariable {
+    struct RawVariable *next;
+    Variable is;
+    char symbol[];
+} RawVariable;
+
+typedef struct {
+    Image image;
+    Text log;
+    RawVariable *variables;
+    bool is_shared; /* it has no state, so the whole process uses this one copy */
+} RawBinary;
+
+typedef struct {
+    Device *device;
+    const RawSource *source;
+    const char *kept_name; /* if not NULL, the source is left on disk under this name */
+    KernelCounts *counts;
+} RawBuild;
+
+/* Builds with the first of the `count` sets of exports that compiles, and says which that is. None
+ * is compiled if any is in a cache. If none compiles, the error is that of exports[blamed]. */
+Status raw_binary_build(const RawBuild *build, RawExports *exports, int count, int blamed,
+                        RawBinary **binary, int *chosen);
+
+/* The device keeps the code and the variables. */
+void raw_binary_release(RawBinary *binary);
+
+/* NULL if there is none. */
+const Variable *raw_binary_variable(const RawBinary *binary, const char *symbol);
+
+/* Whether kernels or the script can change it. */
+bool raw_variable_is_state(const Variable *variable);
+
+#endif
