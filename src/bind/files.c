@@ -1,72 +1,171 @@
 /* gpu.load and gpu.save. */
-#include "bind/records.h"
-#include "io/file.h"
-#include "io/npy.h"
+#include "bind/file_job.h"
 
-/* Everything that one call holds. It is closed as the call returns or raises. */
-typedef struct {
-    const char *path;
-    InputFile input;
-    OutputFile output;
-    NpyTransfer transfer;
-} FileJob;
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
-static void job_close(FileJob *job) {
-    npy_transfer_close(&job->transfer);
-    input_file_close(&job->input);
-    output_file_close(&job->output);
+static const char npy_suffix[] = ".npy";
+
+static bool ends_with(const char *name, const char *suffix) {
+    size_t length = strlen(name), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcasecmp(name + length - suffix_length, suffix) == 0;
 }
 
-static int close_job(lua_State *L) {
-    job_close(lua_touserdata(L, 1));
-    return 0;
-}
+/* Loading -------------------------------------------------------------------------------------- */
 
-static FileJob *push_job(lua_State *L, const char *path) {
-    FileJob *job = lua_newuserdatauv(L, sizeof *job, 0);
-    *job = (FileJob){.path = path, .transfer.names = bind_record_names(L)};
-    if (luaL_newmetatable(L, "gpuops.file_job")) {
-        lua_pushcfunction(L, close_job);
-        lua_setfield(L, -2, "__close");
-    }
-    lua_setmetatable(L, -2);
-    lua_toclose(L, -1);
-    return job;
-}
+enum { LOAD_DEVICE = 2, LOAD_NAMES };
 
-/* An error names the path, and closes the job at once, which a dying coroutine would not. */
-static Status settle(FileJob *job, Status status) {
-    if (status != STATUS_ERROR)
-        return status;
-    job_close(job);
-    return FAIL("'%s': %s", job->path, status_message());
-}
-
-static int load_array(lua_State *L) {
-    static const char *const names[] = {"device", NULL};
-    bind_options(L, 1, 0, names);
-    const char *path = bind_check_string(L, 1, "the path");
-    Device *device = lua_isnil(L, 2) ? bind_current_device(L) : bind_opt_device(L, 2, NULL);
-    FileJob *job = push_job(L, path);
+static void push_loaded(lua_State *L, FileJob *job, ByteSource *source, Device *device) {
     Array *result = bind_new_array(L);
-    bind_check(L, settle(job, input_file_open(&job->input, path)));
-    BIND_RUN(L, settle(job, npy_load(&job->transfer, &job->input.source, bind_context(L), device,
-                                     result)));
+    BIND_RUN(
+        L, file_job_settle(job, npy_load(&job->transfer, source, bind_context(L), device, result)));
+    npy_transfer_close(&job->transfer);
+}
+
+/* Whether the option `names` is absent, or lists the string on top of the stack. */
+static bool is_wanted(lua_State *L) {
+    bool wanted = lua_isnil(L, LOAD_NAMES);
+    for (lua_Integer position = (lua_Integer)lua_rawlen(L, LOAD_NAMES); position > 0; position--) {
+        lua_rawgeti(L, LOAD_NAMES, position);
+        wanted |= lua_rawequal(L, -1, -2);
+        lua_pop(L, 1);
+    }
+    return wanted;
+}
+
+/* Adds the archive's next member to the table on top of the stack, unless it is passed over. */
+static void load_member(lua_State *L, FileJob *job, Device *device) {
+    const char *name = job->reader.name;
+    file_job_check(L, job, archive_reader_next(&job->reader));
+    lua_pushlstring(L, name, strlen(name) - (ends_with(name, npy_suffix) ? strlen(npy_suffix) : 0));
+    if (ends_with(name, "/") || strstr(name, "__MACOSX/") == name || !is_wanted(L)) {
+        lua_pop(L, 1);
+        return;
+    }
+    job->member = name;
+    file_job_check(L, job, archive_reader_begin(&job->reader));
+    push_loaded(L, job, &job->reader.source, device);
+    file_job_check(L, job, archive_reader_end(&job->reader));
+    job->member = NULL;
+    lua_rawset(L, -3);
+}
+
+static void push_archive(lua_State *L, FileJob *job, Device *device) {
+    size_t wanted = lua_isnil(L, LOAD_NAMES) ? 0 : file_job_list(L, LOAD_NAMES, "names");
+    file_job_check(L, job, archive_reader_open(&job->reader, &job->input));
+    lua_newtable(L);
+    while (job->reader.members_left > 0)
+        load_member(L, job, device);
+    for (size_t position = 1; position <= wanted; position++) {
+        lua_rawgeti(L, LOAD_NAMES, (lua_Integer)position);
+        const char *name = bind_check_string(L, lua_gettop(L), "each of names");
+        if (lua_getfield(L, -2, name) == LUA_TNIL)
+            file_job_check(L, job, FAIL("it holds no array named '%s'", name));
+        lua_pop(L, 2);
+    }
+}
+
+static int load(lua_State *L) {
+    static const char *const options[] = {"device", "names", NULL};
+    bind_options(L, 1, 0, options);
+    FileJob *job = file_job_push(L);
+    Device *device = file_job_device(L, LOAD_DEVICE);
+    file_job_check(L, job, input_file_open(&job->input, job->path));
+    if (archive_detect(&job->input))
+        push_archive(L, job, device);
+    else if (lua_isnil(L, LOAD_NAMES))
+        push_loaded(L, job, &job->input.source, device);
+    else
+        file_job_check(L, job, FAIL("names is for a .npz file, and this is none"));
     return 1;
 }
 
-static int save_array(lua_State *L) {
-    bind_options(L, 2, 0, bind_no_options);
-    const char *path = bind_check_string(L, 1, "the path");
-    const Array *array = bind_check_array(L, 2, NULL);
-    FileJob *job = push_job(L, path);
-    bind_check(L, settle(job, output_file_open(&job->output, path)));
-    BIND_RUN(L, settle(job, npy_save(&job->transfer, &job->output.sink, bind_context(L), array)));
-    bind_check(L, settle(job, output_file_commit(&job->output)));
+/* Saving --------------------------------------------------------------------------------------- */
+
+enum { SAVE_VALUE = 2, SAVE_COMPRESSED };
+
+static void save_array(lua_State *L, FileJob *job, ByteSink *sink, const Array *array) {
+    BIND_RUN(L, file_job_settle(job, npy_save(&job->transfer, sink, bind_context(L), array)));
+    npy_transfer_close(&job->transfer);
+}
+
+static int compare_names(const void *first, const void *second) {
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+/* Replaces the table to be saved by a new one that holds only arrays. Returns their number. */
+static size_t check_members(lua_State *L) {
+    size_t count = 0;
+    lua_newtable(L);
+    int arrays = lua_gettop(L), key = arrays + 1, value = arrays + 2;
+    for (lua_pushnil(L); lua_next(L, SAVE_VALUE); count++) {
+        const char *name = bind_check_string(L, key, "an array's name");
+        if (!lua_isuserdata(L, value) && !lua_istable(L, value) && !lua_isboolean(L, value) &&
+            lua_type(L, value) != LUA_TNUMBER)
+            bind_raise(L, "'%s' must be an array, not %s", name, bind_describe(L, value));
+        bind_check_array(L, value, NULL);
+        lua_setfield(L, arrays, name);
+    }
+    lua_replace(L, SAVE_VALUE);
+    return count;
+}
+
+/* In order, so that the same table always makes the same file. */
+static const char **push_sorted_names(lua_State *L, size_t count) {
+    const char **names = bind_push_scratch(L, count * sizeof *names), **next = names;
+    for (lua_pushnil(L); lua_next(L, SAVE_VALUE); lua_pop(L, 1))
+        *next++ = lua_tostring(L, -2);
+    qsort(names, count, sizeof *names, compare_names);
+    return names;
+}
+
+static void save_archive(lua_State *L, FileJob *job, bool compressed) {
+    size_t count = check_members(L);
+    const char **names = push_sorted_names(L, count);
+    file_job_check(L, job, output_file_open(&job->output, job->path));
+    file_job_check(L, job, archive_writer_open(&job->writer, &job->output));
+    for (size_t index = 0; index < count; index++) {
+        job->member = lua_pushfstring(L, "%s%s", names[index], npy_suffix);
+        lua_getfield(L, SAVE_VALUE, names[index]);
+        file_job_check(L, job, archive_writer_begin(&job->writer, job->member, compressed));
+        save_array(L, job, &job->writer.sink, bind_check_array(L, lua_gettop(L), NULL));
+        file_job_check(L, job, archive_writer_end(&job->writer));
+        job->member = NULL;
+        lua_pop(L, 2);
+    }
+    file_job_check(L, job, archive_writer_finish(&job->writer));
+}
+
+static int save(lua_State *L) {
+    static const char *const options[] = {"compressed", NULL};
+    bind_options(L, 2, 0, options);
+    bool compressed = bind_opt_boolean(L, SAVE_COMPRESSED, "compressed", false);
+    FileJob *job = file_job_push(L);
+    bool is_npz = ends_with(job->path, ".npz"), is_named = bind_is_options(L, SAVE_VALUE);
+    if (is_named && !is_npz) { /* {} is then an empty list */
+        lua_pushnil(L);
+        is_named = lua_next(L, SAVE_VALUE);
+    }
+    if (!is_named && (is_npz || compressed))
+        bind_raise(L, "a %s file takes a table of arrays by name, such as {x = x}, not %s",
+                   is_npz ? ".npz" : "compressed", bind_describe(L, SAVE_VALUE));
+    if (is_named && ends_with(job->path, npy_suffix))
+        bind_raise(L, "a .npy file holds one array; save a table of arrays as .npz");
+    if (is_named) {
+        save_archive(L, job, compressed);
+    } else {
+        const Array *array = bind_check_array(L, SAVE_VALUE, NULL);
+        file_job_check(L, job, output_file_open(&job->output, job->path));
+        save_array(L, job, &job->output.sink, array);
+    }
+    file_job_check(L, job, output_file_commit(&job->output));
     return 0;
 }
 
 void bind_open_files(lua_State *L, const BindTables *tables) {
-    static const luaL_Reg functions[] = {{"load", load_array}, {"save", save_array}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"load", load}, {"save", save}, {NULL, NULL}};
     bind_set_functions(L, tables->module, functions);
+    bind_open_csv(L, tables);
+    bind_open_pictures(L, tables);
 }

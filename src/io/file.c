@@ -12,7 +12,7 @@
 
 #define FAIL_WITH_ERRNO() FAIL("%m")
 
-enum { MAX_LINKS = 40 };
+enum { MAX_LINKS = 40, BLOCK_BYTES = 32 << 10 };
 
 static Status read_bytes(ByteSource *source, void *bytes, size_t wanted, size_t *given) {
     FILE *stream = ((InputFile *)source)->stream;
@@ -27,6 +27,16 @@ Status input_file_open(InputFile *file, const char *path) {
         return FAIL_WITH_ERRNO();
     file->source.read = read_bytes;
     file->source.size = S_ISREG(about.st_mode) ? about.st_size : SOURCE_SIZE_UNKNOWN;
+    return STATUS_OK;
+}
+
+Status input_file_read_all(InputFile *file, Text *contents) {
+    char block[BLOCK_BYTES];
+    for (size_t given = sizeof block; given == sizeof block;) {
+        TRY(read_bytes(&file->source, block, sizeof block, &given));
+        text_append_bytes(contents, block, given);
+        TRY(text_status(contents));
+    }
     return STATUS_OK;
 }
 

@@ -3,6 +3,7 @@
 #ifndef GPUOPS_IO_FILE_H
 #define GPUOPS_IO_FILE_H
 
+#include "base/text.h"
 #include "io/bytes.h"
 
 #include <stdio.h>
@@ -13,6 +14,7 @@ typedef struct {
 } InputFile;
 
 Status input_file_open(InputFile *file, const char *path);
+Status input_file_read_all(InputFile *file, Text *contents);
 void input_file_close(InputFile *file);
 
 /* Written beside its destination, which changes only at output_file_commit. Symbolic links are

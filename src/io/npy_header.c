@@ -27,7 +27,7 @@ static Status check_signature(const char *bytes, size_t count) {
     if (count == 0)
         return FAIL("the file is empty");
     if (begins_with(bytes, count, "PK\3\4"))
-        return FAIL("this is a zip archive, such as a .npz file, and not a .npy file");
+        return FAIL("a zip archive, such as a .npz file, can only be read from a file of its own");
     if (!begins_with(bytes, count, signature))
         return FAIL("not a .npy file: it does not begin with NumPy's signature");
     return STATUS_OK;

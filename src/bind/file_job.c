@@ -1,0 +1,61 @@
+#include "bind/file_job.h"
+
+#include <stdlib.h>
+
+static void job_close(FileJob *job) {
+    npy_transfer_close(&job->transfer);
+    archive_reader_close(&job->reader);
+    archive_writer_close(&job->writer);
+    input_file_close(&job->input);
+    output_file_close(&job->output);
+    text_free(&job->text);
+    csv_table_free(&job->table);
+    free(job->image.samples);
+    job->image.samples = NULL;
+}
+
+static int close_job(lua_State *L) {
+    job_close(lua_touserdata(L, 1));
+    return 0;
+}
+
+FileJob *file_job_push(lua_State *L) {
+    const char *path = bind_check_string(L, 1, "the path");
+    FileJob *job = lua_newuserdatauv(L, sizeof *job, 0);
+    *job = (FileJob){.path = path};
+    if (luaL_newmetatable(L, "gpuops.file_job")) {
+        lua_pushcfunction(L, close_job);
+        lua_setfield(L, -2, "__close");
+        lua_pushcfunction(L, close_job);
+        lua_setfield(L, -2, "__gc");
+    }
+    lua_setmetatable(L, -2);
+    lua_toclose(L, -1);
+    return job;
+}
+
+Status file_job_settle(FileJob *job, Status status) {
+    if (status != STATUS_ERROR)
+        return status;
+    job_close(job);
+    if (job->member)
+        return FAIL("'%s', member '%s': %s", job->path, job->member, status_message());
+    return FAIL("'%s': %s", job->path, status_message());
+}
+
+void file_job_read_all(lua_State *L, FileJob *job) {
+    file_job_check(L, job, input_file_open(&job->input, job->path));
+    file_job_check(L, job, input_file_read_all(&job->input, &job->text));
+}
+
+size_t file_job_list(lua_State *L, int index, const char *what) {
+    if (!lua_istable(L, index)) {
+        lua_createtable(L, 1, 0);
+        lua_pushvalue(L, index);
+        lua_rawseti(L, -2, 1);
+        lua_replace(L, index);
+    }
+    if (lua_rawlen(L, index) == 0)
+        bind_raise(L, "%s must be a list that is not empty", what);
+    return lua_rawlen(L, index);
+}

@@ -1,0 +1,48 @@
+/* The members of a zip archive, one after another, as sources and sinks of bytes. Start a reader
+ * or a writer from {0}; closing is then always safe, and comes before closing its file. */
+#ifndef GPUOPS_IO_ARCHIVE_H
+#define GPUOPS_IO_ARCHIVE_H
+
+#include "io/file.h"
+
+#include <stdbool.h>
+
+enum { ARCHIVE_NAME_BYTES = 1024 };
+
+typedef struct {
+    ByteSource source; /* the current member */
+    void *handle;
+    uint64_t members_left, bytes_left; /* after the current member */
+    bool started;
+    char name[ARCHIVE_NAME_BYTES];
+} ArchiveReader;
+
+/* Whether a regular file begins as an archive does. Its position does not change. */
+bool archive_detect(const InputFile *file);
+
+Status archive_reader_open(ArchiveReader *reader, InputFile *file);
+
+/* Steps to the next member, while there are members_left. A size that the file could not expand
+ * to is an error. */
+Status archive_reader_next(ArchiveReader *reader);
+
+/* The current member may be read between these two. The second verifies its checksum. */
+Status archive_reader_begin(ArchiveReader *reader);
+Status archive_reader_end(ArchiveReader *reader);
+
+void archive_reader_close(ArchiveReader *reader);
+
+typedef struct {
+    ByteSink sink; /* the current member */
+    void *handle;
+} ArchiveWriter;
+
+Status archive_writer_open(ArchiveWriter *writer, OutputFile *file);
+Status archive_writer_begin(ArchiveWriter *writer, const char *name, bool compressed);
+Status archive_writer_end(ArchiveWriter *writer);
+
+/* Writes the directory of members, and closes the writer. */
+Status archive_writer_finish(ArchiveWriter *writer);
+void archive_writer_close(ArchiveWriter *writer);
+
+#endif

@@ -1,0 +1,306 @@
+#include "io/csv/csv.h"
+#include "io/csv/numbers.h"
+#include "io/csv/survey.h"
+
+#include <iconv.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { QUOTED_BYTES = 40 };
+
+typedef struct {
+    const CsvOptions *options;
+    const Dtype *dtype;
+    char *converted; /* the text, if it was UTF-16 */
+    Survey survey;
+    Record header, record;
+    size_t *chosen, chosen_count; /* the columns to read, from 0 */
+    char *row;
+    char decimal;
+} Parser;
+
+/* Messages ------------------------------------------------------------------------------------- */
+
+typedef struct {
+    char text[4 * QUOTED_BYTES];
+} Phrase;
+
+static Phrase quote(Cell cell) {
+    Phrase phrase;
+    bool is_cut = cell.length > QUOTED_BYTES;
+    (void)snprintf(phrase.text, sizeof phrase.text, "'%.*s%s'",
+                   is_cut ? QUOTED_BYTES : (int)cell.length, cell.text, is_cut ? "..." : "");
+    for (char *character = phrase.text; *character; character++)
+        if ((unsigned char)*character < ' ')
+            *character = ' ';
+    return phrase;
+}
+
+/* "line 3, column 2 ('mass')", in the current record. */
+static Phrase place(const Parser *parser, size_t column) {
+    Phrase phrase;
+    size_t length = (size_t)snprintf(phrase.text, sizeof phrase.text, "line %zu, column %zu",
+                                     parser->record.start.line, column + 1);
+    if (column < parser->header.count && parser->header.cells[column].length > 0)
+        (void)snprintf(phrase.text + length, sizeof phrase.text - length, " (%.64s)",
+                       quote(parser->header.cells[column]).text);
+    return phrase;
+}
+
+static Status fail_not_number(const Parser *parser, size_t column) {
+    Cell cell = parser->record.cells[column];
+    bool is_first = !parser->header.count && parser->record.start.line == parser->survey.model_line;
+    if (csv_is_number(cell))
+        return FAIL("%s: %s is not a number with the decimal mark '%c'; the option decimal sets it",
+                    place(parser, column).text, quote(cell).text, parser->decimal);
+    return FAIL("%s: %s is not a number; usecols leaves out a column of text%s",
+                place(parser, column).text, quote(cell).text,
+                is_first ? ", {header = true} takes this line as names, and delimiter sets what "
+                           "parts the cells"
+                         : "");
+}
+
+static Status fail_ragged(const Parser *parser) {
+    const Record *record = &parser->record;
+    size_t expected = parser->survey.column_end;
+    size_t count = record->count < expected ? record->count : record->filled_count;
+    return FAIL("line %zu, column %zu: the row has %zu cell%s, but line %zu has %zu; the options "
+                "delimiter and decimal set how rows are split, and skip_rows drops lines above the "
+                "table",
+                record->start.line, (count < expected ? count : expected) + 1, count,
+                count == 1 ? "" : "s", parser->survey.model_line, expected);
+}
+
+/* From bytes to text --------------------------------------------------------------------------- */
+
+static bool drop_prefix(Scanner *text, const char *prefix) {
+    size_t length = strlen(prefix);
+    bool found = (size_t)(text->end - text->at) >= length && memcmp(text->at, prefix, length) == 0;
+    text->at += found ? length : 0;
+    return found;
+}
+
+static Status convert_utf16(Parser *parser, const char *encoding, Scanner *text) {
+    size_t left = (size_t)(text->end - text->at), room = 2 * left + 1;
+    char *in = (char *)text->at, *out = parser->converted = malloc(room);
+    if (!out)
+        return FAIL_HOST_MEMORY();
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return FAIL("cannot convert %s: %m; save the file as UTF-8", encoding);
+    size_t result = iconv(converter, &in, &left, &out, &room);
+    iconv_close(converter);
+    text->at = parser->converted;
+    text->end = out;
+    return result == (size_t)-1 ? FAIL("the file is not valid %s", encoding) : STATUS_OK;
+}
+
+static Status open_text(Parser *parser, Scanner *text) {
+    if (drop_prefix(text, "\xff\xfe"))
+        TRY(convert_utf16(parser, "UTF-16LE", text));
+    else if (drop_prefix(text, "\xfe\xff"))
+        TRY(convert_utf16(parser, "UTF-16BE", text));
+    drop_prefix(text, "\ufeff");
+    if (memchr(text->at, '\0', (size_t)(text->end - text->at)))
+        return FAIL(
+            "not a text file in UTF-8, nor in UTF-16 with a byte-order mark; save it as CSV");
+    Scanner hint = *text; /* Excel's first line, as in "sep=;" */
+    if (drop_prefix(&hint, "sep=") && hint.at < hint.end) {
+        if (!text->delimiter)
+            text->delimiter = *hint.at;
+        if (parser->options->skip_rows == 0)
+            csv_skip_line(text);
+    }
+    for (size_t line = 0; line < parser->options->skip_rows && text->at < text->end; line++)
+        csv_skip_line(text);
+    return STATUS_OK;
+}
+
+/* Columns -------------------------------------------------------------------------------------- */
+
+static void append_name(const Parser *parser, size_t column, Text *names) {
+    Cell cell = column < parser->header.count ? parser->header.cells[column] : (Cell){0};
+    bool is_guarded = csv_is_formula(cell.text, cell.length) && cell.text[0] == '\'';
+    for (size_t at = is_guarded; at < cell.length; at++) {
+        text_append_bytes(names, cell.text + at, 1);
+        at += cell.quoted && cell.text[at] == '"';
+    }
+    text_append_bytes(names, "", 1);
+}
+
+static Status find_named(const Parser *parser, const char *wanted, size_t *found) {
+    Text names = {0}, known = {0};
+    size_t matches = 0;
+    for (size_t column = 0; column < parser->header.count; column++) {
+        size_t start = names.length;
+        append_name(parser, column, &names);
+        if (!names.failed && strcmp(names.data + start, wanted) == 0 &&
+            column < parser->survey.column_end && matches++ == 0)
+            *found = column;
+        text_printf(&known, "%s%s", column ? ", " : "", quote(parser->header.cells[column]).text);
+    }
+    Status status = text_status(&names);
+    if (status == STATUS_OK && matches != 1)
+        status =
+            FAIL("usecols: %s named '%s'; the header has %s",
+                 matches ? "several columns are" : "no column is", wanted, text_string(&known));
+    text_free(&names);
+    text_free(&known);
+    return status;
+}
+
+static Status find_column(const Parser *parser, CsvColumn wanted, size_t *found) {
+    int64_t count = (int64_t)parser->survey.column_end;
+    if (wanted.name && parser->header.count == 0)
+        return FAIL("usecols names '%s', but no header was found; give numbers, or {header = true}",
+                    wanted.name);
+    if (wanted.name)
+        return find_named(parser, wanted.name, found);
+    if (wanted.number == 0 || wanted.number > count || wanted.number < -count)
+        return FAIL("usecols: there is no column %" PRId64 "; they count from 1 to %" PRId64,
+                    wanted.number, count);
+    *found = (size_t)(wanted.number > 0 ? wanted.number - 1 : wanted.number + count);
+    return STATUS_OK;
+}
+
+static Status choose_columns(Parser *parser) {
+    const CsvOptions *options = parser->options;
+    const Survey *survey = &parser->survey;
+    size_t count =
+        options->column_count ? options->column_count : survey->column_end - survey->first_column;
+    parser->chosen = calloc(count, sizeof *parser->chosen);
+    parser->row = calloc(count, parser->dtype->itemsize);
+    if (!parser->chosen || !parser->row)
+        return FAIL_HOST_MEMORY();
+    for (size_t index = 0; index < count; index++) {
+        parser->chosen[index] = survey->first_column + index;
+        if (options->column_count)
+            TRY(find_column(parser, options->columns[index], &parser->chosen[index]));
+    }
+    parser->chosen_count = count;
+    return STATUS_OK;
+}
+
+/* The decimal mark ----------------------------------------------------------------------------- */
+
+static bool holds(const char *first, const char *end, char character) {
+    return memchr(first, character, (size_t)(end - first));
+}
+
+/* Takes the mark of a cell that is a number with that one alone. Notes the first cell which is
+ * a number with either, and in which the usual mark would be the thousands separator. */
+static void weigh_cell(Parser *parser, size_t column, char usual, Text *doubt) {
+    Cell cell = parser->record.cells[column];
+    Number number;
+    bool by_point = csv_parse_number(cell, '.', &number);
+    if (by_point != csv_parse_number(cell, ',', &number))
+        parser->decimal = by_point ? '.' : ',';
+    else if (by_point && doubt->length == 0 &&
+             memchr(cell.text, usual == '.' ? ',' : '.', cell.length))
+        text_printf(doubt, "%s: %s", place(parser, column).text, quote(cell).text);
+}
+
+static Status seek_decimal(Parser *parser, char usual, Text *doubt) {
+    Scanner body = parser->survey.body;
+    do {
+        TRY(csv_next_record(&body, &parser->record));
+        for (size_t index = 0; index < parser->chosen_count && !parser->decimal; index++)
+            if (parser->chosen[index] < parser->record.count)
+                weigh_cell(parser, parser->chosen[index], usual, doubt);
+    } while (parser->record.count > 0 && !parser->decimal);
+    if (!parser->decimal && doubt->length > 0)
+        return FAIL(
+            "%s may be thousands or a fraction; give {decimal = \".\"} or {decimal = \",\"}",
+            doubt->data);
+    return text_status(doubt);
+}
+
+static Status settle_decimal(Parser *parser) {
+    const Scanner *body = &parser->survey.body;
+    char usual = body->delimiter == ';' ? ',' : '.';
+    Status status = STATUS_OK;
+    Text doubt = {0};
+    parser->decimal = parser->options->decimal;
+    if (!parser->decimal &&
+        (usual == ',' || holds(body->at, body->end, body->delimiter == ',' ? '"' : ',')))
+        status = seek_decimal(parser, usual, &doubt);
+    if (!parser->decimal)
+        parser->decimal = usual;
+    text_free(&doubt);
+    return status;
+}
+
+/* Rows ----------------------------------------------------------------------------------------- */
+
+static Status convert_cell(const Parser *parser, size_t column, char *element) {
+    const Dtype *dtype = parser->dtype;
+    Number number;
+    if (!csv_parse_number(parser->record.cells[column], parser->decimal, &number))
+        return fail_not_number(parser, column);
+    if (dtype->kind != KIND_FLOAT && number.kind == KIND_FLOAT && isnan(number.re))
+        return FAIL("%s: the value is missing, and %s has no NaN; give a float dtype",
+                    place(parser, column).text, dtype->name);
+    if (dtype->kind != KIND_FLOAT && number_check_fit(number, dtype) != STATUS_OK)
+        return FAIL("%s: %s; give another dtype", place(parser, column).text, status_message());
+    number_store(number, dtype, element);
+    return STATUS_OK;
+}
+
+static Status read_rows(Parser *parser, CsvTable *table) {
+    Scanner body = parser->survey.body;
+    const Record *record = &parser->record;
+    size_t itemsize = parser->dtype->itemsize, width = parser->survey.column_end;
+    for (;; table->rows++) {
+        TRY(csv_next_record(&body, &parser->record));
+        if (record->count == 0)
+            return text_status(&table->elements);
+        if (record->count < width || record->filled_count > width)
+            return fail_ragged(parser);
+        for (size_t column = 0; column < parser->survey.first_column; column++)
+            if (record->cells[column].length > 0 && !parser->options->column_count)
+                return FAIL("%s has a value but no name; list the columns in usecols",
+                            place(parser, column).text);
+        for (size_t index = 0; index < parser->chosen_count; index++)
+            TRY(convert_cell(parser, parser->chosen[index], parser->row + index * itemsize));
+        text_append_bytes(&table->elements, parser->row, parser->chosen_count * itemsize);
+    }
+}
+
+static Status parse(Parser *parser, Scanner text, CsvTable *table) {
+    TRY(open_text(parser, &text));
+    TRY(csv_survey(text, parser->options, &parser->survey));
+    if (parser->survey.header.at)
+        TRY(csv_next_record(&parser->survey.header, &parser->header));
+    TRY(choose_columns(parser));
+    TRY(settle_decimal(parser));
+    table->columns = parser->chosen_count;
+    for (size_t index = 0; parser->header.count > 0 && index < table->columns; index++)
+        append_name(parser, parser->chosen[index], &table->names);
+    TRY(text_status(&table->names));
+    return read_rows(parser, table);
+}
+
+Status csv_parse(const char *bytes, size_t count, const CsvOptions *options, CsvTable *table) {
+    if (count == 0)
+        return FAIL("the file is empty");
+    if (!csv_locale())
+        return FAIL_HOST_MEMORY();
+    Parser parser = {.options = options};
+    parser.dtype = options->dtype ? options->dtype : dtype_of(DTYPE_FLOAT64);
+    Status status = parse(&parser, (Scanner){bytes, bytes + count, 1, options->delimiter}, table);
+    csv_record_free(&parser.header);
+    csv_record_free(&parser.record);
+    free(parser.converted);
+    free(parser.chosen);
+    free(parser.row);
+    return status;
+}
+
+void csv_table_free(CsvTable *table) {
+    text_free(&table->elements);
+    text_free(&table->names);
+    *table = (CsvTable){0};
+}
