@@ -105,6 +105,7 @@ local cpu_rows = {
     on_cpu("chain", 1.3, 3, 5),
     on_cpu("black_scholes", 5, 3, 1),
     on_cpu("sum", 1.5, 1, 10),
+    { name = "read_csv", speedup = 1, inputs = { "csv:100000x10" }, batch = 1, peers = { "numpy" } },
     small("add", nil, 2, 2000, { "numpy" }),
     small("chain", nil, 3, 1000, { "numpy" }),
     small("sum_to_host", nil, 1, 1000, { "numpy" }),

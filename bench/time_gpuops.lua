@@ -27,8 +27,21 @@ local DRAWS = {
 
 local DRAWN_AS = { float16 = "float32", float64 = "float32", complex128 = "complex64" }
 
+-- A table of six-digit fractions, in a file that lasts as long as the value returned.
+local function make_csv(extents)
+    local rows, columns = extents:match "(%d+)x(%d+)"
+    local path = os.tmpname()
+    local file <close> = assert(io.open(path, "w"))
+    for cell = 1, rows * columns do
+        file:write(("%.6f"):format(math.random()), cell % columns == 0 and "\n" or ",")
+    end
+    return setmetatable({ name = path }, { __gc = function() os.remove(path) end })
+end
+
 local function make_input(dtype, extents, seed, extent_indexed)
-    if dtype == "host" then
+    if dtype == "csv" then
+        return make_csv(extents)
+    elseif dtype == "host" then
         return make_input("float32", extents, seed, 0):to "cpu"
     elseif DRAWN_AS[dtype] then
         return gpu.eval(make_input(DRAWN_AS[dtype], extents, seed, 0):astype(dtype))

@@ -3,6 +3,7 @@ import functools
 import os
 import statistics
 import sys
+import tempfile
 import time
 
 import numpy
@@ -17,6 +18,10 @@ class Peer:
     """A subclass gives `xp` and `uniform`, which draws float32 from [0, 1)."""
 
     def random(self, dtype, shape):
+        if dtype == "csv":
+            file = tempfile.NamedTemporaryFile()
+            numpy.savetxt(file.name, self.random("host", shape), "%.6f", ",")
+            return file
         if dtype == "host":
             return numpy.random.default_rng(0).random(shape, dtype=numpy.float32)
         if dtype in ("float16", "float64", "complex128"):

@@ -104,6 +104,10 @@ function workloads.download(a)
     return a:to "cpu"
 end
 
+function workloads.read_csv(file)
+    return gpu.read_csv(file.name)
+end
+
 local squared_difference = gpu.ElementwiseKernel("T x, T y", "T z", "z = (x - y) * (x - y)")
 
 local length = gpu.ReductionKernel {

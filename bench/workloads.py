@@ -99,6 +99,10 @@ def mask(xp, a):
     return a[a > 1]
 
 
+def read_csv(xp, file):
+    return xp.loadtxt(file.name, delimiter=",")
+
+
 @functools.cache
 def squared_difference(cupy):
     return cupy.ElementwiseKernel("T x, T y", "T z", "z = (x - y) * (x - y)", "squared_difference")

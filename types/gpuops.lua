@@ -59,15 +59,4 @@ function gpu.memory.set_limit(bytes) end
 ---Collects garbage, then gives unused memory back to the device.
 function gpu.memory.trim() end
 
----Reads a .npy file.
----@param path string
----@param options? { device?: string }
----@return gpuops.Array
-function gpu.load(path, options) end
-
----Writes a .npy file, replacing an old one only on success.
----@param path string
----@param a gpuops.ArrayLike
-function gpu.save(path, a) end
-
 return gpu

@@ -19,6 +19,11 @@ gpu.diag = assemble.diag
 gpu.tril = assemble.tril
 gpu.triu = assemble.triu
 
+gpu.imshow = require("gpuops.imshow").imshow
+gpu.imwrite = require("gpuops.colours").imwrite
+gpu.plot = require("gpuops.plot").plot
+gpu.progress = require("gpuops.progress").progress
+
 local constant = require "gpuops.constant"
 gpu.c_constant = constant.c_constant
 

@@ -5,15 +5,19 @@ local own = require "gpuops.own"
 
 local public_names = {
     assemble = { "concatenate", "stack", "tile", "repeat_", "roll", "pad", "diag", "tril", "triu" },
+    colours = { "imwrite" },
     constant = { "c_constant" },
     elementwise = {
         "round", "isclose", "allclose", "array_equal", "divmod", "modf", "frexp", "float_power",
         "nan_to_num",
     },
     gather = { "take", "multi_take", "take_along_axis", "put", "scatter_add", "unravel_index" },
+    imshow = { "imshow" },
     limits = { "finfo", "iinfo" },
     masks = { "nonzero" },
+    plot = { "plot" },
     products = { "dot", "vdot", "trace" },
+    progress = { "progress" },
     ranges = { "arange", "linspace", "eye", "meshgrid" },
     statistics = {
         "var", "std", "count_nonzero", "nansum", "nanprod", "nanmean", "nanvar", "nanstd", "nanmin",

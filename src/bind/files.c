@@ -1,5 +1,6 @@
 /* gpu.load and gpu.save. */
 #include "bind/file_job.h"
+#include "bind/records.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@ enum { LOAD_DEVICE = 2, LOAD_NAMES };
 
 static void push_loaded(lua_State *L, FileJob *job, ByteSource *source, Device *device) {
     Array *result = bind_new_array(L);
+    job->transfer.names = bind_record_names(L);
     BIND_RUN(
         L, file_job_settle(job, npy_load(&job->transfer, source, bind_context(L), device, result)));
     npy_transfer_close(&job->transfer);

@@ -163,6 +163,8 @@ Status csv_next_record(Scanner *scanner, Record *record) {
             record->comment = trimmed(first, scanner->at, false);
         } else {
             TRY(scan_cells(scanner, record));
+            if (record->count == 1 && record->cells[0].quoted) /* "" is a lone column's blank */
+                record->filled_count = 1;
         }
         csv_skip_line(scanner);
     }

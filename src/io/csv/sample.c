@@ -21,7 +21,7 @@ static SampleRow describe(const Record *record, Scanner end) {
     SampleRow row = {.start = record->start, .end = end, .comment = record->comment};
     row.width = record->count;
     row.filled_end = record->filled_count;
-    for (size_t column = record->filled_count; column-- > 0;) {
+    for (size_t column = record->count; column-- > 0;) {
         Cell cell = record->cells[column];
         bool figure = is_figure(cell);
         row.first_filled = cell.length > 0 ? column : row.first_filled;
@@ -67,10 +67,13 @@ static Status split(Scanner text, char delimiter, Record *record, Sample *sample
 static size_t merit(const Sample *sample) {
     if (sample->width == 0)
         return sample->count > 0 && sample->rows[0].width > 1 && sample->delimiter != CSV_BLANKS;
-    size_t bytes = 0;
-    for (size_t row = 0; sample->width > 1 && row < sample->count; row++)
-        bytes += sample->rows[row].width == sample->width ? sample->rows[row].number_bytes : 0;
-    return 2 * bytes;
+    size_t bytes = 0, rows = 0;
+    for (const SampleRow *row = sample->rows; row < sample->rows + sample->count; row++)
+        if (row->width == sample->width && row->width > 1) {
+            bytes += row->number_bytes;
+            rows++;
+        }
+    return bytes * (rows + 1);
 }
 
 static Status choose_delimiter(Scanner *text, char decimal, Record *record, Sample *sample) {

@@ -22,7 +22,7 @@ typedef struct {
     char delimiter;
 } Sample;
 
-/* Where the scanner has no delimiter, takes the one that lays bare the most digits. */
+/* Where the scanner has no delimiter, takes the one that shows the most numbers in even rows. */
 Status csv_sample(Scanner text, char decimal, Sample *sample);
 
 #endif

@@ -4,6 +4,7 @@
 #include "io/csv/sample.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Where the table begins among the sample's rows. */
 typedef struct {
@@ -36,11 +37,20 @@ static bool is_heading(const Sample *sample, const SampleRow *row, const SampleR
     return row->filled > 1 || row->filled_end >= data->filled_end;
 }
 
+/* Over a single column, a title is told by having several words and being the longer. */
+static bool is_title_of(const SampleRow *upper, const SampleRow *lower) {
+    size_t length = (size_t)(upper->end.at - upper->start.at);
+    return memchr(upper->start.at, ' ', length) && *lower->start.at != '#' &&
+           length > (size_t)(lower->end.at - lower->start.at);
+}
+
 /* Whether `upper` lies right above `lower` and is as much a row of names. */
 static bool is_rival(const Sample *sample, const SampleRow *upper, const SampleRow *lower) {
-    return sample->delimiter != CSV_BLANKS && upper->end.line == lower->start.line &&
-           upper->numbers == 0 && upper->filled > 1 && upper->filled >= lower->filled &&
-           upper->is_prose == lower->is_prose;
+    if (upper->end.line != lower->start.line || upper->numbers > 0 || upper->filled < lower->filled)
+        return false;
+    if (lower->filled == 1)
+        return upper->misfits > 0 && !is_title_of(upper, lower);
+    return sample->delimiter != CSV_BLANKS && upper->is_prose == lower->is_prose;
 }
 
 static bool is_units(const SampleRow *row) {
@@ -55,7 +65,8 @@ static Status settle_header(const Sample *sample, const SampleRow *header, Parts
     parts->body = header + 1;
     if (header == sample->rows)
         return STATUS_OK;
-    if (is_units(header) && header[-1].width == header->width && header[-1].filled > 1)
+    if (is_units(header) && header[-1].width == header->width &&
+        header[-1].filled >= header->filled)
         parts->header--;
     else if (is_rival(sample, header - 1, header))
         return FAIL("lines %zu and %zu are both text, so either may be the header; {skip_rows = "

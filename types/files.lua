@@ -1,0 +1,48 @@
+---@meta
+-- Reading and writing files.
+-- luacheck: no unused
+
+---@class gpuops
+local gpu = {}
+
+---Reads a .npy file as an array, or a .npz file as a table of arrays by name.
+---@param path string
+---@param options? { device?: string, names?: string[] }
+---@return gpuops.Array|table<string, gpuops.Array>
+function gpu.load(path, options) end
+
+---Writes an array as .npy, or a table of arrays as .npz, replacing an old file only on success.
+---@param path string
+---@param a gpuops.ArrayLike|table<string, gpuops.ArrayLike>
+---@param options? { compressed?: boolean }
+function gpu.save(path, a, options) end
+
+---@class gpuops.ReadCsvOptions
+---@field delimiter? string One character; a space is any run of blanks
+---@field decimal? "."|","
+---@field skip_rows? integer Lines to drop from the top
+---@field header? boolean Whether the first row holds names
+---@field usecols? (integer|string)[]|integer|string Columns by name, or by number from 1
+---@field dtype? gpuops.Dtype|string
+---@field device? string
+
+---Reads a table of numbers; blank cells are NaN.
+---@param path string
+---@param options? gpuops.ReadCsvOptions
+---@return gpuops.Array matrix
+---@return string[]? names nil if the file has no header
+function gpu.read_csv(path, options) end
+
+---Writes a matrix, or a vector as one column, with digits enough to read it back exactly.
+---@param path string
+---@param a gpuops.ArrayLike
+---@param options? { names?: string[], delimiter?: string, decimal?: "."|"," }
+function gpu.write_csv(path, a, options) end
+
+---Reads a PNG file as uint8 or uint16, of shape {rows, columns} or {rows, columns, channels}.
+---@param path string
+---@param options? { device?: string }
+---@return gpuops.Array
+function gpu.imread(path, options) end
+
+return gpu
