@@ -15,6 +15,8 @@ description = {
 supported_platforms = { "linux" }
 dependencies = { "lua >= 5.4, < 5.5" }
 external_dependencies = {
+    MINIZIP = { header = "minizip/zip.h" },
+    PNG = { header = "png.h" },
     UTHASH = { header = "uthash.h" },
     XXHASH = { header = "xxhash.h" },
 }
@@ -26,7 +28,7 @@ build = {
         BUILD = "build/rock",
         CFLAGS = "$(CFLAGS)",
         LUA_CFLAGS = "-I$(LUA_INCDIR)",
-        CPPFLAGS = "-I$(UTHASH_INCDIR) -I$(XXHASH_INCDIR)",
+        CPPFLAGS = "-I$(MINIZIP_INCDIR) -I$(PNG_INCDIR) -I$(UTHASH_INCDIR) -I$(XXHASH_INCDIR)",
     },
     install_pass = false,
     install = { lib = { gpuops = "build/rock/gpuops.so" } },

@@ -97,7 +97,7 @@ function terminal.draw(screen, rows, across, down, caption)
     local ticks = { [#rows] = down[3] }
     ticks[(#rows + 1) // 2] = #rows > 2 and down[2] ~= "" and down[2] or nil
     ticks[1] = down[1]
-    local margin = math.max(#down[1], #down[2], #down[3])
+    local margin = math.max(#down[1], #(ticks[(#rows + 1) // 2] or ""), #down[3])
     local indent, lines = (" "):rep(margin + 2), {}
     lines[1] = screen.title and indent .. screen.title
     for number, row in ipairs(rows) do
