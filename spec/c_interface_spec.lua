@@ -4,11 +4,11 @@ local hosts = require "spec.support.hosts"
 local process = require "spec.support.process"
 
 local host = hosts.module "interface"
-local allocations = {}
+host.allocations = {} -- kept for as long as any loan could be
 
 local function allocate(bytes)
     local address, memory = host.allocate(bytes)
-    allocations[address] = memory
+    host.allocations[address] = memory
     return address
 end
 

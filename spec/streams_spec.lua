@@ -162,6 +162,11 @@ describe("a capture", function()
                 a:assign(second)
             end
         end,
+        ["a pointer-style kernel"] = function(a, b)
+            local old = a + 1
+            gpu.ElementwiseKernel("T *x, const T *y", "x[i] += y[i]")(a, b)
+            b:assign(old + b)
+        end,
         ["streams and events"] = function(a, b)
             local side = gpu.stream()
             side:wait(gpu.event())
@@ -241,6 +246,18 @@ describe("a capture", function()
         assert.same({ 0, 0 }, { here[1], there[1] })
         step()
         assert.same({ 1, 2 }, { here[1], there[1] })
+    end)
+
+    it("records a raw kernel, with its arguments and its module's globals", function()
+        local module = gpu.SourceModule [[
+            __device__ int calls;
+            __global__ void count(double *x, double step) { x[0] += step * ++calls; }]]
+        local x = gpu.zeros(1)
+        local step = gpu.capture(function() module:get_function "count" (x, 10, { grid = 1, block = 1 }) end)
+        assert.equal(0, x[1])
+        step()
+        step()
+        assert.same({ 30, 2 }, { x[1], module:get_global "calls":item() })
     end)
 
     it("refuses to read to the host or to wait, and leaves nothing done", function()
