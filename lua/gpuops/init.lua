@@ -16,9 +16,11 @@ local public_names = {
     limits = { "finfo", "iinfo" },
     masks = { "nonzero" },
     plot = { "plot" },
+    matmul = { "matmul", "outer" },
     products = { "dot", "vdot", "trace" },
     progress = { "progress" },
     ranges = { "arange", "linspace", "eye", "meshgrid" },
+    series = { "convolve", "cov", "corrcoef" },
     statistics = {
         "var", "std", "count_nonzero", "nansum", "nanprod", "nanmean", "nanvar", "nanstd", "nanmin",
         "nanmax",
@@ -44,6 +46,27 @@ end
 for file, names in pairs(public_names) do
     for _, name in ipairs(names) do
         publish(name, core.export(name, on_first_call(file, name)))
+    end
+end
+
+local namespaces = {
+    linalg = {
+        decompose = { "cholesky", "qr", "svd", "eigh" },
+        norm = { "norm" },
+        solve = { "solve", "inv", "det", "pinv", "lstsq" },
+    },
+    fft = {
+        fft = { "fft", "ifft", "rfft", "irfft", "fftn", "ifftn", "rfftn", "irfftn" },
+        frequencies = { "fftfreq", "rfftfreq", "fftshift", "ifftshift" },
+    },
+}
+
+for namespace, files in pairs(namespaces) do
+    core.gpu[namespace] = {}
+    for file, names in pairs(files) do
+        for _, name in ipairs(names) do
+            core.gpu[namespace][name] = core.export(name, on_first_call(file, name))
+        end
     end
 end
 

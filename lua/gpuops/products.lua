@@ -1,28 +1,13 @@
 -- Sums of products, and the trace.
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
+local matmul = require "gpuops.matmul"
 local shapes = require "gpuops.shapes"
 local values = require "gpuops.values"
 
 local products = {}
 
--- The products are never stored, and 16-bit floats are multiplied as float32.
-local sum_products = gpu.ReductionKernel {
-    in_params = "T x, T y",
-    out_params = "T total",
-    reduce_type = "sum_t<T>",
-    map_expr = "sum_t<T>(x) * sum_t<T>(y)",
-    reduce_expr = "a + b",
-    post_map_expr = "total = T(a)",
-    neutral = "0",
-    name = "dot",
-}
-
-local function in_common_dtype(first, second)
-    local x, y = table.unpack(values.arrays({ first, second }, 2))
-    local dtype = gpu.result_type(x, y)
-    return values.cast(x, dtype), values.cast(y, dtype)
-end
+local sum_products, in_common_dtype = matmul.sum_products, matmul.in_common_dtype
 
 ---The sum of products over the last axis of `a` and the last but one (or only) axis of `b`.
 ---@param ... any a, b [, out]
@@ -38,14 +23,15 @@ function products.dot(...)
         core.raise("shapes %s and %s do not align: axis %d of one must match axis %d of the other",
             shapes.text(x.shape), shapes.text(y.shape), x.ndim, summed)
     end
-    local axis = y.ndim > 1 and -2 or -1
-    x = shapes.insert_axes(x, x.ndim, summed - 1)
-    x = shapes.insert_axes(x, x.ndim + 1, y.ndim - summed)
-    if out == nil then
-        return sum_products(x, y, { axis = axis })
+    if y.ndim == 1 and out == nil then
+        return sum_products(x, y, { axis = -1 })
+    elseif y.ndim <= 2 then
+        return values.deliver(matmul.product(x, y), out)
     end
-    local kept = sum_products(x, y, { axis = axis, keepdims = true })
-    return values.deliver_reduced(kept, axis, false, out)
+    local kept = shapes.splice(y.shape, summed, 1, {})
+    local columns = gpu.reshape(gpu.moveaxis(y, summed, 1), { y.shape[summed], shapes.size(kept) })
+    local shape = shapes.splice(x.shape, x.ndim, 1, kept)
+    return values.deliver(gpu.reshape(matmul.product(x, columns), shape), out)
 end
 
 ---The sum of products of the flattened arrays, with the first conjugated.

@@ -11,6 +11,7 @@
 
 typedef struct Backend Backend;
 typedef struct Inspector Inspector;
+typedef struct Algebra Algebra; /* algebra.h */
 
 /* A back end's own objects. On a device that works synchronously a stream or event may be NULL. */
 typedef void *StreamHandle;
@@ -80,6 +81,7 @@ typedef Status StreamWork(Device *device, StreamHandle stream, const void *argum
 
 struct Backend {
     const char *name;
+    const Algebra *algebra;
 
     /* Fills in `limits` and `state`, or says what is missing and where it looked. */
     Status (*open)(Device *device);

@@ -17,12 +17,15 @@ void host_destroy_handle(Device *device, void *handle);
 Status host_synchronize(Device *device, StreamHandle stream);
 Status host_order(Device *device, void *later, void *earlier);
 
+extern const Algebra host_algebra;
+
 /* Initialisers for a Backend. */
 #define HOST_MEMORY_AND_STREAMS                                                                    \
     .allocate = host_allocate, .release = host_release, .allocate_mapped = host_allocate_mapped,   \
     .upload = host_copy, .download = host_copy, .copy = host_copy, .zero = host_zero,              \
     .stream_create = host_create_handle, .stream_synchronize = host_synchronize,                   \
     .stream_wait = host_order, .event_create = host_create_handle, .event_record = host_order,     \
-    .event_synchronize = host_synchronize, .event_destroy = host_destroy_handle
+    .event_synchronize = host_synchronize, .event_destroy = host_destroy_handle,                   \
+    .algebra = &host_algebra
 
 #endif

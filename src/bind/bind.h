@@ -32,6 +32,7 @@ typedef struct {
 } BindTables;
 
 void bind_open_operators(lua_State *L, const BindTables *tables);
+void bind_open_algebra(lua_State *L, const BindTables *tables);
 void bind_open_reductions(lua_State *L, const BindTables *tables);
 void bind_open_kernels(lua_State *L, const BindTables *tables);
 void bind_open_raw(lua_State *L, const BindTables *tables);

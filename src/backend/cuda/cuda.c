@@ -177,6 +177,7 @@ static Status cuda_compile(Device *device, const Source *source, Text *binary, T
 
 const Backend cuda_backend = {
     .name = "cuda",
+    .algebra = &cuda_algebra,
     .open = cuda_open,
     .describe = cuda_describe,
     .allocate = cuda_allocate,

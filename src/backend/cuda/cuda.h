@@ -4,6 +4,7 @@
 #include "backend/backend.h"
 
 extern const Backend cuda_backend;
+extern const Algebra cuda_algebra;
 
 /* Compiles every kernel as for an H100 and runs none: a check of the GPU's sources with no GPU. */
 extern const Backend compile_check_backend;

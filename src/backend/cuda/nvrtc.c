@@ -32,11 +32,11 @@ static void *open_file(const char *file) {
     return dlopen(file, RTLD_LAZY | RTLD_LOCAL);
 }
 
-static void *open_in_toolkit(const char *toolkit, int major) {
+static void *open_in_toolkit(const char *toolkit, const char *file) {
     Path pattern;
     glob_t matches = {0};
     void *library = NULL;
-    path_format(&pattern, "%s/{lib64,lib,targets/*/lib}/libnvrtc.so.%d", toolkit, major);
+    path_format(&pattern, "%s/{lib64,lib,targets/*/lib}/%s", toolkit, file);
     if (glob(pattern.text, GLOB_BRACE, NULL, &matches) == 0)
         for (size_t i = 0; i < matches.gl_pathc && !library; i++)
             library = open_file(matches.gl_pathv[i]);
@@ -45,22 +45,36 @@ static void *open_in_toolkit(const char *toolkit, int major) {
 }
 
 /* A NULL toolkit stands for the loader's path. */
-static void *open_newest(const char *toolkit, int newest_major) {
+static void *open_newest(const char *toolkit, const char *name, int newest, int oldest) {
     void *library = NULL;
-    for (int major = newest_major; major >= NVRTC_OLDEST_MAJOR && !library; major--) {
-        Path name;
-        library = toolkit ? open_in_toolkit(toolkit, major)
-                          : open_file(path_format(&name, "libnvrtc.so.%d", major));
+    for (int major = newest; major >= oldest && !library; major--) {
+        Path file;
+        path_format(&file, "%s.so.%d", name, major);
+        library = toolkit ? open_in_toolkit(toolkit, file.text) : open_file(file.text);
     }
     return library;
 }
 
-static void *search(int newest_major) {
+static void *search_for(const char *name, int newest, int oldest) {
     const char *home = environment_value("CUDA_HOME");
-    void *library = home ? open_newest(home, newest_major) : NULL;
+    void *library = home ? open_newest(home, name, newest, oldest) : NULL;
     if (!library)
-        library = open_newest(NULL, newest_major);
-    return library ? library : open_newest(default_toolkit, newest_major);
+        library = open_newest(NULL, name, newest, oldest);
+    return library ? library : open_newest(default_toolkit, name, newest, oldest);
+}
+
+static void *search(int newest_major) {
+    return search_for("libnvrtc", newest_major, NVRTC_OLDEST_MAJOR);
+}
+
+Status nvrtc_open_sibling(const char *name, int lag, void **library) {
+    const char *home = environment_value("CUDA_HOME");
+    if ((*library = search_for(name, nvrtc.major - lag, NVRTC_OLDEST_MAJOR - lag)))
+        return STATUS_OK;
+    return FAIL("%s.so.%d was not found in CUDA_HOME (%s), on the loader's path or in %s: install "
+                "the package %s-%d-%d, or set CUDA_HOME to a toolkit that has it",
+                name, nvrtc.major - lag, home ? home : "not set", default_toolkit, name,
+                nvrtc.major, nvrtc.minor);
 }
 
 static bool adopt_headers(const char *toolkit, const char *folder) {

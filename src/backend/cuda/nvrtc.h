@@ -15,6 +15,10 @@ typedef struct {
  * functions below need it to have succeeded. */
 Status nvrtc_start(int driver_major);
 
+/* Opens another library of the same toolkit, looking where it looked for NVRTC. `lag` is how far
+ * that library's major version is behind the toolkit's. */
+Status nvrtc_open_sibling(const char *name, int lag, void **library);
+
 void nvrtc_version(int *major, int *minor);
 Status nvrtc_choose_target(int capability, Target *target);
 void nvrtc_describe(Target target, Text *out);

@@ -1,0 +1,111 @@
+-- Matrix and outer products.
+local core = require "gpuops.core"
+local gpu = require "gpuops.own"
+local shapes = require "gpuops.shapes"
+local values = require "gpuops.values"
+
+local matmul = {}
+
+---Sums products along axes. They are never stored, and 16-bit floats are multiplied as float32.
+matmul.sum_products = gpu.ReductionKernel {
+    in_params = "T x, T y",
+    out_params = "T total",
+    reduce_type = "sum_t<T>",
+    map_expr = "sum_t<T>(x) * sum_t<T>(y)",
+    reduce_expr = "a + b",
+    post_map_expr = "total = T(a)",
+    neutral = "0",
+    name = "dot",
+}
+
+---Two operands as arrays of the dtype that they promote to.
+---@param first any
+---@param second any
+---@return gpuops.Array
+---@return gpuops.Array
+function matmul.in_common_dtype(first, second)
+    local x, y = table.unpack(values.arrays({ first, second }, 2))
+    local dtype = gpu.result_type(x, y)
+    return values.cast(x, dtype), values.cast(y, dtype)
+end
+
+-- The matrices, broadcast to `batch` and with its axes merged, in a layout that a library reads.
+local function stacked(array, batch)
+    local shape = array.shape
+    local matrix = { shape[#shape - 1], shape[#shape] }
+    if not core.multiplies_in_place(array) then
+        array = gpu.copy(array)
+    end
+    if #batch > 0 then
+        array = gpu.broadcast_to(array, shapes.splice(matrix, 1, 0, batch))
+    end
+    return gpu.reshape(array, { shapes.size(batch), matrix[1], matrix[2] })
+end
+
+local function by_library(x, y, batch, rows, columns)
+    local dtype = x.dtype
+    local working = core.multiplies_narrow(x) and dtype or values.working_dtype(dtype)
+    x, y = stacked(values.cast(x, working), batch), stacked(values.cast(y, working), batch)
+    local result = gpu.empty({ #x, rows, columns }, { dtype = working, device = x.device })
+    core.multiply(x, y, result)
+    return values.cast(result, dtype)
+end
+
+local function by_reduction(x, y)
+    x, y = shapes.insert_axes(x, x.ndim + 1, 1), shapes.insert_axes(y, y.ndim - 1, 1)
+    return matmul.sum_products(x, y, { axis = -2, keepdims = true })
+end
+
+local function misfit(x, y, reason, ...)
+    core.raise("shapes %s and %s do not align: " .. reason, shapes.text(x.shape),
+        shapes.text(y.shape), ...)
+end
+
+---The matrix product of two arrays of one dtype, as an array even if it has no axes.
+---@param x gpuops.Array
+---@param y gpuops.Array
+---@return gpuops.Array
+function matmul.product(x, y)
+    if x.ndim == 0 or y.ndim == 0 then
+        misfit(x, y, "each needs an axis; use * for a scalar")
+    end
+    local left = x.ndim == 1 and gpu.reshape(x, { 1, #x }) or x
+    local right = y.ndim == 1 and gpu.reshape(y, { #y, 1 }) or y
+    local rows, depth = table.unpack(left.shape, left.ndim - 1, left.ndim)
+    local right_depth, columns = table.unpack(right.shape, right.ndim - 1, right.ndim)
+    if depth ~= right_depth then
+        misfit(x, y, "%d columns must match %d rows", depth, right_depth)
+    end
+    local batch = shapes.broadcast(shapes.part(left.shape, 1, left.ndim - 2),
+        shapes.part(right.shape, 1, right.ndim - 2))
+        or misfit(x, y, "the axes before the last two must broadcast")
+    local shape = shapes.part(batch)
+    shape[#shape + 1] = x.ndim > 1 and rows or nil
+    shape[#shape + 1] = y.ndim > 1 and columns or nil
+    -- A product with a vector is bound by memory, where a reduction is as quick, and fuses.
+    local is_library_work = values.is_inexact(x.dtype) and rows > 1 and columns > 1
+        and x.size > 0 and y.size > 0 and not core.capturing()
+    return gpu.reshape(is_library_work and by_library(left, right, batch, rows, columns)
+        or by_reduction(left, right), shape)
+end
+
+---The matrix product over the last two axes, with the others broadcast. A vector is a row on the
+---left and a column on the right.
+---@param ... any a, b [, out]
+---@return any
+function matmul.matmul(...)
+    local first, second, out = core.options(2, 1, { "out" }, ...)
+    local result = matmul.product(matmul.in_common_dtype(first, second))
+    return out and values.deliver(result, out) or values.unwrap(result)
+end
+
+---The matrix of every element of `a` times every element of `b`.
+---@param ... any a, b [, out]
+---@return gpuops.Array
+function matmul.outer(...)
+    local first, second, out = core.options(2, 1, { "out" }, ...)
+    local x, y = table.unpack(values.arrays({ first, second }, 2))
+    return values.deliver(gpu.reshape(x, { x.size, 1 }) * gpu.reshape(y, { y.size }), out)
+end
+
+return matmul

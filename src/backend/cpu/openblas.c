@@ -1,0 +1,203 @@
+/* Dense algebra in host memory, by the BLAS and LAPACK in OpenBLAS. */
+#include "backend/cpu/fftw.h"
+#include "backend/host.h"
+#include "backend/library.h"
+#include "backend/plans.h"
+#include "backend/workers.h"
+
+#include <limits.h>
+
+/* Fortran takes everything by address, and then the length of each string. */
+typedef const int *Int;
+typedef const char *Letter;
+
+/* clang-format off */
+#define TWO(X, single, wide, name, parameters) \
+    X(void, single##name, single##name##_, parameters) X(void, wide##name, wide##name##_, parameters)
+#define FOUR(X, name, parameters) TWO(X, s, d, name, parameters) TWO(X, c, z, name, parameters)
+
+#define OPENBLAS_FUNCTIONS(X) \
+    X(int, thread_count, openblas_get_num_threads, (void)) \
+    X(void, set_thread_count, openblas_set_num_threads, (int)) \
+    FOUR(X, gemm, (Letter, Letter, Int, Int, Int, const void *, const void *, Int, const void *, Int, const void *, void *, Int, size_t, size_t)) \
+    FOUR(X, getrf, (Int, Int, void *, Int, int *, int *)) \
+    FOUR(X, getrs, (Letter, Int, Int, const void *, Int, Int, void *, Int, int *, size_t)) \
+    FOUR(X, potrf, (Letter, Int, void *, Int, int *, size_t)) \
+    FOUR(X, geqrf, (Int, Int, void *, Int, void *, void *, Int, int *)) \
+    TWO(X, s, d, orgqr, (Int, Int, Int, void *, Int, const void *, void *, Int, int *)) \
+    TWO(X, c, z, ungqr, (Int, Int, Int, void *, Int, const void *, void *, Int, int *)) \
+    TWO(X, s, d, syevd, (Letter, Letter, Int, void *, Int, void *, void *, Int, int *, Int, int *, size_t, size_t)) \
+    TWO(X, c, z, heevd, (Letter, Letter, Int, void *, Int, void *, void *, Int, void *, Int, int *, Int, int *, size_t, size_t)) \
+    TWO(X, s, d, gesdd, (Letter, Int, Int, void *, Int, void *, void *, Int, void *, Int, void *, Int, int *, int *, size_t)) \
+    TWO(X, c, z, gesdd, (Letter, Int, Int, void *, Int, void *, void *, Int, void *, Int, void *, Int, void *, int *, int *, size_t))
+/* clang-format on */
+
+typedef struct {
+    OPENBLAS_FUNCTIONS(LIBRARY_MEMBER)
+} OpenBlas;
+
+static OpenBlas blas;
+static atomic_bool is_open;
+
+#define CALL(call, name, ...)                                                                      \
+    BY_ELEMENT(call, blas.s##name, blas.d##name, blas.c##name, blas.z##name, __VA_ARGS__)
+#define BY_PRECISION(call, single, wide)                                                           \
+    (element_is_double((call)->element) ? blas.wide : blas.single)
+
+/* Past this, LAPACK's sums for the size of its work areas overflow. */
+enum { LARGEST_SPECTRUM = 20000 };
+
+static Status open_openblas(void) {
+    static const char advice[] = "install the package libopenblas0-pthread";
+    OpenBlas *table = &blas;
+    const char *missing = NULL;
+    int threads;
+    void *library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
+    if (!library)
+        return FAIL("OpenBLAS is needed on the CPU: %s (%s)", advice, dlerror());
+    OPENBLAS_FUNCTIONS(LIBRARY_BIND)
+    if (missing)
+        return FAIL("the OpenBLAS that was found lacks %s: %s", missing, advice);
+    TRY(workers_configure(&threads));
+    if (threads < blas.thread_count())
+        blas.set_thread_count(threads);
+    return STATUS_OK;
+}
+
+static bool multiplies_narrow(const Device *device) {
+    (void)device;
+    return false;
+}
+
+/* A row-major product is the column-major one of the same operands, swapped. */
+static Status multiply(AlgebraCall *call, const Product *product) {
+    const Factor *left = &product->left, *right = &product->right;
+    TRY(open_once(&is_open, open_openblas));
+    if ((product->rows | product->depth | product->columns | left->line_step | right->line_step) >
+        INT_MAX)
+        return FAIL("OpenBLAS takes no matrix with 2^31 or more rows or columns");
+    int rows = (int)product->rows, depth = (int)product->depth, columns = (int)product->columns;
+    int left_step = (int)left->line_step, right_step = (int)right->line_step;
+    for (int64_t index = 0; index < product->batch; index++) {
+        int64_t bytes = index * (int64_t)call->itemsize;
+        CALL(call, gemm, right->transposed ? "T" : "N", left->transposed ? "T" : "N", &columns,
+             &rows, &depth, element_one(call->element), right->data + bytes * right->batch_step,
+             &right_step, left->data + bytes * left->batch_step, &left_step, element_zero(),
+             product->result + bytes * rows * columns, &columns, 1, 1);
+    }
+    return STATUS_OK;
+}
+
+/* One matrix of a batch, with its work areas. A `work_size` of -1 asks for the size to use. */
+typedef struct {
+    Int rows, columns, width;
+    void *matrix, *vector, *left, *right, *work, *reals, *integers;
+    int *info, work_size, real_count, integer_count;
+} Item;
+
+static void lu(const AlgebraCall *call, const Item *item) {
+    CALL(call, getrf, item->rows, item->rows, item->matrix, item->rows, item->vector, item->info);
+}
+
+static void lu_solve(const AlgebraCall *call, const Item *item) {
+    CALL(call, getrs, "N", item->rows, item->width, item->matrix, item->rows, item->vector,
+         item->left, item->rows, item->info, 1);
+}
+
+static void cholesky(const AlgebraCall *call, const Item *item) {
+    CALL(call, potrf, "L", item->rows, item->matrix, item->rows, item->info, 1);
+}
+
+static void qr(const AlgebraCall *call, const Item *item) {
+    CALL(call, geqrf, item->rows, item->columns, item->matrix, item->rows, item->vector, item->work,
+         &item->work_size, item->info);
+}
+
+static void form_q(const AlgebraCall *call, const Item *item) {
+    BY_ELEMENT(call, blas.sorgqr, blas.dorgqr, blas.cungqr, blas.zungqr, item->rows, item->columns,
+               item->width, item->matrix, item->rows, item->vector, item->work, &item->work_size,
+               item->info);
+}
+
+static void eigh(const AlgebraCall *call, const Item *item) {
+    element_is_complex(call->element)
+        ? BY_PRECISION(call, cheevd, zheevd)("V", "L", item->rows, item->matrix, item->rows,
+                                             item->vector, item->work, &item->work_size,
+                                             item->reals, &item->real_count, item->integers,
+                                             &item->integer_count, item->info, 1, 1)
+        : BY_PRECISION(call, ssyevd, dsyevd)(
+              "V", "L", item->rows, item->matrix, item->rows, item->vector, item->work,
+              &item->work_size, item->integers, &item->integer_count, item->info, 1, 1);
+}
+
+static void svd(const AlgebraCall *call, const Item *item) {
+    Letter job = !item->left ? "N" : *item->width > *item->columns ? "A" : "S";
+    element_is_complex(call->element)
+        ? BY_PRECISION(call, cgesdd, zgesdd)(
+              job, item->rows, item->columns, item->matrix, item->rows, item->vector, item->left,
+              item->rows, item->right, item->columns, item->work, &item->work_size, item->reals,
+              item->integers, item->info, 1)
+        : BY_PRECISION(call, sgesdd, dgesdd)(job, item->rows, item->columns, item->matrix,
+                                             item->rows, item->vector, item->left, item->rows,
+                                             item->right, item->columns, item->work,
+                                             &item->work_size, item->integers, item->info, 1);
+}
+
+static void run(const AlgebraCall *call, Routine routine, const Factoring *factoring, int index,
+                Item *item) {
+    static void (*const routines[ROUTINE_COUNT])(const AlgebraCall *, const Item *) = {
+        lu, lu_solve, cholesky, qr, form_q, eigh, svd};
+    item->matrix = batched_item(factoring->matrix, index);
+    item->vector = batched_item(factoring->vector, index);
+    item->left = batched_item(factoring->left, index);
+    item->right = batched_item(factoring->right, index);
+    item->info = factoring->info + index;
+    routines[routine](call, item);
+}
+
+/* The further work areas of eigh and svd, in the sizes that LAPACK documents. */
+static Status reserve_spectral(AlgebraCall *call, const Factoring *factoring, Item *item) {
+    size_t rows = (size_t)factoring->rows, order = (size_t)factoring->columns;
+    if (order > LARGEST_SPECTRUM)
+        return FAIL("LAPACK takes no matrix with more than %d rows and columns", LARGEST_SPECTRUM);
+    size_t reals = 7 * order + 1 + 2 * order * order;
+    if (factoring->left.data)
+        reals += 3 * order * order + 2 * rows * order;
+    item->real_count = reals < INT_MAX ? (int)reals : INT_MAX;
+    item->integer_count = 8 * factoring->columns + 3;
+    if (element_is_complex(call->element))
+        TRY(call->reserve(call, reals * call->itemsize / 2, &item->reals));
+    return call->reserve(call, (size_t)item->integer_count * sizeof(int), &item->integers);
+}
+
+static Status reserve_work(AlgebraCall *call, Routine routine, const Factoring *factoring,
+                           Item *item) {
+    union {
+        float single;
+        double wide[2];
+    } answer = {.wide = {0}};
+    Item question = *item;
+    question.work = &answer;
+    question.work_size = -1;
+    run(call, routine, factoring, 0, &question);
+    /* A size that comes as a float may have been rounded down. */
+    double size = element_is_double(call->element) ? answer.wide[0] : answer.single * 1.000001;
+    if (size < 1 || size >= INT_MAX)
+        return FAIL("the matrix is too large for LAPACK");
+    item->work_size = (int)size;
+    return call->reserve(call, (size_t)size * call->itemsize, &item->work);
+}
+
+static Status factor(AlgebraCall *call, Routine routine, Factoring *factoring) {
+    TRY(open_once(&is_open, open_openblas));
+    Item item = {&factoring->rows, &factoring->columns, .width = &factoring->width};
+    if (routine == ROUTINE_EIGH || routine == ROUTINE_SVD)
+        TRY(reserve_spectral(call, factoring, &item));
+    if (routine >= ROUTINE_QR)
+        TRY(reserve_work(call, routine, factoring, &item));
+    for (int index = 0; index < factoring->batch; index++)
+        run(call, routine, factoring, index, &item);
+    return STATUS_OK;
+}
+
+const Algebra host_algebra = {multiplies_narrow, multiply, factor, host_transform};

@@ -1,0 +1,37 @@
+/* What the back ends' algebra shares: libraries opened once, and the latest Fourier plans. */
+#ifndef GPUOPS_BACKEND_PLANS_H
+#define GPUOPS_BACKEND_PLANS_H
+
+#include "backend/algebra.h"
+
+#include <stdatomic.h>
+
+/* One lock for the process, which survives a fork. The functions below take it themselves. */
+void plans_lock(void);
+void plans_unlock(void);
+
+/* Runs `open` under the lock, unless it has succeeded before. */
+Status open_once(atomic_bool *is_open, Status (*open)(void));
+
+typedef struct FourierPlan {
+    /* What it is for. */
+    Device *device;
+    Element element;
+    Fourier fourier;
+    unsigned variant; /* whatever else the back end's plans depend on */
+
+    union {
+        void *address;
+        int number;
+    } handle;
+    size_t work_bytes;
+    void (*destroy)(const struct FourierPlan *plan);
+} FourierPlan;
+
+/* If a plan for the same purpose is kept, moves it to *plan, for the caller's use alone. */
+bool plan_take(FourierPlan *plan);
+
+/* Keeps the plan, and destroys the least recently used one if there are too many. */
+void plan_keep(const FourierPlan *plan);
+
+#endif

@@ -1,0 +1,64 @@
+/* The primitives of dense algebra and of Fourier transforms, for the Lua library. */
+#include "fuse/algebra.h"
+#include "bind/bind.h"
+
+/* The arguments from `first` on, of which there must be `least`. Returns how many there are. */
+static int check_arrays(lua_State *L, int first, int least, const Array **arrays) {
+    int count = lua_gettop(L) - first + 1;
+    if (count < least || count > ALGEBRA_MOST_ARRAYS)
+        bind_raise(L, "expected from %d to %d arrays", least, ALGEBRA_MOST_ARRAYS);
+    for (int k = 0; k < count; k++)
+        arrays[k] = bind_check_array(L, first + k, NULL);
+    return count;
+}
+
+static int core_multiplies_in_place(lua_State *L) {
+    lua_pushboolean(L, algebra_takes_layout(bind_check_array(L, 1, NULL)));
+    return 1;
+}
+
+static int core_multiplies_narrow(lua_State *L) {
+    const Device *device = bind_check_array(L, 1, NULL)->device;
+    lua_pushboolean(L, device->backend->algebra->multiplies_narrow(device));
+    return 1;
+}
+
+static int core_multiply(lua_State *L) {
+    const Array *arrays[ALGEBRA_MOST_ARRAYS];
+    check_arrays(L, 1, 3, arrays);
+    BIND_RUN(L, algebra_multiply(bind_context(L), arrays));
+    return 0;
+}
+
+static int core_factor(lua_State *L) {
+    static const char *const names[] = {"lu",     "lu_solve", "cholesky", "qr",
+                                        "form_q", "eigh",     "svd",      NULL};
+    Routine routine = (Routine)luaL_checkoption(L, 1, NULL, names);
+    const Array *arrays[ALGEBRA_MOST_ARRAYS];
+    int count = check_arrays(L, 2, 2, arrays);
+    bool gave_plain_v = false;
+    BIND_RUN(L, algebra_factor(bind_context(L), routine, arrays, count, &gave_plain_v));
+    lua_pushboolean(L, gave_plain_v);
+    return 1;
+}
+
+static int core_transform(lua_State *L) {
+    static const char *const names[] = {"forward", "backward", "from_real", "to_real", NULL};
+    FourierKind kind = (FourierKind)luaL_checkoption(L, 1, NULL, names);
+    const Array *arrays[ALGEBRA_MOST_ARRAYS];
+    check_arrays(L, 2, 2, arrays);
+    BIND_RUN(L, algebra_transform(bind_context(L), kind, arrays));
+    return 0;
+}
+
+void bind_open_algebra(lua_State *L, const BindTables *tables) {
+    static const luaL_Reg functions[] = {
+        {"multiplies_in_place", core_multiplies_in_place},
+        {"multiplies_narrow", core_multiplies_narrow},
+        {"multiply", core_multiply},
+        {"factor", core_factor},
+        {"transform", core_transform},
+        {NULL, NULL},
+    };
+    bind_set_functions(L, tables->core, functions);
+}
