@@ -126,12 +126,12 @@ $(FETCHED_LANGUAGE_SERVER):
 	    --channel conda-forge lua-language-server
 
 demo:
-	@tools/install-packages.sh build numpy
+	@tools/install-packages.sh build math numpy
 	@$(MAKE) $(SUBMAKE_FLAGS) all $(VENV)
 	@examples/demo/run.sh $(OUTPUT)/gpuops $(GPUOPS_TEST_PYTHON)
 
 test:
-	@tools/install-packages.sh build numpy spec lint
+	@tools/install-packages.sh build math numpy spec lint
 	@BUILD=$(BUILD) tools/test.sh
 
 # Every build shares one kernel cache. ASan must let an allocation fail, and leave CUDA its range.
@@ -157,7 +157,7 @@ format:
 	@clang-format -i $(FORMATTED)
 
 bench:
-	@tools/install-packages.sh build numpy spec
+	@tools/install-packages.sh build math numpy spec
 	@$(MAKE) $(SUBMAKE_FLAGS) all $(OUTPUT)/bare-driver $(VENV)
 	@$(OUTPUT)/gpuops bench/main.lua $(if $(PEERS),--peers=$(PEERS)) $(ROWS)
 

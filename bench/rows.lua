@@ -36,6 +36,14 @@ local function small(work, target, input_count, batch, peers)
     }
 end
 
+-- CuPy calls the same libraries, so the target is to be within 5% of it.
+local function library(name, batch, inputs, work)
+    return {
+        name = name, work = work, speedup = 1 / 1.05, inputs = inputs, batch = batch,
+        peers = { "cupy" },
+    }
+end
+
 local function on_cpu(name, speedup, input_count, batch)
     return { name = name, speedup = speedup, inputs = floats(input_count, CPU_N), batch = batch }
 end
@@ -96,6 +104,13 @@ local gpu_rows = {
     graph_kernel(1),
     transfer("upload", "host"),
     transfer("download", "float32"),
+    library("matmul", 2, floats(2, ROWS, ROWS)),
+    library("matmul_batched", 10, floats(2, 1024, 128, 128), "matmul"),
+    library("fft", 10, several(1, "complex64", N // 2)),
+    library("rfft_rows", 10, matrix, "rfft"),
+    library("fft_2d", 10, several(1, "complex64", ROWS, ROWS), "fftn"),
+    library("solve", 1, { floats(1, ROWS, ROWS)[1], floats(1, ROWS, 16)[1] }),
+    library("eigh", 1, floats(1, ROWS // 2, ROWS // 2)),
     process("start_warm", "warm", 350, { "cupy" }),
     process("start_cold", "cold", 700, { "cupy" }),
     process("one_more_kernel", "compile", 120, { "cupy" }),

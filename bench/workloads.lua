@@ -108,6 +108,30 @@ function workloads.read_csv(file)
     return gpu.read_csv(file.name)
 end
 
+function workloads.matmul(a, b)
+    return gpu.eval(gpu.matmul(a, b))
+end
+
+function workloads.fft(a)
+    return gpu.eval(gpu.fft.fft(a))
+end
+
+function workloads.rfft(a)
+    return gpu.eval(gpu.fft.rfft(a))
+end
+
+function workloads.fftn(a)
+    return gpu.eval(gpu.fft.fftn(a))
+end
+
+function workloads.solve(a, b)
+    return gpu.eval(gpu.linalg.solve(a, b))
+end
+
+function workloads.eigh(a)
+    return (gpu.eval(gpu.linalg.eigh(a)))
+end
+
 local squared_difference = gpu.ElementwiseKernel("T x, T y", "T z", "z = (x - y) * (x - y)")
 
 local length = gpu.ReductionKernel {

@@ -103,6 +103,30 @@ def read_csv(xp, file):
     return xp.loadtxt(file.name, delimiter=",")
 
 
+def matmul(xp, a, b):
+    return a @ b
+
+
+def fft(xp, a):
+    return xp.fft.fft(a)
+
+
+def rfft(xp, a):
+    return xp.fft.rfft(a)
+
+
+def fftn(xp, a):
+    return xp.fft.fftn(a)
+
+
+def solve(xp, a, b):
+    return xp.linalg.solve(a, b)
+
+
+def eigh(xp, a):
+    return xp.linalg.eigh(a)[0]
+
+
 @functools.cache
 def squared_difference(cupy):
     return cupy.ElementwiseKernel("T x, T y", "T z", "z = (x - y) * (x - y)", "squared_difference")

@@ -14,7 +14,9 @@ local function has_header(name)
 end
 
 describe("our declarations of CUDA", function()
-    only.when(has_header "cuda.h" and has_header "nvrtc.h", "the toolkit's headers")(
+    local has_all = has_header "cuda.h" and has_header "nvrtc.h" and has_header "cublas_v2.h"
+        and has_header "cusolverDn.h" and has_header "cufftXt.h"
+    only.when(has_all, "the toolkit's headers")(
         "agree with the toolkit's", function()
             local function layouts(macro)
                 local program = temp.path "declarations"

@@ -93,7 +93,7 @@ end
 -- double precision, as NumPy does: in single, rounding alone would pass the usual cut-offs.
 local function truncated_svd(array, cutoff)
     local u, singular, vh = decompose.svd(in_double(array), false)
-    local largest = shapes.slab(singular, singular.ndim, 1, math.min(singular.size, 1))
+    local largest = singular.size > 0 and shapes.slab(singular, singular.ndim, 1, 1) or 0
     local kept = gpu.greater(singular, cutoff * largest)
     local inverses = gpu.expand_dims(gpu.where(kept, 1 / singular, 0), -1)
     return stacks.adjoint(vh * inverses), stacks.adjoint(u), singular, kept

@@ -1,11 +1,14 @@
 /* Compiles, with GPUOPS_TOOLKIT_TYPES, only if our declarations agree with the toolkit's. Run, it
  * prints the layout of the types, which must be the same with that macro and without. */
 #ifdef GPUOPS_TOOLKIT_TYPES
+#include <cublas_v2.h>
 #include <cuda.h>
+#include <cufftXt.h>
+#include <cusolverDn.h>
 #include <nvrtc.h>
 #endif
 
-#include "backend/cuda/api.h"
+#include "backend/cuda/algebra_api.h"
 
 #include <stdio.h>
 
@@ -19,6 +22,10 @@
 CUDA_CONSTANTS(SAME_VALUE)
 DRIVER_FUNCTIONS(SAME_FUNCTION)
 NVRTC_FUNCTIONS(SAME_FUNCTION)
+ALGEBRA_CONSTANTS(SAME_VALUE)
+CUBLAS_FUNCTIONS(SAME_FUNCTION)
+CUSOLVER_FUNCTIONS(SAME_FUNCTION)
+CUFFT_FUNCTIONS(SAME_FUNCTION)
 #endif
 
 #define PRINT_TYPE(type) printf(#type " %zu %zu\n", sizeof(type), _Alignof(type))
@@ -31,6 +38,17 @@ int main(void) {
     PRINT_TYPE(CUdevice_attribute);
     PRINT_TYPE(CUfunction_attribute);
     PRINT_TYPE(nvrtcResult);
+    PRINT_TYPE(cudaDataType);
+    PRINT_TYPE(cublasStatus_t);
+    PRINT_TYPE(cublasOperation_t);
+    PRINT_TYPE(cublasFillMode_t);
+    PRINT_TYPE(cublasMath_t);
+    PRINT_TYPE(cublasComputeType_t);
+    PRINT_TYPE(cublasGemmAlgo_t);
+    PRINT_TYPE(cusolverStatus_t);
+    PRINT_TYPE(cusolverEigMode_t);
+    PRINT_TYPE(cufftResult);
+    PRINT_TYPE(cufftHandle);
     PRINT_TYPE(CUlaunchAttribute);
     PRINT_FIELD(CUlaunchAttribute, id);
     PRINT_FIELD(CUlaunchAttribute, value.programmaticStreamSerializationAllowed);

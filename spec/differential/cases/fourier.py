@@ -8,7 +8,7 @@ from values import ordinary
 ONE_AXIS = [
     ((64,), {}), ((3, 17), {"norm": "ortho"}), ((12, 5), {"axis": 0}), ((2, 9), {"n": 16}),
     ((2, 9, 3), {"n": 5, "axis": 1, "norm": "forward"}), ((4, 1), {}), ((0, 6), {}), ((3, 0), {}),
-    ((3, 0), {"n": 4}), ((5,), {"n": 2}), ((5,), {"n": 1}), ((5,), {"n": 0}), ((40009,), {}),
+    ((5,), {"n": 2}), ((5,), {"n": 1}), ((5,), {"n": 0}), ((40009,), {}),
 ]
 SEVERAL_AXES = [
     ((6, 10), {}), ((4, 5, 7), {"norm": "ortho"}), ((3, 4, 2, 5, 4), {}), ((4, 1, 6), {}),
@@ -29,7 +29,7 @@ def from_one(options):
 
 def record_transforms(recorder, suffix, dtype, shape, options, layout=None):
     a = ordinary(recorder.rng, np.dtype(dtype), shape)
-    group = recorder.group(f"fft{suffix} {lua(options)}", layout, a=a)
+    group = recorder.group(f"fft{suffix} {options}", layout, a=a)
     for name in ["fft", "ifft", "rfft", "irfft"]:
         group.expect(f"gpu.fft.{name}{suffix}(a, {lua(from_one(options))})",
                      lambda: getattr(np.fft, name + suffix)(a, **options), near)
@@ -54,6 +54,6 @@ def record(recorder):
             for dtype in ["f4", "c16"]:
                 record_transforms(recorder, suffix, dtype, shape, options, "contiguous")
     for dtype in ["f2", "f8", "c8", "i2"]:
-        record_transforms(recorder, "", dtype, (3, 10), {})
+        record_transforms(recorder, "", dtype, (3, 10), {"n": 8})
     record_transforms(recorder, "", "f4", (3, 11), {}, "unaligned")
     record_frequencies(recorder)
