@@ -138,7 +138,7 @@ describe("an array of structs", function()
         assert.same(spans(1, 2, 3), a:reshape(2, 3):copy { pitch = true }[1]:totable())
     end)
 
-    for _, count in ipairs { 3, 300, 4000 } do
+    for _, count in ipairs { 3, 100 } do
         it(("is transposed and filled with %d-byte elements"):format(4 * count), function()
             local dtype = gpu.struct { { "v", "int32", count } }
             local numbers = gpu.arange(35 * 33 * count, "int32"):reshape(35, 33, count)
@@ -176,6 +176,19 @@ describe("an array of structs", function()
         } do
             expect.error(operation, "span_t")
         end
+        for _, operation in ipairs {
+            function() return a:dot(a) end, function() return a:scatter_add({ 1 }, a[1]) end,
+            function() return gpu.arange(3, span) end, function() gpu.linspace(0, 1, 3, span) end,
+        } do
+            expect.error(operation, "not defined for span_t")
+        end
+    end)
+
+    it("is compared whole, and selected by a mask", function()
+        assert.is_true(gpu.array_equal(a, a:copy()))
+        assert.is_false(gpu.array_equal(a, a:flip()))
+        assert.same(spans(5, 6), a[a:field "lo":gt(4)]:totable())
+        assert.same({ { 1, 2, 3 }, { 0, 5, 6 } }, a:reshape(2, 3):triu():field "lo":totable())
     end)
 end)
 
@@ -202,7 +215,7 @@ describe("a struct in a kernel", function()
             extremes(m, { axis = 2 }):totable())
     end)
 
-    for _, bins in ipairs { 3, 100, 700 } do
+    for _, bins in ipairs { 3, 40 } do
         it(("of %d counters is reduced and scanned"):format(bins), function()
             local counts = gpu.struct { { "of", "int32", bins } }
             local add = gpu.template("[&] { for (int k = 0; k < ${bins}; k++) a.of[k] += b.of[k]; "

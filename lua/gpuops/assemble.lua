@@ -306,7 +306,7 @@ local function triangle(keeps, ...)
     local columns = gpu.arange(shape[ndim], beside)
     local square = ndim == 1 and gpu.broadcast_to(array, { array.size, array.size }) or array
     local diagonals = gpu.broadcast_to(columns, square.shape) - rows
-    return gpu.where(keeps(diagonals, k), square, false)
+    return gpu.where(keeps(diagonals, k), square, array.dtype())
 end
 
 ---A copy with zeros above diagonal `k` of the last two axes.

@@ -100,6 +100,13 @@ function elementwise.array_equal(...)
     local x, y = table.unpack(values.arrays({ first, second }, 2))
     if not shapes.equal(x.shape, y.shape) then
         return false
+    elseif x.dtype.kind == "V" and x.dtype == y.dtype then
+        for _, field in ipairs(x.dtype.fields) do
+            if not elementwise.array_equal(gpu.field(x, field.name), gpu.field(y, field.name), equal_nan) then
+                return false
+            end
+        end
+        return true
     elseif values.flag(equal_nan, "equal_nan", false) then
         return gpu.all(gpu.logical_or(gpu.equal(x, y), both_nan(x, y)))
     end

@@ -110,6 +110,7 @@ end
 function gather.scatter_add(...)
     local target, indices, value, mode = core.options(3, 1, { "mode" }, ...)
     check_target(target)
+    values.numeric(target.dtype)
     indices = indexed.integers(indices, target.device)
     indexed.write("scatter_add", target, select_along(target, indices, 1, mode), value)
     return target

@@ -25,7 +25,7 @@ matmul.sum_products = gpu.ReductionKernel {
 ---@return gpuops.Array
 function matmul.in_common_dtype(first, second)
     local x, y = table.unpack(values.arrays({ first, second }, 2))
-    local dtype = gpu.result_type(x, y)
+    local dtype = values.numeric(gpu.result_type(x, y))
     return values.cast(x, dtype), values.cast(y, dtype)
 end
 

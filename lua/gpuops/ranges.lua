@@ -78,7 +78,7 @@ function ranges.arange(...)
     start, stop = values.number(start, "start"), values.number(stop, "stop")
     step = values.number(step == nil and 1 or step, "step")
     local integral = math.type(start + stop + step) == "integer"
-    dtype = gpu.dtype(dtype or (integral and "int64" or "float64"))
+    dtype = values.numeric(gpu.dtype(dtype or (integral and "int64" or "float64")))
     local count = count_steps(start, stop, step, integral)
     if dtype.kind == "b" and count > 2 then
         core.raise("a range of bool holds at most 2 values, not %d", count)
@@ -141,6 +141,7 @@ function ranges.linspace(...)
             shapes.text(start.shape), shapes.text(stop.shape))
     local result = gpu.empty({ num, table.unpack(shape) },
         { dtype = dtype or gpu.result_type(start, stop, 1.0), device = device, pitch = pitch })
+    values.numeric(result.dtype)
     local intervals = endpoint and num - 1 or num
     fill_evenly(result, start, stop, intervals, endpoint)
     if values.flag(retstep, "retstep", false) then

@@ -38,9 +38,7 @@ end
 
 -- Integers divide as floats, as with `/` on arrays, and are otherwise unsigned so that they wrap.
 local function working_dtype(dtype, common, operator)
-    if common.kind == "V" then
-        core.raise("not defined for %s", common.name)
-    elseif common.kind == "c" and dtype.kind ~= "c" then
+    if common.kind == "c" and dtype.kind ~= "c" then
         core.raise("the result is %s, which %s cannot hold", common.name, dtype.name)
     elseif values.is_inexact(common) then
         return common
@@ -50,7 +48,7 @@ end
 
 -- `operand` is a constant, or the dtype of `param`.
 local function arithmetic(name, operator, t, operand)
-    local dtype = value_type.from_value(t).dtype
+    local dtype = values.numeric(value_type.from_value(t).dtype)
     local common = gpu.result_type(dtype, operand)
     local parameters = { { "output", t, "o" }, { "input", t, "i" } }
     local names = { W = working_dtype(dtype, common, operator), operator = operator }

@@ -41,6 +41,13 @@ function values.is_integer(dtype)
     return dtype.kind == "i" or dtype.kind == "u"
 end
 
+---The dtype; an error if it is a record, which has no arithmetic.
+---@param dtype gpuops.Dtype
+---@return gpuops.Dtype
+function values.numeric(dtype)
+    return dtype.kind ~= "V" and dtype or core.raise("not defined for %s", dtype.name)
+end
+
 ---The dtype to calculate in: float32 for the 16-bit floats, else the dtype itself.
 ---@param dtype gpuops.Dtype
 ---@return gpuops.Dtype

@@ -200,7 +200,9 @@ static const Field *check_field_key(lua_State *L, int key, const Dtype *dtype) {
     if (position > dtype->field_count)
         bind_raise(L, "%s has %d fields, but more values are given", bind_ctype(L, dtype),
                    dtype->field_count);
-    const Field *field = position > 0 ? &dtype->fields[position - 1] : field_at_key(L, key, dtype);
+    if (position > 0)
+        return &dtype->fields[position - 1];
+    const Field *field = field_at_key(L, key, dtype);
     if (!field)
         bind_raise_no_field(L, dtype, luaL_tolstring(L, key, NULL));
     return field;
