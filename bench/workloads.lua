@@ -86,6 +86,10 @@ function workloads.take(a, indices)
     return gpu.eval(a[indices])
 end
 
+function workloads.sort(a)
+    return gpu.eval(a:sort())
+end
+
 function workloads.mask(a)
     return gpu.eval(a[a:gt(1)])
 end

@@ -95,6 +95,10 @@ def take(xp, a, indices):
     return a[indices]
 
 
+def sort(xp, a):
+    return xp.sort(a)
+
+
 def mask(xp, a):
     return a[a > 1]
 

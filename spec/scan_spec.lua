@@ -55,6 +55,28 @@ describe("ScanKernel", function()
         assert.same({ 10, 6, 3, 1 }, v:totable())
     end)
 
+    it("accumulates structs", function()
+        local flagged = gpu.struct("flagged_t", { { "starts", "bool" }, { "total", "float64" } })
+        local segment_sums = gpu.ScanKernel {
+            dtype = "flagged_t", neutral = "{false, 0}",
+            scan_expr = "{a.starts || b.starts, b.starts ? b.total : a.total + b.total}",
+        }
+        local positions, items = gpu.arange(20000), gpu.zeros({ 20000 }, flagged)
+        items:field "starts":assign((positions % 7001):eq(0))
+        items:field "total":fill(1)
+        assert.is_true(gpu.array_equal(positions % 7001 + 1, segment_sums(items):field "total"))
+        assert.same({ starts = true, total = 1 }, items[items:field "starts"][3])
+    end)
+
+    it("accumulates vectors", function()
+        local both = gpu.ScanKernel {
+            dtype = "int2", neutral = "make_int2(0, 0)",
+            scan_expr = "make_int2(a.x + b.x, max(a.y, b.y))",
+        }
+        local pairs_of_ints = gpu.array({ 1, 5, 2, 3, 3, 8 }, "int32"):view(gpu.vec.int2)
+        assert.same({ 1, 5, 3, 5, 6, 8 }, both(pairs_of_ints):view "int32":totable())
+    end)
+
     it("names the cause of each error", function()
         expect.error(function() gpu.ScanKernel { dtype = "T", neutral = "0" } end, "scan_expr")
         expect.error(function() running_sum(matrix(), 3) end, "scan_spec.lua", "axis 3")
@@ -77,6 +99,14 @@ describe("a mask", function()
             end
             assert.same(expected, numbers[{ range }][mask[{ range }]]:totable())
         end
+    end)
+
+    it("selects from an array of many blocks, with a ragged end", function()
+        local numbers, expected = gpu.arange(70001, "int32"), {}
+        for number = 0, 70000 do
+            expected[#expected + 1] = number % 1000 % 7 < 3 and number or nil
+        end
+        assert.same(expected, numbers[(numbers % 1000 % 7):lt(3)]:totable())
     end)
 
     it("assigns one value to each element selected, reading them all first", function()

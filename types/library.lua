@@ -78,3 +78,24 @@ gpu.nanmax = statistics.nanmax
 
 local timing = require "gpuops.timing"
 gpu.timeit = timing.timeit
+
+local histograms = require "gpuops.histograms"
+gpu.bincount = histograms.bincount
+gpu.histogram = histograms.histogram
+
+local order = require "gpuops.order"
+gpu.diff = order.diff
+gpu.searchsorted = order.searchsorted
+gpu.unique = order.unique
+gpu.interp = order.interp
+
+local quantiles = require "gpuops.quantiles"
+gpu.median = quantiles.median
+gpu.quantile = quantiles.quantile
+
+local sort = require "gpuops.sort"
+gpu.sort = sort.sort
+gpu.argsort = sort.argsort
+
+---Generators of random numbers.
+gpu.random = require "gpuops.random"

@@ -12,15 +12,19 @@ local public_names = {
         "nan_to_num",
     },
     gather = { "take", "multi_take", "take_along_axis", "put", "scatter_add", "unravel_index" },
+    histograms = { "bincount", "histogram" },
     imshow = { "imshow" },
     limits = { "finfo", "iinfo" },
     masks = { "nonzero" },
     matmul = { "matmul", "outer" },
+    order = { "diff", "searchsorted", "unique", "interp" },
     plot = { "plot" },
     products = { "dot", "vdot", "trace" },
     progress = { "progress" },
+    quantiles = { "median", "quantile" },
     ranges = { "arange", "linspace", "eye", "meshgrid" },
     series = { "convolve", "cov", "corrcoef" },
+    sort = { "sort", "argsort" },
     statistics = {
         "var", "std", "count_nonzero", "nansum", "nanprod", "nanmean", "nanvar", "nanstd", "nanmin",
         "nanmax",
@@ -94,6 +98,7 @@ for _, name in ipairs {
 end
 publish("transformations", transformations)
 
+publish("random", { default_rng = exported("random", "default_rng") })
 publish("pi", math.pi)
 publish("inf", math.huge)
 publish("nan", math.abs(0.0 / 0.0))

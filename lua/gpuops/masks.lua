@@ -9,22 +9,24 @@ local masks = {}
 
 local WORD_BITS = 32
 
--- The multiplication gathers the lowest bits of eight bytes into the highest byte.
+-- Each element packs half a word. The multiplication gathers the lowest bits of eight bytes into
+-- the highest byte.
 local pack = gpu.ElementwiseKernel {
     in_params = "raw bool mask",
-    out_params = "uint32 word",
+    out_params = "raw uint16 halves",
     operation = [[
-        struct alignas(16) Flags { uint64_t eights[4]; };
-        const bool *first = &mask[32 * i];
-        const long long left = mask.size() - 32 * i;
-        if (left >= 32 && size_t(first) % alignof(Flags) == 0) {
-            const Flags flags = *(const Flags *)first;
-            for (int part = 0; part < 4; ++part)
-                word |= uint32_t(flags.eights[part] * 0x0102040810204080 >> 56) << 8 * part;
+        struct alignas(16) Flags { uint64_t eights[2]; };
+        const long long first = 16 * i, left = mask.size() - first;
+        unsigned bits = 0;
+        if (left >= 16 && size_t(&mask[0]) % alignof(Flags) == 0) {
+            const Flags flags = *(const Flags *)&mask[first];
+            for (int part = 0; part < 2; ++part)
+                bits |= unsigned(flags.eights[part] * 0x0102040810204080 >> 56) << 8 * part;
         } else {
-            for (int bit = 0; bit < 32 && bit < left; ++bit)
-                word |= uint32_t(first[bit]) << bit;
-        }]],
+            for (int bit = 0; bit < 16 && bit < left; ++bit)
+                bits |= unsigned(mask[first + bit]) << bit;
+        }
+        halves[i] = bits]],
     name = "pack_mask",
 }
 
@@ -47,6 +49,23 @@ end
 local keep_elements = compaction("select_by_mask", ", T element", "element")
 local keep_positions = compaction("nonzero", "", "T(i + 1)")
 
+local THREADS, LEAST_FOR_WARPS = 256, 1 << 16
+local warp_module
+
+-- Twice as quick on a GPU as keep_elements, whose loads each wait for the store before them.
+local function keep_elements_by_warps(words, ends, array, kept)
+    warp_module = warp_module or gpu.SourceModule '#include "gpuops/simt/compact.cuh"'
+    local kernel = warp_module:get_function(("gpuops::compact<%s, %s>"):format(
+        gpu.dtype_to_ctype(array.dtype), gpu.dtype_to_ctype(ends.dtype)))
+    kernel(words, ends, array, kept, array.size,
+        { grid = (#words - 1) // THREADS + 1, block = THREADS })
+end
+
+local function suits_warps(array)
+    return array.size >= LEAST_FOR_WARPS and core.skeletons(array.device) == "simt"
+        and array.dtype.kind ~= "V" and array.dtype.itemsize <= 8 and core.is_contiguous(array)
+end
+
 local function position_dtype(mask)
     return mask.size < 1 << 31 and gpu.int32 or gpu.int64
 end
@@ -55,7 +74,10 @@ local function compact(kernel, mask, dtype, ...)
     if mask.size == 0 then
         return gpu.empty({ 0 }, { dtype = dtype, device = mask.device })
     end
-    local words <close> = pack(gpu.contiguous(mask), { size = (mask.size - 1) // WORD_BITS + 1 })
+    local words <close> =
+        gpu.empty({ (mask.size - 1) // WORD_BITS + 1 }, { dtype = gpu.uint32, device = mask.device })
+    local halves <close> = gpu.view(words, gpu.uint16)
+    pack(gpu.contiguous(mask), halves, { size = #halves })
     local counts <close> = count_bits(words)
     local ends <close> = gpu.cumsum(counts, { dtype = position_dtype(mask) })
     local kept = gpu.empty({ ends[-1] }, { dtype = dtype, device = mask.device })
@@ -70,7 +92,8 @@ end
 ---@param mask gpuops.Array
 ---@return gpuops.Array
 function masks.select(array, mask)
-    return compact(keep_elements, mask, array.dtype, array)
+    return compact(suits_warps(array) and keep_elements_by_warps or keep_elements, mask,
+        array.dtype, array)
 end
 
 ---The flat positions at which a mask holds: by default int32, where that can hold them all.

@@ -72,6 +72,26 @@ function shapes.equal(first, second)
     return shapes.text(first) == shapes.text(second)
 end
 
+---Raises an error unless the array has one axis.
+---@param array gpuops.Array
+---@param what string
+function shapes.check_vector(array, what)
+    if array.ndim ~= 1 then
+        core.raise("%s must have one axis, not shape %s", what, shapes.text(array.shape))
+    end
+end
+
+---Raises an error unless the array has the shape of `other`.
+---@param array gpuops.Array
+---@param other gpuops.Array
+---@param what string
+function shapes.check_same(array, other, what)
+    if not shapes.equal(array.shape, other.shape) then
+        core.raise("%s must have shape %s, not %s", what, shapes.text(other.shape),
+            shapes.text(array.shape))
+    end
+end
+
 ---The shape that both broadcast to, or nil.
 ---@param first integer[]
 ---@param second integer[]

@@ -2,4 +2,6 @@
 return {
     "spec/raw/threads_spec.lua",
     "spec/skeletons_spec.lua",
+    "spec/scan_spec.lua",
+    "spec/sort_spec.lua",
 }

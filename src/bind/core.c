@@ -145,6 +145,15 @@ static int core_offset(lua_State *L) {
     return 1;
 }
 
+/* The name of a device's family of skeletons, and how many processors it has. */
+static int core_skeletons(lua_State *L) {
+    bind_check_string(L, 1, "the device");
+    const Limits *limits = &bind_opt_device(L, 1, NULL)->limits;
+    lua_pushstring(L, limits->skeletons == SKELETONS_SIMT ? "simt" : "vector");
+    lua_pushinteger(L, limits->processors);
+    return 2;
+}
+
 void bind_open_core(lua_State *L, const BindTables *tables) {
     static const luaL_Reg functions[] = {
         {"export", core_export},
@@ -161,6 +170,7 @@ void bind_open_core(lua_State *L, const BindTables *tables) {
         {"is_contiguous", core_is_contiguous},
         {"offset", core_offset},
         {"is_readonly", core_is_readonly},
+        {"skeletons", core_skeletons},
         {NULL, NULL},
     };
     bind_set_functions(L, tables->core, functions);

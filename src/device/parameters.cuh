@@ -4,6 +4,7 @@
 
 #include "gpuops/geometry.h"
 #include "gpuops/prelude.cuh"
+#include "gpuops/random.cuh"
 
 namespace gpuops {
 
