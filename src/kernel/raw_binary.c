@@ -15,9 +15,11 @@ static Table shared_binaries = {.lock = PTHREAD_MUTEX_INITIALIZER,
                                 .value_bytes = sizeof(SharedBinary)};
 
 bool raw_variable_is_state(const Variable *variable) {
-    static const char *const own[] = {"gpuops_facts_", "gpuops_address_"};
+    /* NVRTC emits the prelude's constexpr values as variables, with their scopes in their names. */
+    static const char *const own[] = {"gpuops_facts_", "gpuops_address_", "6gpuops",
+                                      "14numeric_limits"};
     for (size_t k = 0; k < sizeof own / sizeof own[0]; k++)
-        if (strncmp(variable->symbol, own[k], strlen(own[k])) == 0)
+        if (strstr(variable->symbol, own[k]))
             return false;
     return variable->is_mutable;
 }
