@@ -24,7 +24,7 @@ template <int Rounds> GPUOPS_INLINE Block philox(Block in, uint32_t key_low, uin
 
 GPUOPS_INLINE Block block(uint64_t key, uint64_t counter, uint32_t attempt = 0) {
     return philox<10>({uint32_t(counter), uint32_t(counter >> 32), attempt, 0}, uint32_t(key),
-                          uint32_t(key >> 32));
+                      uint32_t(key >> 32));
 }
 
 // A float from [0, 1), made of as many of the highest bits as T has digits. No step rounds.

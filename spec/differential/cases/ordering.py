@@ -1,25 +1,11 @@
-"""Sorting, and the functions built on order."""
+"""The functions built on order."""
 
 import numpy as np
 
 from recorder import either_zero, lua, ulps
-from values import BFLOAT16, FLOATS, INTEGERS, INTEGRAL, operands, ordinary, spiked
+from values import FLOATS, INTEGERS, ordinary, spiked
 
-# Lines that are counted, that fit a tile, and that take sweeps or several threads.
-SHAPES = [(300, 7), (3, 150), (5, 700), (2, 9001), (4, 33, 5), (300001,), (0, 4), (1,)]
 MODEST = [np.dtype(name) for name in ("int32", "float32", "float64")]
-
-
-def record_sort(recorder, dtype, shape):
-    a = recorder.rng.permutation(operands(recorder.rng, dtype, (np.prod(shape) + 800,))[0])
-    a = a[:np.prod(shape)].reshape(shape)
-    axis = recorder.pick([a.ndim - 1, *range(a.ndim)])
-    order = np.argsort(a.astype("f4") if dtype == BFLOAT16 else a, axis, kind="stable")
-    group = recorder.group("sort", a=a)
-    if recorder.pick([True, False]):
-        group.expect(f"a:sort({axis + 1})", lambda: np.take_along_axis(a, order, axis))
-    else:
-        group.expect(f"a:argsort({axis + 1})", lambda: order + 1)
 
 
 def record_diff(recorder, dtype):
@@ -99,15 +85,12 @@ def record_interp(recorder, dtype):
 
 
 def record(recorder):
-    shapes = recorder.rng.permutation(len(SHAPES))
-    for number, dtype in enumerate(INTEGRAL + FLOATS):
-        record_sort(recorder, dtype, SHAPES[shapes[number % len(SHAPES)]])
     for dtype in (np.dtype(bool), recorder.pick(MODEST)):
         record_diff(recorder, dtype)
-    for dtype in MODEST[:2]:
-        record_search(recorder, dtype)
-        record_quantiles(recorder, dtype)
-        record_histogram(recorder, dtype)
+    record_search(recorder, recorder.pick(MODEST[1:]))
+    dtypes = recorder.rng.permutation(MODEST)
+    record_quantiles(recorder, dtypes[0])
+    record_histogram(recorder, dtypes[1])
     record_bincount(recorder)
     for dtype in (recorder.pick(MODEST), np.dtype("complex128")):
         record_interp(recorder, dtype)

@@ -25,7 +25,8 @@ constexpr int passes = sizeof(Element), tile_elements = threads * items, blocks_
 
 GPUOPS_INLINE unsigned digit_of(Word bits, int pass) {
     Word key = Key::of_bits(bits);
-    return __byte_perm(unsigned(sizeof key == 4 || pass < 4 ? key : key >> 4 * sizeof key), 0, 0x4440 + pass % 4);
+    return __byte_perm(unsigned(sizeof key == 4 || pass < 4 ? key : key >> 4 * sizeof key), 0,
+                       0x4440 + pass % 4);
 }
 
 // The warp's threads that have the same digit, as a mask. Votes are quicker than a match.
@@ -187,14 +188,13 @@ struct DigitState {
 
 // Of two buffers that take turns, the one that a pass writes; the last pass writes `final`.
 template <class T> GPUOPS_INLINE T *written_by(int pass, void *final, T *spare) {
-    return (passes - pass) % 2 == 1 ? (T *)final : spare;
+    return (passes - pass) % 2 == 1 ? (T *) final : spare;
 }
 
 // A block takes as many whole rows as it has threads for.
 template <class T>
 __global__ void __launch_bounds__(threads)
-    sort_by_counting(const T *source, T *sorted, long long *order, long long size,
-                     int length) {
+    sort_by_counting(const T *source, T *sorted, long long *order, long long size, int length) {
     __shared__ Word keys[threads];
     int in_block = threads / length * length, own = threadIdx.x % length;
     long long at = (long long)blockIdx.x * in_block + threadIdx.x;
@@ -292,9 +292,8 @@ GPUOPS_INLINE void scatter(const Tile &tile, const Count *bases, int count, int 
 // blocks start, so none waits for one that is not running.
 template <class T>
 __global__ void __launch_bounds__(threads, blocks_together)
-    sort_sweep(const T *source, T *sorted, long long *order, T *spare,
-               Count *spare_positions, Count *ledger_memory, long long length, unsigned rows,
-               int pass) {
+    sort_sweep(const T *source, T *sorted, long long *order, T *spare, Count *spare_positions,
+               Count *ledger_memory, long long length, unsigned rows, int pass) {
     __shared__ Tile tile;
     __shared__ Count bases[threads], warp_sums[warps];
     __shared__ unsigned ticket;
@@ -315,8 +314,9 @@ __global__ void __launch_bounds__(threads, blocks_together)
     if (number > 0)
         state.publish(state.own_count, own);
     unsigned digit_start = hand.arrange(pass, own);
-    Count before = number > 0 ? state.look_back(number)
-                              : sum_before(ledger.histograms[pass * threads + threadIdx.x], warp_sums);
+    Count before = number > 0
+                       ? state.look_back(number)
+                       : sum_before(ledger.histograms[pass * threads + threadIdx.x], warp_sums);
     state.publish(state.running_count, before + own);
     bases[threadIdx.x] = before - digit_start;
     __syncthreads();

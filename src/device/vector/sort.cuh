@@ -1,5 +1,6 @@
-// Stable radix sorts of the rows of a contiguous matrix on a CPU. A block is one host thread's task.
-// Digits are taken from a key's distance to the least key, so that none is spent on common bits.
+// Stable radix sorts of the rows of a contiguous matrix on a CPU. A block is one host thread's
+// task. Digits are taken from a key's distance to the least key, so that none is spent on common
+// bits.
 //
 // The text that includes this first defines, in namespace gpuops::sort:
 //   Element         the dtype
@@ -159,9 +160,8 @@ struct Share {
 };
 
 template <class T>
-__global__ void sort_rows(const T *source, T *sorted, long long *order,
-                                     T *spare, long long *spare_order, long long length,
-                                     long long rows) {
+__global__ void sort_rows(const T *source, T *sorted, long long *order, T *spare,
+                          long long *spare_order, long long length, long long rows) {
     Share share(rows);
     for (long long row = share.first; row < share.end; ++row) {
         Run run = Run{(Bits *)sorted, order} + row * length;
@@ -176,8 +176,7 @@ __global__ void sort_rows(const T *source, T *sorted, long long *order,
 // block, and `counts`, like its running sum `ends`, has the shape {buckets, blocks}.
 
 template <class T>
-__global__ void sort_find_extremes(const T *source, uint64_t *extremes,
-                                              long long length) {
+__global__ void sort_find_extremes(const T *source, uint64_t *extremes, long long length) {
     Share share(length);
     Extremes own = extremes_of((const Bits *)source + share.first, share.end - share.first);
     extremes[2 * blockIdx.x] = own.least;
@@ -192,8 +191,8 @@ static Digit splitting_digit(const uint64_t *extremes) {
 }
 
 template <class T>
-__global__ void sort_count_buckets(const T *source, const uint64_t *extremes,
-                                              long long *counts, long long length) {
+__global__ void sort_count_buckets(const T *source, const uint64_t *extremes, long long *counts,
+                                   long long length) {
     Share share(length);
     long long own[buckets] = {};
     splitting_digit(extremes).for_each((const Bits *)source + share.first, share.end - share.first,
@@ -208,9 +207,8 @@ static long long start_of(const long long *ends, long long bucket, long long blo
 }
 
 template <class T>
-__global__ void sort_split(const T *source, T *sorted, long long *order,
-                                      const uint64_t *extremes, const long long *ends,
-                                      long long length) {
+__global__ void sort_split(const T *source, T *sorted, long long *order, const uint64_t *extremes,
+                           const long long *ends, long long length) {
     Share share(length);
     long long next[buckets];
     for (int bucket = 0; bucket < buckets; ++bucket)
@@ -225,9 +223,8 @@ __global__ void sort_split(const T *source, T *sorted, long long *order,
 
 // A block takes the buckets that start in its share. They all use the spare room of the first.
 template <class T>
-__global__ void sort_buckets(T *sorted, long long *order, T *spare,
-                                        long long *spare_order, const long long *ends,
-                                        long long length) {
+__global__ void sort_buckets(T *sorted, long long *order, T *spare, long long *spare_order,
+                             const long long *ends, long long length) {
     Share share(length);
     long long room = -1;
     for (int bucket = 0; bucket < buckets; ++bucket) {
