@@ -80,12 +80,17 @@ describe("the map skeleton", function()
     end
 
     it("takes rows that are broadcast, shifted, stepped and reversed", function()
-        for _, shape in ipairs { { 9, 256 }, { 7, 250 }, { 301, 5 } } do
+        for _, shape in ipairs { { 9, 256 }, { 7, 250 }, { 301, 5 }, { 5, 2102 } } do
             local matrix = make(shape, "float32")
             check(matrix, make({ shape[2] }, "float32"))
             check(matrix[{ { 2, -1 }, { 2, -1 } }], matrix[{ { 1, -2 }, { 1, -2 } }])
             check(matrix[{ {}, { 1, -1, 2 } }], matrix:flip()[{ {}, { 1, -1, 2 } }])
         end
+    end)
+
+    it("takes an operand whose fast axis is too short to tile", function()
+        check(make({ 2, 3, 700 }, "float32"), make({ 2, 700, 3 }, "float32"):swapaxes(2, 3))
+        check(make({ 4, 1000 }, "float32"), make({ 1000, 4 }, "float32").T)
     end)
 
     it("writes no element outside a view", function()
@@ -131,7 +136,7 @@ local shapes_and_axes = {
     { { 1 }, 1 }, { { 1000 }, 1 }, { { 150001 }, 1 },
     { { 300, 4 }, 2 }, { { 50, 37 }, 2 }, { { 3, 20000 }, 2 }, { { 40, 1024 }, 2 },
     { { 4, 300 }, 1 }, { { 20000, 4 }, 1 }, { { 9001, 3 }, 1 }, { { 1100, 132 }, 1 },
-    { { 5, 70, 6 }, 2 },
+    { { 5, 70, 6 }, 2 }, { { 1301, 3 }, 2 }, { { 3, 5, 433 }, 2 },
 }
 
 describe("the reduce skeleton", function()

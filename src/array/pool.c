@@ -1,5 +1,6 @@
-/* Small blocks are carved, a power of two each, from slabs. Large ones are allocations of their
- * own, so a small array never pins a large one's memory. */
+/* Small blocks are carved from slabs of one size class, which grow with the class's use, since
+ * asking a device for memory is slow. Large ones are allocations of their own, so a small array
+ * never pins a large one's memory. */
 #include "array/pool.h"
 
 #include "array/recording.h"
@@ -9,9 +10,12 @@
 #include <string.h>
 
 enum {
-    SLAB_BYTES = 2 << 20,
-    SMALL_CLASSES = 13, /* DEVICE_ALIGNMENT to half a slab */
-    LARGEST_SMALL = DEVICE_ALIGNMENT << (SMALL_CLASSES - 1),
+    PAGE_BYTES = 2 << 20,
+    /* Classes double from DEVICE_ALIGNMENT to half a page, then go by whole pages. */
+    DOUBLING_CLASSES = 13,
+    SMALL_CLASSES = DOUBLING_CLASSES + 8,
+    LARGEST_SMALL = (SMALL_CLASSES - DOUBLING_CLASSES) * PAGE_BYTES,
+    LARGEST_SLAB_BYTES = 64 << 20,
     MOST_BLOCKS_IN_SLAB = 512,
     /* Idle large blocks are kept up to the peak of use, or this if it is more. */
     IDLE_ALLOWANCE = 64 << 20,
@@ -29,6 +33,7 @@ typedef struct {
     Block *idle_small[SMALL_CLASSES];
     Block *idle_large; /* most recently released first */
     Slab *slabs;
+    size_t carved[SMALL_CLASSES]; /* blocks in all of a class's slabs */
     size_t in_use, peak, idle_small_bytes, idle_large_bytes, limit;
 } Pool;
 
@@ -93,6 +98,7 @@ static void trim_slabs(Pool *pool, Device *device) {
         }
         *link = slab->next;
         pool->idle_small_bytes -= slab->bytes;
+        pool->carved[slab->size_class] -= slab->bytes / slab->blocks[0].capacity;
         device->backend->release(device, slab->blocks[0].address, slab->bytes);
         free(slab);
     }
@@ -104,6 +110,8 @@ static Status reserve(Pool *pool, Device *device, size_t bytes, void **address) 
     size_t room = needed < size ? size - needed : 0;
     size_t allowance = pool->peak > IDLE_ALLOWANCE ? pool->peak : IDLE_ALLOWANCE;
     trim_large(pool, room < allowance ? room : allowance);
+    if (pool->idle_small_bytes > room || pool->idle_small_bytes > allowance)
+        trim_slabs(pool, device);
     TRY(device->backend->allocate(device, bytes, address));
     if (*address)
         return STATUS_OK;
@@ -112,11 +120,25 @@ static Status reserve(Pool *pool, Device *device, size_t bytes, void **address) 
     return device->backend->allocate(device, bytes, address);
 }
 
+static size_t class_capacity(int size_class) {
+    return size_class < DOUBLING_CLASSES ? (size_t)DEVICE_ALIGNMENT << size_class
+                                         : (size_t)(size_class - DOUBLING_CLASSES + 1) * PAGE_BYTES;
+}
+
+/* As many as the class has already, but a page's worth at least, and little of the memory left. */
+static size_t blocks_in_next_slab(const Pool *pool, const Device *device, int size_class) {
+    size_t capacity = class_capacity(size_class), bytes = pool->carved[size_class] * capacity;
+    size_t size = pool_size(pool, device),
+           spare = pool->in_use < size ? (size - pool->in_use) / 64 : 0;
+    bytes = bytes < LARGEST_SLAB_BYTES ? bytes : LARGEST_SLAB_BYTES;
+    bytes = bytes < spare ? bytes : spare;
+    size_t count = (bytes > PAGE_BYTES ? bytes : PAGE_BYTES) / capacity;
+    return count < 1 ? 1 : count < MOST_BLOCKS_IN_SLAB ? count : MOST_BLOCKS_IN_SLAB;
+}
+
 static Status add_slab(Pool *pool, Device *device, int size_class) {
-    size_t capacity = (size_t)DEVICE_ALIGNMENT << size_class;
-    size_t count = SLAB_BYTES / capacity;
-    if (count > MOST_BLOCKS_IN_SLAB)
-        count = MOST_BLOCKS_IN_SLAB;
+    size_t capacity = class_capacity(size_class);
+    size_t count = blocks_in_next_slab(pool, device, size_class);
     Slab *slab = malloc(sizeof *slab + count * sizeof(Block));
     if (!slab)
         return FAIL_HOST_MEMORY();
@@ -129,6 +151,7 @@ static Status add_slab(Pool *pool, Device *device, int size_class) {
     *slab = (Slab){.next = pool->slabs, .bytes = count * capacity, .size_class = size_class};
     pool->slabs = slab;
     pool->idle_small_bytes += slab->bytes;
+    pool->carved[size_class] += count;
     while (count-- > 0) {
         slab->blocks[count] = (Block){.address = (char *)address + count * capacity,
                                       .device = device,
@@ -142,7 +165,7 @@ static Status add_slab(Pool *pool, Device *device, int size_class) {
 
 static Status take_small(Pool *pool, Device *device, size_t bytes, Block **block) {
     int size_class = 0;
-    while ((size_t)DEVICE_ALIGNMENT << size_class < bytes)
+    while (class_capacity(size_class) < bytes)
         size_class++;
     if (!pool->idle_small[size_class])
         TRY(add_slab(pool, device, size_class));
@@ -200,7 +223,7 @@ static Status take(Pool *pool, Device *device, size_t bytes, Block **block) {
         return take_large(pool, device, bytes > 0 ? bytes : 1, block);
     if (bytes <= LARGEST_SMALL)
         return take_small(pool, device, bytes, block);
-    return take_large(pool, device, (bytes + SLAB_BYTES - 1) / SLAB_BYTES * SLAB_BYTES, block);
+    return take_large(pool, device, (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES, block);
 }
 
 Status pool_allocate(Device *device, size_t bytes, Block **block) {
@@ -275,6 +298,8 @@ void pool_set_limit(Device *device, size_t bytes) {
     pool->limit = bytes;
     size_t size = pool_size(pool, device);
     trim_large(pool, pool->in_use < size ? size - pool->in_use : 0);
+    if (pool->in_use + pool->idle_small_bytes > size)
+        trim_slabs(pool, device);
     pthread_mutex_unlock(&pool->lock);
 }
 

@@ -9,7 +9,8 @@
 #include <string.h>
 
 Status context_open(Context *context) {
-    *context = (Context){.fusion = FUSION_BUDGETED, .collection_seconds = 1e-4};
+    *context = (Context){
+        .fusion = FUSION_BUDGETED, .collection_seconds = 1e-4, .young_collection_seconds = 1e-5};
     const char *mode = getenv("GPUOPS_FUSE");
     if (!mode || !mode[0] || strcmp(mode, "1") == 0)
         return STATUS_OK;
@@ -58,6 +59,7 @@ Status context_tenancy(Context *context, Device *device, Tenancy **tenancy) {
         own->stream = own->home;
         own->device = device;
         own->threshold = memory_headroom(context, own);
+        own->young_threshold = SIZE_MAX;
     }
     *tenancy = own;
     return context->capture && !own->stream->recording ? capture_include(context, own) : STATUS_OK;

@@ -20,6 +20,7 @@ typedef struct {
     size_t stored_bytes;    /* of values in memory */
     size_t handle_bytes;    /* of buffers that arrays refer to, stored or not */
     size_t threshold;       /* collect before stored_bytes passes this */
+    size_t young_threshold; /* and run a young collection once it has passed this */
 } Tenancy;
 
 typedef struct Context {
@@ -37,8 +38,10 @@ typedef struct Context {
     struct Capture *captures, *capture; /* all of them, and the one being recorded or NULL */
 
     Collection collected; /* the most done since the current call last made progress */
-    bool crowded;         /* pending values may be holding too much memory */
-    double collection_seconds;
+    Collection wanted;
+    bool crowded; /* pending values may be holding too much memory */
+    double collection_seconds, young_collection_seconds;
+    int young_collections; /* since the last full one */
 } Context;
 
 /* Starts no driver. Fails on a bad GPUOPS_FUSE, and may be closed even so. */

@@ -7,6 +7,17 @@
 /* Above this, a full collection is worth avoiding by trying a young one first. */
 static const double SLOW_COLLECTION_SECONDS = 1e-3;
 
+/* With the retry that follows it, none costs less. */
+static const double QUICKEST_COLLECTION_SECONDS = 1e-5;
+
+/* Young collections put off the collector's own major ones, so now and then one is made full. */
+static const double YOUNG_SECONDS_PER_FULL_SECOND = 16;
+
+/* What the device moves in the time of four collections. */
+static size_t worth_collecting(const Tenancy *tenancy, double seconds) {
+    return (size_t)(4 * seconds * tenancy->device->limits.bytes_per_second);
+}
+
 static size_t half_of_free(PoolUsage usage) {
     return usage.in_use < usage.size ? (usage.size - usage.in_use) / 2 : 0;
 }
@@ -20,8 +31,7 @@ bool memory_is_ample(Device *device, size_t bytes) {
  * storing the pending values that hold on to the rest. */
 size_t memory_headroom(const Context *context, const Tenancy *tenancy) {
     PoolUsage usage = pool_usage(tenancy->device);
-    size_t room =
-        (size_t)(4 * context->collection_seconds * tenancy->device->limits.bytes_per_second);
+    size_t room = worth_collecting(tenancy, context->collection_seconds);
     if (room > usage.size / 4)
         room = usage.size / 4;
     if (room < tenancy->handle_bytes)
@@ -51,19 +61,46 @@ static Status fail_out_of_memory(Device *device, size_t bytes) {
                 bytes_text(usage.size).text);
 }
 
+/* The next thing to try when memory must be found. */
+static Collection next_collection(const Context *context) {
+    if (context->collected == COLLECT_FULL)
+        return COLLECT_NONE;
+    bool slow = context->collection_seconds > SLOW_COLLECTION_SECONDS;
+    return slow && context->collected == COLLECT_NONE ? COLLECT_YOUNG : COLLECT_FULL;
+}
+
+static void lower_to(size_t *threshold, size_t most) {
+    *threshold = *threshold < most ? *threshold : most;
+}
+
+static Collection collection_due(const Context *context, Tenancy *tenancy, size_t bytes) {
+    /* Arrays may have been freed, or the limit changed, since the thresholds were set. */
+    size_t stored = tenancy->stored_bytes;
+    lower_to(&tenancy->threshold, stored + half_of_free(pool_usage(tenancy->device)));
+    lower_to(&tenancy->young_threshold,
+             stored + worth_collecting(tenancy, context->young_collection_seconds));
+    if (stored + bytes > tenancy->threshold)
+        return next_collection(context);
+    /* Dead temporaries that are found early are reused while the pool is still small. */
+    if (stored <= tenancy->young_threshold || context->collected != COLLECT_NONE)
+        return COLLECT_NONE;
+    double young_seconds = context->young_collections * context->young_collection_seconds;
+    return young_seconds > YOUNG_SECONDS_PER_FULL_SECOND * context->collection_seconds
+               ? COLLECT_FULL
+               : COLLECT_YOUNG;
+}
+
 Status memory_allocate(Context *context, Tenancy *tenancy, size_t bytes, Block **block) {
-    /* The limit, or other states' use, may have changed since the threshold was set. */
-    size_t ceiling = tenancy->stored_bytes + half_of_free(pool_usage(tenancy->device));
-    if (tenancy->threshold > ceiling)
-        tenancy->threshold = ceiling;
-    bool may_collect = context->collected != COLLECT_FULL;
-    if (may_collect && tenancy->stored_bytes + bytes > tenancy->threshold)
-        return STATUS_COLLECT;
+    Collection due = collection_due(context, tenancy, bytes);
+    if (due != COLLECT_NONE)
+        return memory_ask_for(context, due);
     Recording *recording = tenancy->stream->recording;
     if (!recording || !(*block = recording_take_spare(recording, bytes)))
         TRY(pool_allocate(tenancy->device, bytes, block));
     if (!*block)
-        return may_collect ? STATUS_COLLECT : fail_out_of_memory(tenancy->device, bytes);
+        return context->collected == COLLECT_FULL
+                   ? fail_out_of_memory(tenancy->device, bytes)
+                   : memory_ask_for(context, next_collection(context));
     (*block)->transient = recording != NULL;
     tenancy->stored_bytes += bytes;
     return STATUS_OK;
@@ -79,20 +116,28 @@ void memory_release(Tenancy *tenancy, Block *block) {
 }
 
 Collection context_wanted_collection(const Context *context) {
-    bool slow = context->collection_seconds > SLOW_COLLECTION_SECONDS;
-    return slow && context->collected == COLLECT_NONE ? COLLECT_YOUNG : COLLECT_FULL;
+    return context->wanted;
+}
+
+/* One slow collection may be an accident, such as the process being descheduled. */
+static void update_estimate(double *estimate, double seconds) {
+    *estimate = seconds < 8 * *estimate ? seconds : 8 * *estimate;
 }
 
 void context_collected(Context *context, Collection collection, double seconds) {
+    bool full = collection == COLLECT_FULL;
     context->collected = collection;
-    if (collection != COLLECT_FULL)
-        return;
-    /* One slow collection may be an accident, such as the process being descheduled. */
-    double most = 8 * context->collection_seconds;
-    context->collection_seconds = seconds < most ? seconds : most;
+    context->young_collections = full ? 0 : context->young_collections + 1;
+    if (full)
+        update_estimate(&context->collection_seconds, seconds);
+    else
+        update_estimate(&context->young_collection_seconds, seconds > QUICKEST_COLLECTION_SECONDS
+                                                                ? seconds
+                                                                : QUICKEST_COLLECTION_SECONDS);
     for (Tenancy *tenancy = context->tenancies; tenancy < context->tenancies + MAX_DEVICES;
          tenancy++) {
-        if (!tenancy->device)
+        tenancy->young_threshold = SIZE_MAX;
+        if (!tenancy->device || !full)
             continue;
         size_t headroom = memory_headroom(context, tenancy);
         tenancy->threshold = tenancy->stored_bytes + headroom;

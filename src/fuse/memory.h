@@ -9,6 +9,12 @@
 Status memory_allocate(Context *context, Tenancy *tenancy, size_t bytes, Block **block);
 void memory_release(Tenancy *tenancy, Block *block);
 
+/* The one source of STATUS_COLLECT. */
+static inline Status memory_ask_for(Context *context, Collection collection) {
+    context->wanted = collection;
+    return STATUS_COLLECT;
+}
+
 /* Whether that much could be allocated with room to spare. */
 bool memory_is_ample(Device *device, size_t bytes);
 

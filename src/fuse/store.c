@@ -208,7 +208,7 @@ static Status cut(Context *context, const Link *links, int count, const Scale *s
             values[value_count++] = link->value;
     if (value_count > 0 && is_worth_collecting(context, values[0], scale->weight.nodes)) {
         if (context->collected != COLLECT_FULL)
-            return STATUS_COLLECT;
+            return memory_ask_for(context, COLLECT_FULL);
         value_count += find_loop_variables(context, scale->stamp, values + value_count);
     }
     return store_values(context, values, value_count);

@@ -13,8 +13,8 @@ enum {
 static size_t pack_geometry(const Program *program, const Plan *plan, int64_t *words) {
     int64_t *next = words;
     for (int axis = 0; axis < plan->form.axes; axis++) {
-        /* No index is divided by the extent of the last axis. */
-        GpuopsAxis divisor = axis + 1 < plan->form.axes
+        /* Only woven lines divide by the extent of the last axis. */
+        GpuopsAxis divisor = axis + 1 < plan->form.axes || plan->form.weaves_lines
                                  ? plan_divisor(plan, plan->extents[axis])
                                  : (GpuopsAxis){.extent = plan->extents[axis]};
         memcpy(next, &divisor, sizeof divisor);
@@ -97,7 +97,8 @@ Status launch_program(Stream *stream, FunctionHandle function, Program *program,
                                             [SKELETON_TILED] = sizeof plan->schedule.tiled,
                                             [SKELETON_REDUCE] = sizeof plan->schedule.reduce,
                                             [SKELETON_SCAN] = sizeof plan->schedule.scan,
-                                            [SKELETON_ROWS] = sizeof plan->schedule.reduce};
+                                            [SKELETON_ROWS] = sizeof plan->schedule.reduce,
+                                            [SKELETON_SHORT_REDUCE] = sizeof plan->schedule.reduce};
     if (plan->blocks > INT32_MAX)
         return FAIL("%s elements are more than one kernel can take",
                     shape_text(&program->shape).text);

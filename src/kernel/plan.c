@@ -16,7 +16,7 @@ void plan_program(const Program *program, const Limits *limits, Plan *plan) {
 }
 
 bool plan_is_sound(const Program *program, const Plan *plan) {
-    if (plan->form.skeleton != SKELETON_ROWS)
+    if (program->row_reductions == 0)
         return true;
     /* An operand whose fast axis is another is better read by tiles. */
     for (int k = 0; k < program->operand_count; k++)

@@ -13,7 +13,8 @@ typedef enum {
     SKELETON_TILED,
     SKELETON_REDUCE,
     SKELETON_SCAN,
-    SKELETON_ROWS
+    SKELETON_ROWS,
+    SKELETON_SHORT_REDUCE
 } Skeleton;
 
 /* As gpuops::Access in device/cursor.cuh. */
@@ -32,6 +33,8 @@ typedef struct {
     uint8_t skeleton, wide_index, axes;
     uint8_t leading_axes; /* a map's line, or a reduction's reduced axes */
     uint8_t lanes, step, tile, batch, lanes_reduced, chained;
+    uint8_t weaves_lines;    /* neighbouring warps take the same stretch of axis 1's lines */
+    uint8_t aligned_operand; /* 1 + the operand whose rows the chunks line up with, or 0 */
     uint8_t access[MAX_OPERANDS];
 } PlanForm;
 

@@ -21,12 +21,11 @@ static bool is_read_across(const Program *program, const Plan *plan, int operand
 }
 
 /* The fast axis of the first operand that has another one than axis 0; or 0. */
-static int find_crossing_axis(const Program *program, const Plan *plan) {
+static int find_crossing_axis(const Program *program, const Plan *plan, int64_t shortest) {
     for (int k = 0; k < program->operand_count; k++) {
         int fastest = 0;
         for (int axis = 1; axis < plan->form.axes; axis++)
-            if (plan->extents[axis] >= SHORTEST_TILED_EXTENT &&
-                is_read_across(program, plan, k, axis) &&
+            if (plan->extents[axis] >= shortest && is_read_across(program, plan, k, axis) &&
                 stride_rank(plan->strides[axis][k]) < stride_rank(plan->strides[fastest][k]))
                 fastest = axis;
         if (fastest > 0)
@@ -82,7 +81,7 @@ static void choose_line(const Program *program, const Limits *limits, Plan *plan
         int64_t padded = divide_up(row, span) * span;
         bool few_idle =
             limits->skeletons == SKELETONS_SIMT ? 4 * row >= 3 * padded : 4 * row >= padded;
-        if (padded != row && few_idle)
+        if ((padded != row && few_idle) || form->weaves_lines)
             form->leading_axes = 1;
     }
     choose_accesses(program, limits, 0, form->leading_axes, plan);
@@ -107,6 +106,12 @@ static void choose_simt_lanes(const Program *program, const Limits *limits, Plan
     plan->form.lanes = widest == 0 || widest > 2 ? 4 : 8;
     plan->form.step = WARP_THREADS;
     choose_line(program, limits, plan);
+    /* A store that straddles cache lines costs more than a load that does. */
+    bool long_rows =
+        plan->form.leading_axes < plan->form.axes && plan->extents[0] >= 8 * (int64_t)BLOCK_THREADS;
+    for (int k = 0; k < program->operand_count && long_rows; k++)
+        if (operand_is_written(&program->operands[k]) && plan->form.access[k] == ACCESS_UNIT)
+            plan->form.aligned_operand = (uint8_t)(k + 1);
 }
 
 static void plan_lines(const Program *program, const Limits *limits, int64_t size, Plan *plan) {
@@ -123,7 +128,9 @@ static void plan_lines(const Program *program, const Limits *limits, int64_t siz
     }
     bool one_line = form->leading_axes == form->axes;
     schedule->line_length = one_line ? size : plan->extents[0];
-    int64_t chunks_per_line = divide_up(schedule->line_length, (int64_t)form->lanes * form->step);
+    int64_t chunks_per_line =
+        divide_up(schedule->line_length + (form->aligned_operand ? form->step - 1 : 0),
+                  (int64_t)form->lanes * form->step);
     schedule->chunks_per_line = plan_divisor(plan, one_line ? 1 : chunks_per_line);
     schedule->chunks = one_line ? chunks_per_line : size / plan->extents[0] * chunks_per_line;
     plan->blocks = schedule->blocks = divide_up(schedule->chunks, schedule->chunks_per_block);
@@ -139,7 +146,15 @@ void plan_map(const Program *program, const Limits *limits, Plan *plan) {
     int64_t size = shape_size(&program->shape);
     bool may_tile = plan->form.axes > 1 && plan->extents[0] >= SHORTEST_TILED_EXTENT &&
                     !program_runs_alone(program) && widest_element(program) <= WIDEST_TILED_ELEMENT;
-    int crossing = may_tile ? find_crossing_axis(program, plan) : 0;
+    int crossing = may_tile ? find_crossing_axis(program, plan, SHORTEST_TILED_EXTENT) : 0;
+    if (may_tile && crossing == 0 && limits->skeletons == SKELETONS_SIMT &&
+        plan->extents[0] >= BLOCK_THREADS) {
+        /* Too short to tile, but its cache lines should still be read only once. */
+        int short_axis = find_crossing_axis(program, plan, 1);
+        plan->form.weaves_lines = short_axis > 0;
+        if (short_axis > 0)
+            swap_axes(program, plan, 1, short_axis);
+    }
     if (crossing > 0) {
         swap_axes(program, plan, 1, crossing);
         plan_tiles(program, limits, size, plan);

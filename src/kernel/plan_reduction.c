@@ -10,6 +10,7 @@ enum {
     LONGEST_SHARE = 1024,
     /* With fewer steps than this, a thread has too few loads in flight. */
     SHORTEST_SHARE = 4,
+    LONGEST_SHORT_REDUCTION = 8,
     MOST_ACCUMULATOR_BYTES_PER_THREAD = 64,
 
     /* Longer programs have enough to do between loads, and compile faster, without batches. */
@@ -47,6 +48,16 @@ static int64_t choose_simt_team(const Plan *plan, const AxisGroup *kept, int64_t
     return least(team, form->threads);
 }
 
+static void schedule_short(const AxisGroup *kept, Plan *plan) {
+    PlanForm *form = &plan->form;
+    form->skeleton = SKELETON_SHORT_REDUCE;
+    form->lanes_reduced = false;
+    form->lanes = 4;
+    form->step = WARP_THREADS;
+    plan->schedule.reduce.tiles = divide_up(kept->size, (int64_t)form->threads * form->lanes);
+    plan->schedule.reduce.tiles_per_block = 1;
+}
+
 /* Returns the number of splits wanted. */
 static int64_t schedule_simt(const Program *program, const Limits *limits, const AxisGroup *reduced,
                              const AxisGroup *kept, Plan *plan) {
@@ -55,6 +66,12 @@ static int64_t schedule_simt(const Program *program, const Limits *limits, const
     bool along = kept->size <= 1 || reduced->rank < kept->rank;
     form->lanes_reduced = along;
     form->lanes = (uint8_t)choose_simt_lanes(program, reduced, kept, along);
+    /* Without wide loads, so little work for each output would be mostly overhead. */
+    if (reduced->size <= LONGEST_SHORT_REDUCTION && form->lanes == 1 &&
+        kept->size >= BLOCK_THREADS && program->reducer->accumulator_bytes <= WIDE_ACCESS_BYTES) {
+        schedule_short(kept, plan);
+        return 1;
+    }
     if (program->reducer->accumulator_bytes > LARGEST_ACCUMULATOR_IN_SHARED_MEMORY)
         form->threads = WARP_THREADS;
     int64_t steps = along ? divide_up(reduced->size, form->lanes) : reduced->size;

@@ -13,6 +13,7 @@ static const struct {
     [SKELETON_REDUCE] = {"reduce", "GpuopsReduceSchedule"},
     [SKELETON_SCAN] = {"scan", "GpuopsScanSchedule"},
     [SKELETON_ROWS] = {"rows", "GpuopsReduceSchedule"},
+    [SKELETON_SHORT_REDUCE] = {"short_reduce", "GpuopsReduceSchedule"},
 };
 
 KernelName source_kernel_name(const Program *program) {
@@ -89,7 +90,14 @@ static void print_plan(const Program *program, const PlanForm *form, Text *out) 
                 form->wide_index ? "long long" : "int", form->step, program->operand_count,
                 form->axes, scattered ? "true" : "false");
     if (form->skeleton == SKELETON_MAP)
-        text_printf(out, "    static constexpr int lane_axes = %d;\n", form->leading_axes);
+        text_printf(
+            out,
+            "    static constexpr int lane_axes = %d, aligned_operand = %d, aligned_bytes = %zu;\n"
+            "    static constexpr bool weaves_lines = %s;\n",
+            form->leading_axes, form->aligned_operand - 1,
+            form->aligned_operand ? program->operands[form->aligned_operand - 1].dtype->itemsize
+                                  : 0,
+            form->weaves_lines ? "true" : "false");
     else if (form->skeleton == SKELETON_TILED)
         print_tile_constants(program, form, out);
     else
