@@ -20,9 +20,11 @@ static const Operator *own_operator(lua_State *L) {
 
 static void read_operands(lua_State *L, Call *call) {
     Device *device = NULL;
+    call->has_array = call->has_typed_scalar = false;
     const Dtype *record = NULL; /* what a table of fields stands for */
     for (int k = 0; k < call->subject->arity; k++) {
-        call->arrays[k] = bind_test_array(L, k + 1);
+        call->numbers[k] = (Number){0};
+        call->arrays[k] = bind_test_object(L, k + 1, CLASS_ARRAY);
         if (call->arrays[k] && !device)
             device = call->arrays[k]->device;
         if (call->arrays[k] && call->arrays[k]->dtype->kind == KIND_RECORD)
@@ -122,7 +124,8 @@ static Options read_options(lua_State *L, int arity) {
 }
 
 static int call_function(lua_State *L) {
-    Call call = {.subject = own_operator(L)};
+    Call call;
+    call.subject = own_operator(L);
     Options options = read_options(L, call.subject->arity);
     read_operands(L, &call);
     if (call.subject->flags & OPERATOR_COMPARES)
@@ -144,7 +147,8 @@ static const char *simpler_power(Number exponent, const Dtype *working) {
 }
 
 static int call_power(lua_State *L) {
-    Call call = {.subject = own_operator(L)};
+    Call call;
+    call.subject = own_operator(L);
     Options options = read_options(L, 2);
     read_operands(L, &call);
     Op *op = resolve(L, &call, options.dtype);
@@ -167,7 +171,8 @@ static int call_power(lua_State *L) {
 
 /* 1 / x has the bits of the reciprocal, which a GPU finds sooner. */
 static int call_divide(lua_State *L) {
-    Call call = {.subject = own_operator(L)};
+    Call call;
+    call.subject = own_operator(L);
     Options options = read_options(L, 2);
     read_operands(L, &call);
     Op *op = resolve(L, &call, options.dtype);
@@ -175,10 +180,9 @@ static int call_divide(lua_State *L) {
     Number top = call.numbers[0];
     if (working->kind == KIND_FLOAT && call.arrays[1] && !call.arrays[0] &&
         (top.kind == KIND_FLOAT ? top.re == 1 : top.integer == 1)) {
-        call = (Call){.subject = operator_named("reciprocal"),
-                      .types = {call.types[1]},
-                      .arrays = {call.arrays[1]},
-                      .has_array = true};
+        call.subject = operator_named("reciprocal");
+        call.types[0] = call.types[1];
+        call.arrays[0] = call.arrays[1];
         op = resolve(L, &call, working);
     }
     return run(L, &call, op, options.out_index);
@@ -199,7 +203,8 @@ static int call_clip(lua_State *L) {
                     number_check_fit(bound, array->dtype) != STATUS_OK;
         bounded[side] = !idle && !lua_isnil(L, 2 + side);
     }
-    Call call = {.subject = own_operator(L)};
+    Call call;
+    call.subject = own_operator(L);
     if (!bounded[0] || !bounded[1]) {
         call.subject = operator_named(bounded[0] ? "maximum" : "minimum");
         lua_copy(L, bounded[0] ? 2 : bounded[1] ? 3 : 1, 2);

@@ -150,7 +150,9 @@ static void copy_links(Node *node, const Link *links, char *room) {
 }
 
 static bool create_outputs(Context *context, Node *node, Tenancy *tenancy, Value **outputs) {
-    size_t size = (size_t)(shape_size(&node->shape) / (node->reducer ? node->row_length : 1));
+    size_t size = (size_t)shape_size(&node->shape);
+    if (node->reducer)
+        size /= (size_t)node->row_length;
     for (int k = 0; k < node->op->is.output_count; k++) {
         outputs[k] = node->outputs[k] = recycler_take(&context->records, sizeof(Value));
         if (!outputs[k]) {

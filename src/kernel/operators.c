@@ -244,8 +244,25 @@ static bool mixes_signs_at_64_bits(const OperandType *operands, int wide) {
            operands[1 - wide].kind == KIND_SIGNED;
 }
 
+/* The common case, where there is nothing to promote: one float dtype, and real Lua numbers. */
+static const Dtype *plain_dtype(const Operator *subject, const OperandType *operands) {
+    const Dtype *dtype = NULL;
+    for (int k = 0; k < subject->arity; k++) {
+        if (operands[k].kind == KIND_COMPLEX ||
+            (dtype && operands[k].dtype && operands[k].dtype != dtype))
+            return NULL;
+        dtype = operands[k].dtype ? operands[k].dtype : dtype;
+    }
+    bool is_special = subject->flags & (OPERATOR_SELECTS | OPERATOR_TAKES_EXPONENT);
+    return dtype && dtype->kind == KIND_FLOAT && !is_special && works_in(subject, dtype) ? dtype
+                                                                                         : NULL;
+}
+
 Status operator_resolve(const Operator *subject, const OperandType *operands,
                         const Dtype *requested, Op **op) {
+    const Dtype *plain = requested ? NULL : plain_dtype(subject, operands);
+    if (plain)
+        return find_op(subject, plain, NULL, op);
     if (subject->flags & OPERATOR_COMPARES) {
         if (mixes_signs_at_64_bits(operands, 0))
             return find_op(subject, dtype_of(DTYPE_UINT64), dtype_of(DTYPE_INT64), op);
