@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static const char MODULE[] = "gpuops.SourceModule", FUNCTION[] = "gpuops.Function";
+static const char MODULE[] = "gpuops.SourceModule", FUNCTION[] = "gpuops.RawKernel";
 
 /* User values. A module keeps its name, and a table of what its C fields point to. A function keeps
  * its module, and closures whose name every error then carries. */

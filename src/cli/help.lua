@@ -90,7 +90,7 @@ end
 
 local function explain(topic, name)
     local heading = topic.parameters and topics.signature(name, topic)
-        or topic.type and name .. ": " .. topics.short(topic.type) or name
+        or topic.type and name .. ": " .. topics.short((topics.aliases[topic.type] or topic).type) or name
     local lines = { heading }
     local text = topic.text or topic.type and topics.classes[topic.type] and topics.classes[topic.type].text
     if text then
@@ -99,7 +99,7 @@ local function explain(topic, name)
     end
     if topic.parameters then
         add_arguments(lines, topic)
-    elseif not topic.type or topics.is_namespace(topic) then
+    elseif topic.type ~= "gpuops.Array" then
         add_members(lines, topic)
     end
     return lines
