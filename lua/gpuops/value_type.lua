@@ -80,7 +80,7 @@ end
 ---@return boolean
 function value_type.normalize_value(value)
     if core.is_scalar(value) then
-        return value, false
+        return value --[[@as gpuops.Array]], false
     elseif values.is_weak(value) or core.is_record(value) then
         return gpu.detect_type(value)(value), false
     end
