@@ -1,6 +1,6 @@
 -- Groups the rows of a CSV file by k-means, and saves each row's group beside it.
 --
---   gpuops kmeans.lua [points.csv [k [grouped.csv]]]
+--   gpuops examples/kmeans.lua [points.csv [k [grouped.csv]]]
 --
 -- With no arguments it first writes a sample of three groups.
 local gpu = require "gpuops"

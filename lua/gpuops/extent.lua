@@ -11,7 +11,8 @@ local finite_bounds = gpu.ReductionKernel {
     out_params = "complex128 bounds",
     map_expr = "isfinite(double(x)) ? complex<double>(double(x), double(x))"
         .. " : complex<double>(INFINITY, -INFINITY)",
-    reduce_expr = "complex<double>(fmin(a.real(), b.real()), fmax(a.imag(), b.imag()))",
+    reduce_expr = "complex<double>(a.real() < b.real() ? a.real() : b.real(),"
+        .. " a.imag() > b.imag() ? a.imag() : b.imag())",
     neutral = "complex<double>(INFINITY, -INFINITY)",
     name = "finite_bounds",
 }

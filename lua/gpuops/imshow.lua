@@ -19,12 +19,13 @@ local shrink_axis = gpu.ElementwiseKernel {
         const long long outer = i / inner / after, pixel = i / inner % after;
         const long long first = pixel * before / after;
         const long long end = max((pixel + 1) * before / after, first + 1);
+        const double weight = 0x1p-32; // keeps a sum of huge values finite
         double sum = 0, count = 0;
         for (long long k = first; k < end; k++) {
             const double value = double(x[(outer * before + k) * inner + i % inner]);
-            if (!isnan(value)) sum += value / before, count += 1;
+            if (!isnan(value)) sum += value * weight, count += 1;
         }
-        mean = sum / count * before;
+        mean = sum / count / weight;
     ]],
     name = "shrink",
 }

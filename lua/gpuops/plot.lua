@@ -17,36 +17,48 @@ local COLOURS = { 34, 33, 32, 31, 35, 36 }
 local NO_LINES, BETWEEN_COLUMNS, ALL_LINES = 0, 1, 2
 
 -- Threads may race, but each writes the same value. Halves keep a wide range finite.
-local operation = [[
-    int column[2], row[2], ends = 0;
-    for (long long k = i; k < n && ends < (lines ? 2 : 1); k++, ends++) {
-        const double u = X_OF_K, v = double(y[k]);
-        if (!isfinite(u) || !isfinite(v)) break;
-        column[ends] = int((u / 2 - left / 2) / (right / 2 - left / 2) * (width - 1) + 0.5);
-        row[ends] = int((top / 2 - v / 2) / (top / 2 - bottom / 2) * (height - 1) + 0.5);
-    }
-    if (ends == 0) continue;
-    const bool joined = ends == 2 && (lines == 2 || column[0] != column[1]);
-    const int across = joined ? column[1] - column[0] : 0, down = joined ? row[1] - row[0] : 0;
-    const int steps = max(max(abs(across), abs(down)), 1);
-    for (int step = 0; step < steps; step++) {
-        const int dot = (row[0] + (down * step * 2 + (down < 0 ? -steps : steps)) / (2 * steps)) * width
-            + column[0] + (across * step * 2 + (across < 0 ? -steps : steps)) / (2 * steps);
-        if (!canvas[dot]) canvas[dot] = 1;
-    }
+local preamble = [[
+__device__ inline int dot_of(double value, double origin, double scale, int dots) {
+    const double position = (value / 2 - origin / 2) * scale + 0.5;
+    return position >= dots ? dots - 1 : position > 0 ? int(position) : 0;
+}
+
+__device__ inline int part_of(int distance, int step, int steps) {
+    return (2 * distance * step + (distance < 0 ? -steps : steps)) / (2 * steps);
+}
 ]]
 
-local function tracer(x_parameter, x_of_k)
+local operation = [[
+    const double u = X_AT(i), v = double(y[i]);
+    if (!isfinite(u) || !isfinite(v)) continue;
+    const int column = dot_of(u, left, x_scale, width), row = dot_of(v, top, y_scale, height);
+    if (!canvas[row * width + column]) canvas[row * width + column] = 1;
+    if (lines == 0 || i + 1 == n) continue;
+
+    const double next_u = X_AT(i + 1);
+    const int across = dot_of(next_u, left, x_scale, width) - column;
+    if (across == 0 && lines == 1) continue;
+    const double next_v = double(y[i + 1]);
+    if (!isfinite(next_u) || !isfinite(next_v)) continue;
+    const int down = dot_of(next_v, top, y_scale, height) - row;
+    const int steps = max(abs(across), abs(down));
+    for (int step = 1; step < steps; step++)
+        canvas[(row + part_of(down, step, steps)) * width + column + part_of(across, step, steps)] = 1;
+]]
+
+local function tracer(x_parameter, x_at)
     return gpu.ElementwiseKernel {
-        in_params = "raw Y y, int32 lines, int32 width, int32 height, float64 left, float64 right,"
-            .. " float64 bottom, float64 top" .. x_parameter,
+        in_params = "raw Y y, int32 lines, int32 width, int32 height, float64 left, float64 top,"
+            .. " float64 x_scale, float64 y_scale" .. x_parameter,
         out_params = "raw uint8 canvas",
-        operation = operation:gsub("X_OF_K", x_of_k),
+        operation = operation:gsub("X_AT%((.-)%)", x_at),
+        preamble = preamble,
         name = "plot",
     }
 end
 
-local trace_by_position, trace_by_x = tracer("", "double(k + 1)"), tracer(", raw X x", "double(x[k])")
+local trace_by_position = tracer("", "double(%1 + 1)")
+local trace_by_x = tracer(", raw X x", "double(x[%1])")
 
 local function fill_columns(dots, width, height)
     for column = 1, width do
@@ -67,7 +79,9 @@ local function trace(view, y)
     local width, height = view.screen.width * DOTS_ACROSS, view.screen.height * DOTS_DOWN
     local canvas = gpu.zeros({ height, width }, { dtype = "uint8", device = y.device })
     local arguments = {
-        y, view.lines, width, height, view.left, view.right, view.bottom, view.top, view.x,
+        y, view.lines, width, height, view.left, view.top,
+        (width - 1) / (view.right / 2 - view.left / 2),
+        (height - 1) / (view.bottom / 2 - view.top / 2), view.x,
     }
     table.move({ canvas, { size = #y } }, 1, 2, #arguments + 1, arguments)
     local kernel = view.x and trace_by_x or trace_by_position

@@ -11,7 +11,7 @@ static char opt_delimiter(lua_State *L, int index) {
     if (lua_isnil(L, index))
         return 0;
     const char *text = bind_check_string(L, index, "delimiter");
-    if (strlen(text) != 1 || csv_is_digit(*text) || strchr("\"#.+-eE\r\n", *text))
+    if (strlen(text) != 1 || csv_is_digit(*text) || strchr("\"#.+-eEdD\r\n", *text))
         bind_raise(L, "delimiter must be one character that is no part of a number, not '%s'",
                    text);
     return *text;

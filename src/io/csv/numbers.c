@@ -41,32 +41,35 @@ static const char *scan_sign(const char *at, const char *end, bool *negative) {
 
 static const char *scan_digits(const char *at, const char *end, Decimal *decimal) {
     uint64_t digits = decimal->digits;
-    for (; at < end && csv_is_digit(*at); at++)
-        if (__builtin_mul_overflow(digits, 10, &digits) ||
-            __builtin_add_overflow(digits, *at - '0', &digits))
+    for (; at < end && csv_is_digit(*at); at++) {
+        unsigned digit = (unsigned)(*at - '0');
+        if (digits >= UINT64_MAX / 10 && digits > (UINT64_MAX - digit) / 10)
             decimal->overflowed = true;
+        digits = 10 * digits + digit;
+    }
     decimal->digits = digits;
     return at;
 }
 
-/* Takes all that is left: a letter, Fortran's D included, a sign and digits. */
-static bool scan_exponent(const char *at, const char *end, Decimal *decimal) {
+/* Passes over a letter, Fortran's D included, a sign and digits, if all are there. */
+static const char *scan_exponent(const char *letter, const char *end, Decimal *decimal) {
+    if (letter == end || (*letter != 'e' && *letter != 'E' && *letter != 'd' && *letter != 'D'))
+        return letter;
     bool negative;
     int exponent = 0;
-    if (*at != 'e' && *at != 'E' && *at != 'd' && *at != 'D')
-        return false;
-    const char *first = scan_sign(at + 1, end, &negative);
-    for (at = first; at < end && csv_is_digit(*at); at++)
+    const char *first = scan_sign(letter + 1, end, &negative), *at = first;
+    for (; at < end && csv_is_digit(*at); at++)
         exponent = exponent < EXPONENT_CAP ? 10 * exponent + (*at - '0') : exponent;
+    if (at == first)
+        return letter;
     decimal->exponent += negative ? -exponent : exponent;
     decimal->whole = false;
-    return at == end && at > first;
+    return at;
 }
 
-static bool scan_decimal(Cell cell, char mark, Decimal *decimal) {
-    const char *end = cell.text + cell.length;
+static const char *scan_decimal(const char *text, const char *end, char mark, Decimal *decimal) {
     *decimal = (Decimal){.whole = true};
-    const char *first = scan_sign(cell.text, end, &decimal->negative);
+    const char *first = scan_sign(text, end, &decimal->negative);
     const char *at = scan_digits(first, end, decimal);
     if (at < end && *at == mark) {
         const char *fraction = at + 1;
@@ -75,7 +78,7 @@ static bool scan_decimal(Cell cell, char mark, Decimal *decimal) {
         decimal->whole = false;
         first++;
     }
-    return at > first && (at == end || scan_exponent(at, end, decimal));
+    return at > first ? scan_exponent(at, end, decimal) : NULL;
 }
 
 /* One rounding to 64 bits and another to 53 equal a single one, unless the first lands halfway
@@ -105,10 +108,12 @@ static double convert_slowly(Cell cell) {
     return strtod_l(copy, NULL, csv_locale());
 }
 
-static bool parse_plain(Cell cell, char mark, Number *number) {
+const char *csv_scan_number(const char *text, const char *end, char mark, Number *number) {
     Decimal decimal;
-    if (!scan_decimal(cell, mark, &decimal))
-        return false;
+    end = scan_decimal(text, end - text > LONGEST_NUMBER ? text + LONGEST_NUMBER : end, mark,
+                       &decimal);
+    if (!end)
+        return NULL;
     uint64_t digits = decimal.digits;
     bool exact = decimal.whole && !decimal.overflowed;
     if (exact && !decimal.negative) {
@@ -118,9 +123,14 @@ static bool parse_plain(Cell cell, char mark, Number *number) {
     } else {
         *number = (Number){.kind = KIND_FLOAT};
         if (!convert_quickly(&decimal, &number->re))
-            number->re = convert_slowly(cell);
+            number->re = convert_slowly((Cell){text, (size_t)(end - text), false});
     }
-    return true;
+    return end;
+}
+
+static bool parse_plain(Cell cell, char mark, Number *number) {
+    const char *end = cell.text + cell.length;
+    return csv_scan_number(cell.text, end, mark, number) == end;
 }
 
 static bool parse_word(Cell cell, Number *number) {

@@ -10,6 +10,9 @@
 /* The "C" locale, or 0 if there was no memory for it. */
 locale_t csv_locale(void);
 
+/* Reads a sign, digits, a decimal mark and an exponent. Returns where they end, or NULL. */
+const char *csv_scan_number(const char *text, const char *end, char mark, Number *number);
+
 /* Whether the cell is a number with this decimal mark, '.' or ','. The other mark, a space or an
  * apostrophe may group its thousands. Whole numbers are exact and others correctly rounded; a
  * blank, "NA" and the like are NaN. */

@@ -249,23 +249,52 @@ static Status convert_cell(const Parser *parser, size_t column, char *element) {
     return STATUS_OK;
 }
 
-static Status read_rows(Parser *parser, CsvTable *table) {
-    Scanner body = parser->survey.body;
+static Status convert_record(const Parser *parser) {
     const Record *record = &parser->record;
     size_t itemsize = parser->dtype->itemsize, width = parser->survey.column_end;
+    if (record->count < width || record->filled_count > width)
+        return fail_ragged(parser);
+    for (size_t column = 0; column < parser->survey.first_column; column++)
+        if (record->cells[column].length > 0 && !parser->options->column_count)
+            return FAIL("%s has a value but no name; list the columns in usecols",
+                        place(parser, column).text);
+    for (size_t index = 0; index < parser->chosen_count; index++)
+        TRY(convert_cell(parser, parser->chosen[index], parser->row + index * itemsize));
+    return STATUS_OK;
+}
+
+/* Most lines are bare numbers with one delimiter between them, and need no splitting into cells.
+ * Returns false, and does not move, at any other. */
+static bool convert_bare_line(const Parser *parser, Scanner *body) {
+    const char *at = body->at;
+    for (size_t column = 0; column < parser->chosen_count; column++) {
+        Number number;
+        if (column > 0 && (at == body->end || *at++ != body->delimiter))
+            return false;
+        if (!(at = csv_scan_number(at, body->end, parser->decimal, &number)))
+            return false;
+        number_store(number, parser->dtype, parser->row + column * parser->dtype->itemsize);
+    }
+    if (at < body->end && *at != '\n' && *at != '\r')
+        return false;
+    body->at = at;
+    csv_skip_line(body);
+    return true;
+}
+
+static Status read_rows(Parser *parser, CsvTable *table) {
+    Scanner body = parser->survey.body;
+    bool may_be_bare = parser->dtype->kind == KIND_FLOAT && parser->options->column_count == 0 &&
+                       parser->survey.first_column == 0 && parser->decimal != body.delimiter;
     for (;; table->rows++) {
-        TRY(csv_next_record(&body, &parser->record));
-        if (record->count == 0)
-            return text_status(&table->elements);
-        if (record->count < width || record->filled_count > width)
-            return fail_ragged(parser);
-        for (size_t column = 0; column < parser->survey.first_column; column++)
-            if (record->cells[column].length > 0 && !parser->options->column_count)
-                return FAIL("%s has a value but no name; list the columns in usecols",
-                            place(parser, column).text);
-        for (size_t index = 0; index < parser->chosen_count; index++)
-            TRY(convert_cell(parser, parser->chosen[index], parser->row + index * itemsize));
-        text_append_bytes(&table->elements, parser->row, parser->chosen_count * itemsize);
+        if (!may_be_bare || !convert_bare_line(parser, &body)) {
+            TRY(csv_next_record(&body, &parser->record));
+            if (parser->record.count == 0)
+                return text_status(&table->elements);
+            TRY(convert_record(parser));
+        }
+        text_append_bytes(&table->elements, parser->row,
+                          parser->chosen_count * parser->dtype->itemsize);
     }
 }
 
