@@ -15,6 +15,7 @@ description = {
 supported_platforms = { "linux" }
 dependencies = { "lua >= 5.4, < 5.5" }
 external_dependencies = {
+    LIBZIP = { header = "zip.h" },
     MINIZIP = { header = "minizip/zip.h" },
     PNG = { header = "png.h" },
     UTHASH = { header = "uthash.h" },
@@ -28,7 +29,8 @@ build = {
         BUILD = "build/rock",
         CFLAGS = "$(CFLAGS)",
         LUA_CFLAGS = "-I$(LUA_INCDIR)",
-        CPPFLAGS = "-I$(MINIZIP_INCDIR) -I$(PNG_INCDIR) -I$(UTHASH_INCDIR) -I$(XXHASH_INCDIR)",
+        CPPFLAGS = "-I$(LIBZIP_INCDIR) -I$(MINIZIP_INCDIR) -I$(PNG_INCDIR) "
+            .. "-I$(UTHASH_INCDIR) -I$(XXHASH_INCDIR)",
     },
     install_pass = false,
     install = { lib = { gpuops = "build/rock/gpuops.so" } },

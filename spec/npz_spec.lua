@@ -36,6 +36,16 @@ print(back.files == sorted(arrays) and back.zip.testzip() is None
         end)
     end
 
+    it("may give their sizes and places in zip64 fields", function()
+        local path = temp.path "a.npz"
+        python.run([[
+            import zipfile
+            zipfile.ZIP64_LIMIT = 10
+            np.savez(sys.argv[1], x=[1, 2], y=[3])
+        ]], path)
+        expect.close({ x = { 1, 2 }, y = { 3 } }, gpu.load(path))
+    end)
+
     it("hold lists, numbers, pending results, or nothing", function()
         local back = gpu.load(saved { list = { 1, 2 }, rate = 0.5, pending = gpu.arange(2) + 1 })
         expect.close({ list = { 1, 2 }, rate = 0.5, pending = { 1, 2 } }, back)
@@ -53,7 +63,7 @@ print(back.files == sorted(arrays) and back.zip.testzip() is None
     it("are refused when cut short, altered, or claiming too much", function()
         local stored = temp.read(saved { x = gpu.arange(100) })
         expect.error(function() gpu.load(temp.file(stored:sub(1, -30))) end, "truncated")
-        expect.error(function() gpu.load(patched(stored, 500, "!")) end, "x.npy", "checksum")
+        expect.error(function() gpu.load(patched(stored, 500, "!")) end, "x.npy", "CRC")
         expect.error(function() gpu.load(patched(stored, stored:find "100,", "999,")) end, "truncated")
         local packed = temp.read(saved({ x = gpu.arange(100) }, { compressed = true }))
         local size_position = packed:find("PK\1\2", 1, true) + 24

@@ -57,7 +57,7 @@ static void push_archive(lua_State *L, FileJob *job, Device *device) {
     size_t wanted = lua_isnil(L, LOAD_NAMES) ? 0 : file_job_list(L, LOAD_NAMES, "names");
     file_job_check(L, job, archive_reader_open(&job->reader, &job->input));
     lua_newtable(L);
-    while (job->reader.members_left > 0)
+    while (job->reader.visited < job->reader.count)
         load_member(L, job, device);
     for (size_t position = 1; position <= wanted; position++) {
         lua_rawgeti(L, LOAD_NAMES, (lua_Integer)position);

@@ -2,15 +2,14 @@
 
 #include "io/libraries.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
     SIGNATURE_BYTES = 4,
-    EMPTY_ARCHIVE_BYTES = 22,
     STORED = 0,
-    FLAG_ENCRYPTED = 1 << 0,
     FLAG_UTF8_NAME = 1 << 11,
     MADE_ON_UNIX = 3 << 8 | 45,
     REGULAR_FILE_MODE = 0100644,
@@ -19,6 +18,105 @@ enum {
 };
 
 static const char member_signature[] = "PK\3\4", empty_signature[] = "PK\5\6";
+
+/* Reading -------------------------------------------------------------------------------------- */
+
+static bool has_signature(const InputFile *file, const char *signature) {
+    char lead[SIGNATURE_BYTES];
+    return pread(fileno(file->stream), lead, sizeof lead, 0) == sizeof lead &&
+           memcmp(lead, signature, sizeof lead) == 0;
+}
+
+bool archive_detect(const InputFile *file) {
+    return file->source.size != SOURCE_SIZE_UNKNOWN &&
+           (has_signature(file, member_signature) || has_signature(file, empty_signature));
+}
+
+static Status read_member(ByteSource *source, void *bytes, size_t wanted, size_t *given) {
+    zip_file_t *member = ((ArchiveReader *)source)->member;
+    for (*given = 0; *given < wanted;) {
+        int64_t count = libzip.zip_fread(member, (char *)bytes + *given, wanted - *given);
+        if (count < 0)
+            return FAIL("damaged archive: %s", libzip.zip_file_strerror(member));
+        if (count == 0)
+            break;
+        *given += (size_t)count;
+    }
+    return STATUS_OK;
+}
+
+Status archive_reader_open(ArchiveReader *reader, InputFile *file) {
+    TRY(libzip_open());
+    int descriptor = fcntl(fileno(file->stream), F_DUPFD_CLOEXEC, 0), error = 0;
+    if (descriptor < 0)
+        return FAIL("%m");
+    reader->archive = libzip.zip_fdopen(descriptor, 0, &error);
+    if (!reader->archive) {
+        (void)close(descriptor);
+        return FAIL("truncated or damaged zip archive: its directory of members cannot be read");
+    }
+    reader->source.read = read_member;
+    reader->count = (uint64_t)libzip.zip_get_num_entries(reader->archive, 0);
+    reader->bytes_left = (uint64_t)file->source.size;
+    return STATUS_OK;
+}
+
+static Status check_member(const ArchiveReader *reader, const zip_stat_t *member) {
+    if (strlen(member->name) >= sizeof reader->name)
+        return FAIL("a member's name is %zu bytes long", strlen(member->name));
+    if (member->encryption_method != ZIP_EM_NONE)
+        return FAIL("member '%s' is encrypted", member->name);
+    if (member->comp_method != STORED && member->comp_method != Z_DEFLATED)
+        return FAIL("member '%s' is compressed by method %d; only deflate can be read",
+                    member->name, member->comp_method);
+    uint64_t ratio = member->comp_method == STORED ? 1 : DEFLATE_MAX_RATIO;
+    if (member->comp_size > reader->bytes_left || member->size > member->comp_size * ratio)
+        return FAIL("damaged archive: member '%s' claims %" PRIu64
+                    " bytes, more than the file can hold",
+                    member->name, member->size);
+    return STATUS_OK;
+}
+
+Status archive_reader_next(ArchiveReader *reader) {
+    zip_stat_t member;
+    if (libzip.zip_stat_index(reader->archive, reader->visited++, 0, &member) != 0)
+        return FAIL("damaged archive: %s", libzip.zip_strerror(reader->archive));
+    TRY(check_member(reader, &member));
+    memcpy(reader->name, member.name, strlen(member.name) + 1);
+    reader->bytes_left -= member.comp_size; /* so that members cannot share their bytes */
+    reader->source.size = (int64_t)member.size;
+    return STATUS_OK;
+}
+
+Status archive_reader_begin(ArchiveReader *reader) {
+    reader->member = libzip.zip_fopen_index(reader->archive, reader->visited - 1, 0);
+    return reader->member ? STATUS_OK
+                          : FAIL("damaged archive: %s", libzip.zip_strerror(reader->archive));
+}
+
+static void close_member(ArchiveReader *reader) {
+    if (reader->member)
+        (void)libzip.zip_fclose(reader->member);
+    reader->member = NULL;
+}
+
+/* libzip verifies the checksum when a read meets the end. */
+Status archive_reader_end(ArchiveReader *reader) {
+    char extra;
+    size_t given;
+    TRY(read_member(&reader->source, &extra, 1, &given));
+    close_member(reader);
+    return given ? FAIL("damaged archive: more bytes follow than the header describes") : STATUS_OK;
+}
+
+void archive_reader_close(ArchiveReader *reader) {
+    close_member(reader);
+    if (reader->archive)
+        libzip.zip_discard(reader->archive);
+    reader->archive = NULL;
+}
+
+/* Writing -------------------------------------------------------------------------------------- */
 
 static void *lend_stream(void *unused, const void *stream, int mode) {
     (void)unused;
@@ -44,105 +142,6 @@ static zlib_filefunc64_def stream_functions(void) {
 static unsigned piece_of(size_t bytes) {
     return bytes < PIECE_BYTES ? (unsigned)bytes : PIECE_BYTES;
 }
-
-/* Reading -------------------------------------------------------------------------------------- */
-
-static bool has_signature(const InputFile *file, const char *signature) {
-    char lead[SIGNATURE_BYTES];
-    return pread(fileno(file->stream), lead, sizeof lead, 0) == sizeof lead &&
-           memcmp(lead, signature, sizeof lead) == 0;
-}
-
-bool archive_detect(const InputFile *file) {
-    return file->source.size != SOURCE_SIZE_UNKNOWN &&
-           (has_signature(file, member_signature) || has_signature(file, empty_signature));
-}
-
-static Status read_member(ByteSource *source, void *bytes, size_t wanted, size_t *given) {
-    void *handle = ((ArchiveReader *)source)->handle;
-    for (*given = 0; *given < wanted;) {
-        int count =
-            minizip.unzReadCurrentFile(handle, (char *)bytes + *given, piece_of(wanted - *given));
-        if (count < 0)
-            return FAIL("damaged archive: the data cannot be decompressed");
-        if (count == 0)
-            break;
-        *given += (size_t)count;
-    }
-    return STATUS_OK;
-}
-
-Status archive_reader_open(ArchiveReader *reader, InputFile *file) {
-    /* minizip refuses an archive with no members. */
-    if (file->source.size == EMPTY_ARCHIVE_BYTES && has_signature(file, empty_signature))
-        return STATUS_OK;
-    TRY(minizip_open());
-    zlib_filefunc64_def functions = stream_functions();
-    unz_global_info64 about;
-    reader->handle = minizip.unzOpen2_64(file->stream, &functions);
-    if (!reader->handle || minizip.unzGetGlobalInfo64(reader->handle, &about) != UNZ_OK)
-        return FAIL("truncated or damaged zip archive: no directory of members ends it");
-    reader->source.read = read_member;
-    reader->members_left = about.number_entry;
-    reader->bytes_left = (uint64_t)file->source.size;
-    return STATUS_OK;
-}
-
-static Status check_member(const ArchiveReader *reader, const unz_file_info64 *member) {
-    if (member->size_filename >= sizeof reader->name)
-        return FAIL("a member's name is %lu bytes long", member->size_filename);
-    if (member->flag & FLAG_ENCRYPTED)
-        return FAIL("member '%s' is encrypted", reader->name);
-    if (member->compression_method != STORED && member->compression_method != Z_DEFLATED)
-        return FAIL("member '%s' is compressed by method %lu; only deflate can be read",
-                    reader->name, member->compression_method);
-    uint64_t ratio = member->compression_method == STORED ? 1 : DEFLATE_MAX_RATIO;
-    if (member->compressed_size > reader->bytes_left ||
-        member->uncompressed_size > member->compressed_size * ratio)
-        return FAIL("damaged archive: member '%s' claims %" PRIu64
-                    " bytes, more than the file can hold",
-                    reader->name, (uint64_t)member->uncompressed_size);
-    return STATUS_OK;
-}
-
-Status archive_reader_next(ArchiveReader *reader) {
-    unz_file_info64 member;
-    if ((reader->started && minizip.unzGoToNextFile(reader->handle) != UNZ_OK) ||
-        minizip.unzGetCurrentFileInfo64(reader->handle, &member, reader->name,
-                                        sizeof reader->name - 1, NULL, 0, NULL, 0) != UNZ_OK)
-        return FAIL("damaged archive: its directory of members cannot be read");
-    TRY(check_member(reader, &member));
-    reader->started = true;
-    reader->members_left--;
-    reader->bytes_left -= member.compressed_size; /* so that members cannot share their bytes */
-    reader->source.size = (int64_t)member.uncompressed_size;
-    return STATUS_OK;
-}
-
-Status archive_reader_begin(ArchiveReader *reader) {
-    if (minizip.unzOpenCurrentFile(reader->handle) != UNZ_OK)
-        return FAIL("damaged archive: the member's header differs from the directory");
-    return STATUS_OK;
-}
-
-Status archive_reader_end(ArchiveReader *reader) {
-    char extra;
-    size_t given;
-    TRY(read_member(&reader->source, &extra, 1, &given));
-    if (given > 0)
-        return FAIL("damaged archive: more bytes follow than the header describes");
-    if (minizip.unzCloseCurrentFile(reader->handle) != UNZ_OK)
-        return FAIL("damaged archive: the checksum is wrong");
-    return STATUS_OK;
-}
-
-void archive_reader_close(ArchiveReader *reader) {
-    if (reader->handle)
-        (void)minizip.unzClose(reader->handle);
-    reader->handle = NULL;
-}
-
-/* Writing -------------------------------------------------------------------------------------- */
 
 static Status written(int code) {
     if (code == ZIP_OK)

@@ -11,9 +11,10 @@ enum { ARCHIVE_NAME_BYTES = 1024 };
 
 typedef struct {
     ByteSource source; /* the current member */
-    void *handle;
-    uint64_t members_left, bytes_left; /* after the current member */
-    bool started;
+    struct zip *archive;
+    struct zip_file *member;
+    uint64_t count, visited; /* of members */
+    uint64_t bytes_left;     /* in the file, for those not yet visited */
     char name[ARCHIVE_NAME_BYTES];
 } ArchiveReader;
 
@@ -22,8 +23,8 @@ bool archive_detect(const InputFile *file);
 
 Status archive_reader_open(ArchiveReader *reader, InputFile *file);
 
-/* Steps to the next member, while there are members_left. A size that the file could not expand
- * to is an error. */
+/* Steps to the next member, until all are visited. A size that the file could not expand to is
+ * an error. */
 Status archive_reader_next(ArchiveReader *reader);
 
 /* The current member may be read between these two. The second verifies its checksum. */

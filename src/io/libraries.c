@@ -5,12 +5,20 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+Libzip libzip;
 Minizip minizip;
 Libpng libpng;
 
 #define BIND(function) LIBRARY_BIND(, function, function, )
 
 /* These return the name of a function that the library lacks, or NULL. */
+static const char *bind_libzip(void *library) {
+    Libzip *table = &libzip;
+    const char *missing = NULL;
+    LIBZIP_FUNCTIONS(BIND)
+    return missing;
+}
+
 static const char *bind_minizip(void *library) {
     Minizip *table = &minizip;
     const char *missing = NULL;
@@ -26,13 +34,15 @@ static const char *bind_libpng(void *library) {
 }
 
 typedef struct {
-    const char *file, *package;
+    const char *file, *other_file, *package;
     const char *(*bind)(void *library);
     bool is_open;
 } Library;
 
 static Status load(Library *library) {
     void *handle = dlopen(library->file, RTLD_NOW | RTLD_LOCAL);
+    if (!handle && library->other_file)
+        handle = dlopen(library->other_file, RTLD_NOW | RTLD_LOCAL);
     if (!handle)
         return FAIL("%s (install the package %s)", dlerror(), library->package);
     const char *missing = library->bind(handle);
@@ -48,12 +58,18 @@ static Status open_once(Library *library) {
     return status;
 }
 
+Status libzip_open(void) {
+    static Library library = {"libzip.so.5", "libzip.so.4", "libzip4 or libzip5", bind_libzip,
+                              false};
+    return open_once(&library);
+}
+
 Status minizip_open(void) {
-    static Library library = {"libminizip.so.1", "libminizip1", bind_minizip, false};
+    static Library library = {"libminizip.so.1", NULL, "libminizip1", bind_minizip, false};
     return open_once(&library);
 }
 
 Status libpng_open(void) {
-    static Library library = {"libpng16.so.16", "libpng16-16", bind_libpng, false};
+    static Library library = {"libpng16.so.16", NULL, "libpng16-16", bind_libpng, false};
     return open_once(&library);
 }

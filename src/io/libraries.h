@@ -1,22 +1,27 @@
-/* minizip and libpng, opened on first use: linking them would slow every start by a tenth. */
+/* The file formats' libraries, opened on first use: linking them would slow every start.
+ *
+ * libzip reads archives, since minizip 1.1 misreads sizes beyond 4 GB. minizip writes them, since
+ * it takes a member's bytes as they come, where libzip asks for them all as the archive closes. */
 #ifndef GPUOPS_IO_LIBRARIES_H
 #define GPUOPS_IO_LIBRARIES_H
 
 #include "base/status.h"
 
-#include <minizip/unzip.h>
 #include <minizip/zip.h>
 #include <png.h>
+#include <zip.h>
 
 /* No deflate stream grows by more than this when it is inflated. */
 enum { DEFLATE_MAX_RATIO = 1032 };
 
 /* clang-format off */
+#define LIBZIP_FUNCTIONS(X)                                                                        \
+    X(zip_fdopen) X(zip_discard) X(zip_strerror) X(zip_get_num_entries) X(zip_stat_index)          \
+    X(zip_fopen_index) X(zip_fread) X(zip_fclose) X(zip_file_strerror)
+
 #define MINIZIP_FUNCTIONS(X)                                                                       \
-    X(fill_fopen64_filefunc) X(unzOpen2_64) X(unzClose) X(unzGetGlobalInfo64) X(unzGoToNextFile)   \
-    X(unzGetCurrentFileInfo64) X(unzOpenCurrentFile) X(unzReadCurrentFile) X(unzCloseCurrentFile)  \
-    X(zipOpen2_64) X(zipClose) X(zipOpenNewFileInZip4_64) X(zipWriteInFileInZip)                   \
-    X(zipCloseFileInZip)
+    X(fill_fopen64_filefunc) X(zipOpen2_64) X(zipClose) X(zipOpenNewFileInZip4_64)                 \
+    X(zipWriteInFileInZip) X(zipCloseFileInZip)
 
 #define LIBPNG_FUNCTIONS(X)                                                                        \
     X(png_create_read_struct) X(png_create_write_struct) X(png_create_info_struct)                 \
@@ -32,6 +37,10 @@ enum { DEFLATE_MAX_RATIO = 1032 };
 #define POINTER_TO(function) __typeof__(function) *function;
 
 typedef struct {
+    LIBZIP_FUNCTIONS(POINTER_TO)
+} Libzip;
+
+typedef struct {
     MINIZIP_FUNCTIONS(POINTER_TO)
 } Minizip;
 
@@ -40,9 +49,11 @@ typedef struct {
 } Libpng;
 
 /* Each is usable once its function below has succeeded. */
+extern Libzip libzip;
 extern Minizip minizip;
 extern Libpng libpng;
 
+Status libzip_open(void);
 Status minizip_open(void);
 Status libpng_open(void);
 
