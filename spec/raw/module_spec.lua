@@ -57,9 +57,12 @@ describe("get_function", function()
             #if 0
             __global__ void absent(int *out) { *out = 0; }
             #endif
-            __global__ void norm(int *out /* one */) { *out = 7; }]]
+            __global__ void norm(int *out /* one */) { *out = 7; }
+            __global__ void twice(int x) {}
+            __global__ void twice(float x) {}]]
         assert.equal(7, result_of(awkward, "norm"))
         expect.error(function() awkward:get_function "absent" end, "absent")
+        expect.error(function() awkward:get_function "twice" end, "overloaded")
     end)
 
     it("lists the kernels when a name is not one", function()
@@ -191,6 +194,18 @@ describe("get_global", function()
         module:get_global "weights":assign { { 1, 2, 3 }, { 4, 5, 6 } }
         module:get_global "hidden"[4] = 30
         assert.same({ 38, 36 }, { result_of(module, "weigh"), (result_of(module, "weigh_as<int>")) })
+    end)
+
+    it("is told from constants of the same name", function()
+        local module = gpu.SourceModule [[
+            namespace fixed { constexpr int total = 1; }
+            namespace running { __device__ int total; }
+            #define DECLARE(name) __device__ int name
+            DECLARE(calls);
+            __device__ int hide() { const int calls = 2; return calls; }
+            template <int> __global__ void add(int *out) { running::total += fixed::total; calls += hide(); }]]
+        result_of(module, "add<0>")
+        assert.same({ 1, 2 }, { module:get_global "running::total":item(), module:get_global "calls":item() })
     end)
 
     it("belongs to one module", function()

@@ -109,7 +109,7 @@ __global__ void relay(int *out) {
     __syncthreads();
     if (threadIdx.x % 32) return;
     while (turn != threadIdx.x / 32) __nanosleep(20);
-    out[threadIdx.x / 32] = atomicAdd(out + blockDim.x / 32, 1);
+    out[threadIdx.x / 32] = atomicAdd_block(out + blockDim.x / 32, 1);
     __threadfence();
     turn = turn - 1;
 }

@@ -127,6 +127,25 @@ GPUOPS_INLINE void __nanosleep(unsigned) {
     gpuops::threads::wait(GPUOPS_WAIT_TURN);
 }
 
+#define GPUOPS_SCOPED_ATOMIC(name)                                                                 \
+    template <class... Arguments> GPUOPS_INLINE auto name##_block(Arguments... arguments) {        \
+        return name(arguments...);                                                                 \
+    }                                                                                              \
+    template <class... Arguments> GPUOPS_INLINE auto name##_system(Arguments... arguments) {       \
+        return name(arguments...);                                                                 \
+    }
+GPUOPS_SCOPED_ATOMIC(atomicAdd)
+GPUOPS_SCOPED_ATOMIC(atomicSub)
+GPUOPS_SCOPED_ATOMIC(atomicExch)
+GPUOPS_SCOPED_ATOMIC(atomicMin)
+GPUOPS_SCOPED_ATOMIC(atomicMax)
+GPUOPS_SCOPED_ATOMIC(atomicAnd)
+GPUOPS_SCOPED_ATOMIC(atomicOr)
+GPUOPS_SCOPED_ATOMIC(atomicXor)
+GPUOPS_SCOPED_ATOMIC(atomicInc)
+GPUOPS_SCOPED_ATOMIC(atomicDec)
+GPUOPS_SCOPED_ATOMIC(atomicCAS)
+
 GPUOPS_INLINE unsigned __ballot_sync(unsigned mask, int predicate) {
     return (unsigned)gpuops::threads::wait(GPUOPS_WAIT_BALLOT, predicate != 0, mask);
 }

@@ -1,5 +1,6 @@
 #include "fuse/raw.h"
 
+#include "array/profile.h"
 #include "fuse/adopt.h"
 #include "fuse/store.h"
 #include "fuse/write.h"
@@ -74,10 +75,22 @@ static Status use_variables(const RawCall *call, Stream *stream) {
     return STATUS_OK;
 }
 
-static Status launch_between_copies(const RawSymbol *kernel, Stream *stream, const Launch *launch) {
+static double bytes_passed(const RawCall *call) {
+    double bytes = 0;
+    for (int k = 0; k < call->kernel->type_count; k++)
+        if (call->arrays[k])
+            bytes += (double)shape_size(&call->arrays[k]->layout.shape) *
+                     (double)call->arrays[k]->dtype->itemsize;
+    return bytes;
+}
+
+static Status launch_between_copies(const RawCall *call, Stream *stream, const Launch *launch) {
+    const RawSymbol *kernel = call->kernel;
     for (const Mirror *mirror = kernel->mirrors; mirror; mirror = mirror->next)
         TRY(stream_copy(stream, mirror->copy, mirror->original, mirror->bytes));
-    TRY(stream_launch(stream, kernel->function, launch));
+    TRY(profile_enabled
+            ? profile_launch(stream, kernel->function, launch, kernel->name, bytes_passed(call))
+            : stream_launch(stream, kernel->function, launch));
     for (const Mirror *mirror = kernel->mirrors; mirror; mirror = mirror->next)
         TRY(stream_copy(stream, mirror->original, mirror->copy, mirror->bytes));
     return STATUS_OK;
@@ -104,7 +117,7 @@ static Status launch_on(Stream *stream, RawCall *call) {
                      .parameter_count = kernel->type_count,
                      .is_raw = true,
                      .label = kernel->name};
-    return launch_between_copies(kernel, stream, &launch);
+    return launch_between_copies(call, stream, &launch);
 }
 
 Status raw_launch(Context *context, RawCall *call) {

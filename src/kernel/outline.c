@@ -81,10 +81,10 @@ static bool classify(const Statement *statement, Token token, DeclarationKind *k
 
 static void note(Statement *statement, Token token) {
     statement->is_global |= token_is(token, "__global__");
-    statement->is_device |= token_is(token, "__device__") || token_is(token, "__constant__") ||
-                            token_is(token, "__managed__");
+    statement->is_device |= token_is(token, "__device__") || token_is(token, "__constant__");
     statement->is_template |= token_is(token, "template");
-    statement->is_settled |= token_is(token, "__shared__") || token_is(token, "operator");
+    statement->is_settled |= token_is(token, "__shared__") || token_is(token, "__managed__") ||
+                             token_is(token, "operator");
     statement->angles += token_is(token, "<") - token_is(token, ">");
     statement->before_last = statement->last;
     statement->last = token;
@@ -154,4 +154,32 @@ bool outline_defines_type(const char *text, const char *name) {
         after_using = token_is(token, "using");
     }
     return false;
+}
+
+/* A mangled symbol ends with the length and the letters of its last name, and perhaps an E. */
+static bool is_symbol_for(const char *symbol, Token name) {
+    if (strncmp(symbol, "_Z", 2) != 0)
+        return token_is(name, symbol);
+    char ending[OUTLINE_NAME_BYTES];
+    size_t length = (size_t)snprintf(ending, sizeof ending, "%zu%.*s%s", name.length,
+                                     (int)name.length, name.start, symbol[2] == 'N' ? "E" : "");
+    return symbol[2] != 'Z' && length < sizeof ending && length < strlen(symbol) &&
+           strcmp(symbol + strlen(symbol) - length, ending) == 0;
+}
+
+bool outline_is_constant(const char *text, const char *symbol) {
+    bool is_const = false, in_value = false, found = false;
+    for (Token token, last = {"", 0}; (token = next_code(&text)).length > 0; last = token) {
+        if (!in_value && is_one_of(token, "=[{,;") && is_symbol_for(symbol, last)) {
+            if (!is_const)
+                return false;
+            found = true;
+        }
+        if (is_one_of(token, "([") || (token_is(token, "{") && (in_value || token_is(last, "("))))
+            skip_group(&text, token);
+        in_value = token_is(token, "=") || (in_value && !is_one_of(token, ",;>"));
+        is_const = token_is(token, "const") || token_is(token, "constexpr") ||
+                   (is_const && !is_one_of(token, in_value ? ";" : "*{};"));
+    }
+    return found;
 }

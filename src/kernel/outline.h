@@ -35,4 +35,8 @@ bool outline_next(Outline *outline, Declaration *found);
 /* Whether the text defines a struct or a typedef of that name. */
 bool outline_defines_type(const char *text, const char *name);
 
+/* Whether a binary's variable is one that the text declares const, outside any function. Where
+ * another has the same last name, both must be. */
+bool outline_is_constant(const char *text, const char *symbol);
+
 #endif

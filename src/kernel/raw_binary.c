@@ -1,6 +1,7 @@
 #include "kernel/raw_binary.h"
 
 #include "kernel/module.h"
+#include "kernel/outline.h"
 #include "kernel/table.h"
 
 #include <stdatomic.h>
@@ -55,6 +56,13 @@ static Status add_variable(void *context, const Variable *variable) {
     return STATUS_OK;
 }
 
+/* A CUBIN gives every constexpr value storage, and does not mark it. */
+static void mark_constants(RawBinary *binary, const char *text) {
+    for (RawVariable *variable = binary->variables; variable; variable = variable->next)
+        if (raw_variable_is_state(&variable->is) && outline_is_constant(text, variable->symbol))
+            variable->is.is_mutable = false;
+}
+
 static Status load(const RawBuild *build, const ModuleRequest *request, RawBinary **result) {
     RawBinary *binary = calloc(1, sizeof *binary);
     if (!binary)
@@ -68,6 +76,7 @@ static Status load(const RawBuild *build, const ModuleRequest *request, RawBinar
     if (status == STATUS_OK && module.origin != MODULE_ABSENT)
         status = build->device->backend->inspector->visit_variables(build->device, &binary->image,
                                                                     add_variable, binary);
+    mark_constants(binary, build->source->own.data);
     if (status == STATUS_OK && module.origin != MODULE_ABSENT)
         *result = binary;
     else

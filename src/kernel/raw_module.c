@@ -284,6 +284,8 @@ static Status add_late_part(RawModule *module, RawInstance *instance, const char
     raw_exports_free(&exports[1]);
     if (status == STATUS_OK)
         return STATUS_OK;
+    if (declarations > 1 && declared.kind == DECLARES_KERNEL)
+        return FAIL("\"%s\" is overloaded: give each kernel a name of its own", name);
     if (declarations > 0 ||
         (strchr(name, '<') && text_mentions(module->source.own.data, "include")))
         return FAIL("with \"%s\", %s", name, status_message());

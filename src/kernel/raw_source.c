@@ -92,17 +92,27 @@ void raw_source_free(RawSource *source) {
     command_free(&source->options);
 }
 
+/* On one line, without comments or default values. */
+static void print_parameters(Token parameters, Text *out) {
+    bool in_default = false;
+    int depth = 0;
+    for (const char *at = parameters.start; at < parameters.start + parameters.length;) {
+        const char *before = at;
+        Token token = token_next(&at);
+        depth += token_is(token, "(") - token_is(token, ")");
+        if (token_is(token, "=") || depth == 0 || (depth == 1 && token_is(token, ",")))
+            in_default = token_is(token, "=");
+        if (!in_default)
+            text_printf(out, "%s%.*s", token.start > before ? " " : "", (int)token.length,
+                        token.start);
+    }
+}
+
 void raw_exports_add(RawExports *exports, const char *name, bool is_kernel, Token parameters) {
     Text expression = {0};
     if (parameters.length > 0) {
         text_append(&expression, "static_cast<void (*)");
-        /* On one line, and without comments. */
-        for (const char *at = parameters.start; at < parameters.start + parameters.length;) {
-            const char *before = at;
-            Token token = token_next(&at);
-            text_printf(&expression, "%s%.*s", token.start > before ? " " : "", (int)token.length,
-                        token.start);
-        }
+        print_parameters(parameters, &expression);
         text_printf(&expression, ">(&%s)", name);
     } else {
         text_printf(&expression, "&%s", name);

@@ -222,7 +222,9 @@ static Status link_raw(const char *folder, Command *command, const Text *assembl
 static Status compile_raw(const char *folder, Command *command, Text *binary, Text *log) {
     Text object = {0}, assembly = {0};
     Command linker = {0};
-    command_add(command, "-c");
+    /* Once GCC has merged two stores to threadIdx it takes it for aliased, and in later kernels
+     * writes it for every thread. */
+    command_add_split(command, "-c -fno-tree-slp-vectorize");
     Status status = run_compiler(command, folder, "kernel.o", &object, log);
     if (status == STATUS_OK) {
         print_dynamic_shared(&object, &assembly);
