@@ -32,9 +32,7 @@ const Variable *raw_binary_variable(const RawBinary *binary, const char *symbol)
     return NULL;
 }
 
-void raw_binary_release(RawBinary *binary) {
-    if (!binary || binary->is_shared)
-        return;
+static void free_binary(RawBinary *binary) {
     for (RawVariable *variable = binary->variables, *next; variable; variable = next) {
         next = variable->next;
         free(variable);
@@ -42,6 +40,11 @@ void raw_binary_release(RawBinary *binary) {
     text_free(&binary->image.binary);
     text_free(&binary->log);
     free(binary);
+}
+
+void raw_binary_release(RawBinary *binary) {
+    if (!binary->is_shared)
+        free_binary(binary);
 }
 
 static Status add_variable(void *context, const Variable *variable) {
@@ -73,15 +76,17 @@ static Status load(const RawBuild *build, const ModuleRequest *request, RawBinar
     binary->log = module.log;
     build->counts->compiles += module.origin == MODULE_COMPILED;
     build->counts->disk_hits += module.origin == MODULE_FROM_DISK;
-    if (status == STATUS_OK && module.origin != MODULE_ABSENT)
+    bool loaded = status == STATUS_OK && module.origin != MODULE_ABSENT;
+    if (loaded)
         status = build->device->backend->inspector->visit_variables(build->device, &binary->image,
                                                                     add_variable, binary);
+    if (!loaded || status != STATUS_OK) {
+        free_binary(binary);
+        return status;
+    }
     mark_constants(binary, build->source->own.data);
-    if (status == STATUS_OK && module.origin != MODULE_ABSENT)
-        *result = binary;
-    else
-        raw_binary_release(binary);
-    return status;
+    *result = binary;
+    return STATUS_OK;
 }
 
 static void share_if_stateless(RawBinary *binary, SharedBinary *shared) {
