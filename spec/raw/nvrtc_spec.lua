@@ -56,7 +56,7 @@ describe("on the nvrtc device", function()
             constexpr int side = 4 * 8, area = side * side;
             namespace inner { __device__ const float table[] = {1, 2}; }
             struct Limits { static constexpr int most = 3; };
-            template <class T> __global__ void k(T *x) { *x = sum_t<T>(area + Limits::most); }]=]
+            template <class T> __global__ void k(T *x) { *x = sum_t<T>(area + numeric_limits<T>::digits); }]=]
         module(source):get_function "k<half>"
         local first = gpu.stats()
         module(source):get_function "k<half>"

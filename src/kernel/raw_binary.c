@@ -16,11 +16,9 @@ static Table shared_binaries = {.lock = PTHREAD_MUTEX_INITIALIZER,
                                 .value_bytes = sizeof(SharedBinary)};
 
 bool raw_variable_is_state(const Variable *variable) {
-    /* NVRTC emits the prelude's constexpr values as variables, with their scopes in their names. */
-    static const char *const own[] = {"gpuops_facts_", "gpuops_address_", "6gpuops",
-                                      "14numeric_limits"};
+    static const char *const own[] = {"gpuops_facts_", "gpuops_address_"};
     for (size_t k = 0; k < sizeof own / sizeof own[0]; k++)
-        if (strstr(variable->symbol, own[k]))
+        if (strncmp(variable->symbol, own[k], strlen(own[k])) == 0)
             return false;
     return variable->is_mutable;
 }
