@@ -56,10 +56,10 @@ describe("on the nvrtc device", function()
             constexpr int side = 4 * 8, area = side * side;
             namespace inner { __device__ const float table[] = {1, 2}; }
             struct Limits { static constexpr int most = 3; };
-            template <class T> __global__ void k(T *x) { *x = sum_t<T>(area + numeric_limits<T>::digits); }]=]
-        module(source):get_function "k<half>"
+            template <class T> __global__ void k(T *x) { atomicAdd(x, area + numeric_limits<T>::digits); }]=]
+        module(source):get_function "k<bfloat16>"
         local first = gpu.stats()
-        module(source):get_function "k<half>"
+        module(source):get_function "k<bfloat16>"
         assert.same({ first.compiles, first.disk_hits }, { gpu.stats().compiles, gpu.stats().disk_hits })
     end)
 

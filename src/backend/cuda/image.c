@@ -19,9 +19,12 @@ static bool starts_with(const char *text, const char *prefix) {
 /* The compiler numbers its own strings and tables anew in each binary. It also gives storage to the
  * constants of templates, of which the prelude and the toolkit's libraries have many. */
 static bool is_from_source(const char *symbol) {
-    static const char *const others[] = {"$",       ".",          "__unnamed",           "__cudart",
-                                         "__nv",    "_ZN6gpuops", "_ZN14numeric_limits", "_ZN4cuda",
-                                         "_ZN3cub", "_ZN6thrust"};
+    static const char *const others[] = {"$",          ".",
+                                         "__unnamed",  "__cudart",
+                                         "__nv",       "_ZN26__nv_atomic",
+                                         "_ZN6gpuops", "_ZN14numeric_limits",
+                                         "_ZN4cuda",   "_ZN3cub",
+                                         "_ZN6thrust"};
     for (size_t k = 0; k < sizeof others / sizeof others[0]; k++)
         if (starts_with(symbol, others[k]))
             return false;
