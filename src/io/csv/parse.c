@@ -123,7 +123,8 @@ static Status open_text(Parser *parser, Scanner *text) {
 
 static void append_name(const Parser *parser, size_t column, Text *names) {
     Cell cell = column < parser->header.count ? parser->header.cells[column] : (Cell){0};
-    bool is_guarded = csv_is_formula(cell.text, cell.length) && cell.text[0] == '\'';
+    bool is_guarded =
+        cell.length > 0 && cell.text[0] == '\'' && csv_is_formula(cell.text, cell.length);
     for (size_t at = is_guarded; at < cell.length; at++) {
         text_append_bytes(names, cell.text + at, 1);
         at += cell.quoted && cell.text[at] == '"';

@@ -87,7 +87,7 @@ static Cell trimmed(const char *first, const char *end, bool quoted) {
 /* A # starts a comment only after a number, since names such as "Item #" are common. */
 static Cell scan_plain(Scanner *scanner) {
     const char *first = scanner->at, *at = first, *end = scanner->end;
-    char delimiter = scanner->delimiter, other = delimiter == CSV_BLANKS ? '\t' : delimiter;
+    char delimiter = scanner->delimiter, other = (char)(delimiter == CSV_BLANKS ? '\t' : delimiter);
     while (at < end && *at != delimiter && *at != other && !is_line_end(*at) &&
            (*at != '#' || !begins_as_number(first)))
         at++;
