@@ -97,7 +97,7 @@ function order.unique(...)
     local sorted = positions and gpu.take(flat, positions, { mode = "clip" }) or gpu.sort(flat)
     local starts = starts_run(sorted, values.flag(equal_nan, "equal_nan", true), { size = #flat })
     local results = { sorted[starts] }
-    results[#results + 1] = index and positions[starts] or nil
+    results[#results + 1] = index and positions and positions[starts] or nil
     results[#results + 1] = inverse and inverse_of(starts, positions, array.shape) or nil
     results[#results + 1] = counts and order.diff(gpu.nonzero(starts), { append = #flat + 1 }) or nil
     return table.unpack(results)

@@ -83,11 +83,9 @@ local function shape_for(size, ...)
     local shape = checked_shape(size)
     for _, value in ipairs { ... } do
         local common = shapes.broadcast(shape, core.is_array(value) and value.shape or {})
-        if not common or (size ~= nil and not shapes.equal(common, shape)) then
-            core.raise("a parameter of shape %s does not broadcast to %s", shapes.text(value.shape),
-                shapes.text(shape))
-        end
-        shape = common
+        shape = common and (size == nil or shapes.equal(common, shape)) and common
+            or core.raise("a parameter of shape %s does not broadcast to %s",
+                shapes.text(value.shape), shapes.text(shape))
     end
     return shape
 end
