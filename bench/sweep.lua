@@ -15,7 +15,7 @@ local function add(work, dtype, ...)
     end
     sweep[#sweep + 1] = {
         name = work .. " " .. inputs[1], work = work, inputs = inputs, peers = PEERS,
-        batch = size <= 1e6 and 200 or 3, speedup = 1 / 1.25,
+        batch = size < 2e6 and 200 or size <= 1e7 and 20 or 3, speedup = 1 / 1.25,
     }
 end
 

@@ -80,7 +80,7 @@ describe("the map skeleton", function()
     end
 
     it("takes rows that are broadcast, shifted, stepped and reversed", function()
-        for _, shape in ipairs { { 9, 256 }, { 7, 250 }, { 301, 5 }, { 5, 2102 } } do
+        for _, shape in ipairs { { 9, 256 }, { 7, 250 }, { 301, 5 }, { 35, 302 } } do
             local matrix = make(shape, "float32")
             check(matrix, make({ shape[2] }, "float32"))
             check(matrix[{ { 2, -1 }, { 2, -1 } }], matrix[{ { 1, -2 }, { 1, -2 } }])
@@ -195,7 +195,7 @@ describe("the row skeleton", function()
         return array
     end
 
-    for _, shape in ipairs { { 70, 40 }, { 3, 5, 333 }, { 37, 2048 }, { 2, 300000 }, { 200, 3 } } do
+    for _, shape in ipairs { { 70, 40 }, { 3, 5, 333 }, { 37, 2048 }, { 1100, 12 }, { 17, 12000 }, { 2, 300000 }, { 200, 3 } } do
         it("gives " .. name_of(shape) .. " the bits of separate kernels", function()
             local x = gpu.eval(make(shape, "float32") / 7)
             assert.is_true(softmax(x, gpu.eval):tobytes() == softmax(x, leave):tobytes())

@@ -13,8 +13,8 @@ enum {
 static size_t pack_geometry(const Program *program, const Plan *plan, int64_t *words) {
     int64_t *next = words;
     for (int axis = 0; axis < plan->form.axes; axis++) {
-        /* Only woven lines divide by the extent of the last axis. */
-        GpuopsAxis divisor = axis + 1 < plan->form.axes || plan->form.weaves_lines
+        /* No index is divided by the extent of the last axis. */
+        GpuopsAxis divisor = axis + 1 < plan->form.axes
                                  ? plan_divisor(plan, plan->extents[axis])
                                  : (GpuopsAxis){.extent = plan->extents[axis]};
         memcpy(next, &divisor, sizeof divisor);

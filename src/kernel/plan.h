@@ -33,8 +33,8 @@ typedef struct {
     uint8_t skeleton, wide_index, axes;
     uint8_t leading_axes; /* a map's line, or a reduction's reduced axes */
     uint8_t lanes, step, tile, batch, lanes_reduced, chained;
-    uint8_t weaves_lines;    /* neighbouring warps take the same stretch of axis 1's lines */
-    uint8_t aligned_operand; /* 1 + the operand whose rows the chunks line up with, or 0 */
+    uint8_t weaves_lines; /* neighbouring warps take the same stretch of several lines */
+    uint8_t holds_rows;   /* a team keeps its row in registers, `batch` steps to a thread */
     uint8_t access[MAX_OPERANDS];
 } PlanForm;
 
@@ -52,7 +52,8 @@ typedef struct {
     size_t scratch_bytes; /* that the launch needs on the device */
 } Plan;
 
-/* Of the operands' addresses, only the alignment matters. */
+/* The operands' addresses decide only speed: how they are aligned, and which lie near each other.
+ */
 void plan_program(const Program *program, const Limits *limits, Plan *plan);
 
 /* False only for row reductions that one kernel cannot do, or not in the order that they would have

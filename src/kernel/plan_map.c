@@ -4,6 +4,7 @@
 enum {
     SHORTEST_TILED_EXTENT = 16,
     WIDEST_TILED_ELEMENT = 32,
+    STENCIL_WEAVE = 4,
 
 };
 
@@ -106,19 +107,44 @@ static void choose_simt_lanes(const Program *program, const Limits *limits, Plan
     plan->form.lanes = widest == 0 || widest > 2 ? 4 : 8;
     plan->form.step = WARP_THREADS;
     choose_line(program, limits, plan);
-    /* A store that straddles cache lines costs more than a load that does. */
-    bool long_rows =
-        plan->form.leading_axes < plan->form.axes && plan->extents[0] >= 8 * (int64_t)BLOCK_THREADS;
-    for (int k = 0; k < program->operand_count && long_rows; k++)
-        if (operand_is_written(&program->operands[k]) && plan->form.access[k] == ACCESS_UNIT)
-            plan->form.aligned_operand = (uint8_t)(k + 1);
+}
+
+/* Whether two operands read the same array a row or so apart, as a stencil does. */
+static bool rereads_rows(const Program *program, const Plan *plan) {
+    for (int k = 1; k < program->operand_count; k++)
+        for (int other = 0; other < k; other++) {
+            const Operand *a = &program->operands[k], *b = &program->operands[other];
+            int64_t row = plan->strides[1][k], apart = stride_rank(a->address - b->address);
+            if (a->role == ROLE_READ && b->role == ROLE_READ && row > 0 &&
+                row == plan->strides[1][other] && apart > row / 2 && apart < 3 * row)
+                return true;
+        }
+    return false;
+}
+
+/* How many lines should be worked on side by side, so that a cache line which they share is read
+ * once: all those of a fast axis too short to tile, or a few of a stencil's. */
+static int64_t choose_weave(const Program *program, Plan *plan) {
+    if (plan->form.axes == 1 || plan->extents[0] < BLOCK_THREADS)
+        return 1;
+    int fast = find_crossing_axis(program, plan, 1);
+    if (fast > 0 && plan->extents[fast] < SHORTEST_TILED_EXTENT) {
+        swap_axes(program, plan, 1, fast);
+        return plan->extents[1];
+    }
+    return plan->extents[1] >= 8 * (int64_t)STENCIL_WEAVE && rereads_rows(program, plan)
+               ? STENCIL_WEAVE
+               : 1;
 }
 
 static void plan_lines(const Program *program, const Limits *limits, int64_t size, Plan *plan) {
     PlanForm *form = &plan->form;
     GpuopsMapSchedule *schedule = &plan->schedule.map;
     form->skeleton = SKELETON_MAP;
+    int64_t weave = 1;
     if (limits->skeletons == SKELETONS_SIMT) {
+        weave = choose_weave(program, plan);
+        form->weaves_lines = weave > 1;
         choose_simt_lanes(program, limits, plan);
         schedule->chunks_per_block = form->threads / form->step;
     } else {
@@ -128,11 +154,11 @@ static void plan_lines(const Program *program, const Limits *limits, int64_t siz
     }
     bool one_line = form->leading_axes == form->axes;
     schedule->line_length = one_line ? size : plan->extents[0];
-    int64_t chunks_per_line =
-        divide_up(schedule->line_length + (form->aligned_operand ? form->step - 1 : 0),
-                  (int64_t)form->lanes * form->step);
+    int64_t chunks_per_line = divide_up(schedule->line_length, (int64_t)form->lanes * form->step);
     schedule->chunks_per_line = plan_divisor(plan, one_line ? 1 : chunks_per_line);
-    schedule->chunks = one_line ? chunks_per_line : size / plan->extents[0] * chunks_per_line;
+    schedule->lines = one_line ? 1 : size / plan->extents[0];
+    schedule->weave = plan_divisor(plan, weave);
+    schedule->chunks = divide_up(schedule->lines, weave) * weave * chunks_per_line;
     plan->blocks = schedule->blocks = divide_up(schedule->chunks, schedule->chunks_per_block);
     if (limits->skeletons == SKELETONS_SIMT && program->steps[0].op->is.form == OP_SCOPED)
         plan->blocks = least(plan->blocks, (int64_t)limits->processors * RESIDENT_BLOCKS);
@@ -147,14 +173,6 @@ void plan_map(const Program *program, const Limits *limits, Plan *plan) {
     bool may_tile = plan->form.axes > 1 && plan->extents[0] >= SHORTEST_TILED_EXTENT &&
                     !program_runs_alone(program) && widest_element(program) <= WIDEST_TILED_ELEMENT;
     int crossing = may_tile ? find_crossing_axis(program, plan, SHORTEST_TILED_EXTENT) : 0;
-    if (may_tile && crossing == 0 && limits->skeletons == SKELETONS_SIMT &&
-        plan->extents[0] >= BLOCK_THREADS) {
-        /* Too short to tile, but its cache lines should still be read only once. */
-        int short_axis = find_crossing_axis(program, plan, 1);
-        plan->form.weaves_lines = short_axis > 0;
-        if (short_axis > 0)
-            swap_axes(program, plan, 1, short_axis);
-    }
     if (crossing > 0) {
         swap_axes(program, plan, 1, crossing);
         plan_tiles(program, limits, size, plan);

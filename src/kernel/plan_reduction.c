@@ -10,6 +10,9 @@ enum {
     LONGEST_SHARE = 1024,
     /* With fewer steps than this, a thread has too few loads in flight. */
     SHORTEST_SHARE = 4,
+    USUAL_SHARE = 8,
+    /* Three devices' worth of blocks end together, whether 3, 4, 6 or 8 fit a multiprocessor. */
+    WAVES = 3,
     LONGEST_SHORT_REDUCTION = 8,
     MOST_ACCUMULATOR_BYTES_PER_THREAD = 64,
 
@@ -44,15 +47,16 @@ static int64_t choose_simt_team(const Plan *plan, const AxisGroup *kept, int64_t
     int64_t to_fill_device = least(power_of_two_above(steps),
                                    power_of_two_below(device_threads / greatest(kept->size, 1)));
     int64_t team =
-        greatest(power_of_two_above(steps / SHORTEST_SHARE), greatest(to_coalesce, to_fill_device));
+        greatest(power_of_two_above(steps / USUAL_SHARE), greatest(to_coalesce, to_fill_device));
     return least(team, form->threads);
 }
 
-static void schedule_short(const AxisGroup *kept, Plan *plan) {
+static void schedule_short(const AxisGroup *reduced, const AxisGroup *kept, Plan *plan) {
     PlanForm *form = &plan->form;
     form->skeleton = SKELETON_SHORT_REDUCE;
     form->lanes_reduced = false;
-    form->lanes = 4;
+    form->lanes = reduced->size <= 4 ? 4 : 2;
+    form->batch = (uint8_t)reduced->size;
     form->step = WARP_THREADS;
     plan->schedule.reduce.tiles = divide_up(kept->size, (int64_t)form->threads * form->lanes);
     plan->schedule.reduce.tiles_per_block = 1;
@@ -67,9 +71,9 @@ static int64_t schedule_simt(const Program *program, const Limits *limits, const
     form->lanes_reduced = along;
     form->lanes = (uint8_t)choose_simt_lanes(program, reduced, kept, along);
     /* Without wide loads, so little work for each output would be mostly overhead. */
-    if (reduced->size <= LONGEST_SHORT_REDUCTION && form->lanes == 1 &&
+    if (reduced->size > 0 && reduced->size <= LONGEST_SHORT_REDUCTION && form->lanes == 1 &&
         kept->size >= BLOCK_THREADS && program->reducer->accumulator_bytes <= WIDE_ACCESS_BYTES) {
-        schedule_short(kept, plan);
+        schedule_short(reduced, kept, plan);
         return 1;
     }
     if (program->reducer->accumulator_bytes > LARGEST_ACCUMULATOR_IN_SHARED_MEMORY)
@@ -86,8 +90,15 @@ static int64_t schedule_simt(const Program *program, const Limits *limits, const
     bool narrow = form->lanes * widest_element(program) < WIDE_ACCESS_BYTES / 2;
     form->batch = !light ? 1 : narrow ? 8 : program->operand_count > 3 ? 2 : 4;
     int64_t share = divide_up(steps, schedule->team);
+    if (share < form->batch)
+        form->batch = 1;
     int64_t to_fill_device =
         least(device_blocks / greatest(schedule->tiles, 1), share / SHORTEST_SHARE);
+    if (to_fill_device > 0 && share / (WAVES * to_fill_device) >= 2 * (int64_t)USUAL_SHARE)
+        to_fill_device *= WAVES;
+    form->holds_rows = program->row_reductions > 0 && share <= USUAL_SHARE + 2;
+    if (form->holds_rows)
+        form->batch = (uint8_t)share;
     return greatest(to_fill_device, divide_up(share, LONGEST_SHARE));
 }
 

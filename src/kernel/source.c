@@ -90,22 +90,19 @@ static void print_plan(const Program *program, const PlanForm *form, Text *out) 
                 form->wide_index ? "long long" : "int", form->step, program->operand_count,
                 form->axes, scattered ? "true" : "false");
     if (form->skeleton == SKELETON_MAP)
-        text_printf(
-            out,
-            "    static constexpr int lane_axes = %d, aligned_operand = %d, aligned_bytes = %zu;\n"
-            "    static constexpr bool weaves_lines = %s;\n",
-            form->leading_axes, form->aligned_operand - 1,
-            form->aligned_operand ? program->operands[form->aligned_operand - 1].dtype->itemsize
-                                  : 0,
-            form->weaves_lines ? "true" : "false");
+        text_printf(out,
+                    "    static constexpr int lane_axes = %d;\n"
+                    "    static constexpr bool weaves_lines = %s;\n",
+                    form->leading_axes, form->weaves_lines ? "true" : "false");
     else if (form->skeleton == SKELETON_TILED)
         print_tile_constants(program, form, out);
     else
-        text_printf(out,
-                    "    static constexpr int reduced_axes = %d, batch = %d;\n"
-                    "    static constexpr bool lanes_reduced = %s, chained = %s;\n",
-                    form->leading_axes, form->batch, form->lanes_reduced ? "true" : "false",
-                    form->chained ? "true" : "false");
+        text_printf(
+            out,
+            "    static constexpr int reduced_axes = %d, batch = %d;\n"
+            "    static constexpr bool lanes_reduced = %s, chained = %s, holds_rows = %s;\n",
+            form->leading_axes, form->batch, form->lanes_reduced ? "true" : "false",
+            form->chained ? "true" : "false", form->holds_rows ? "true" : "false");
     text_append(out, "};\n");
     for (int k = 0; k < program->operand_count; k++)
         text_printf(out, "typedef gpuops::Slot<%d, gpuops::Access::%s> _Slot%d;\n", k,

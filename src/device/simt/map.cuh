@@ -19,27 +19,18 @@ GPUOPS_INLINE void map_block(const Call<Kernel> &call, typename Kernel::Plan::In
     Offsets<Plan> line = {};
     if constexpr (Plan::lane_axes < Plan::axes) {
         Index line_number = chunk;
-        Index woven = Plan::weaves_lines ? split_off(line_number, call.geometry.axis[1]) : 0;
+        Index woven = Plan::weaves_lines ? split_off(line_number, schedule.weave) : 0;
         chunk = split_off(line_number, schedule.chunks_per_line);
-        if constexpr (Plan::weaves_lines)
-            line_number = line_number * (Index)call.geometry.axis[1].extent + woven;
+        if constexpr (Plan::weaves_lines) {
+            line_number = line_number * (Index)schedule.weave.extent + woven;
+            if (line_number >= (Index)schedule.lines)
+                return;
+        }
         line = advanced<Plan::lane_axes, Plan::axes>(call.geometry, line, line_number);
     }
     constexpr int span = Plan::step * Plan::lanes;
     Index first = chunk * span + threadIdx.x % Plan::step;
-    int room = span;
-    if constexpr (Plan::aligned_operand >= 0) {
-        // Chunks start early by as much as the row is out of line. Lanes before its start go
-        // unused.
-        auto start = (unsigned long long)call.geometry.base[Plan::aligned_operand] +
-                     line.of[Plan::aligned_operand];
-        first -= (unsigned)start / Plan::aligned_bytes % Plan::step;
-        if (first < 0) {
-            first += Plan::step;
-            room -= Plan::step;
-        }
-    }
-    int left = (int)lesser<Index>((Index)schedule.line_length - first, room);
+    int left = (int)lesser<Index>((Index)schedule.line_length - first, span);
     if (left <= 0)
         return;
     typename Kernel::Values values;

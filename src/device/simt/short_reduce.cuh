@@ -1,5 +1,5 @@
-// A reduction on a GPU of only a few elements to each output. As in a map, a thread has lanes of
-// outputs a warp apart, and it combines each one's elements in order.
+// A reduction on a GPU of only a few elements, Plan::batch, to each output. As in a map, a thread
+// has lanes of outputs a warp apart, and it combines each one's elements in order.
 #ifndef GPUOPS_SIMT_SHORT_REDUCE_CUH
 #define GPUOPS_SIMT_SHORT_REDUCE_CUH
 
@@ -15,17 +15,22 @@ GPUOPS_INLINE void reduce_lanes(const Call<Kernel> &call, typename Kernel::Plan:
     const auto reducer = Kernel::reducer(call.scalars);
     Lanes<typename Kernel::Accumulator, Plan::lanes> totals;
     GPUOPS_ALL_LANES(lane, Plan::lanes) totals[lane] = reducer.neutral();
-    GPUOPS_NO_UNROLL
-    for (int step = 0; step < (int)call.schedule.reduced; ++step) {
-        At at(call.geometry, advanced<0, Plan::reduced_axes>(call.geometry, {}, step), first, live);
-        typename Kernel::Values values;
-        Kernel::load(at, values);
-        Kernel::compute(call.scalars, values, at.count());
-        Kernel::store(at, values);
-        GPUOPS_LIVE_LANES(lane, Plan::lanes, at.count())
-        totals[lane] = reducer.combine(totals[lane], values.mapped[lane]);
+    auto at = [&](int step) {
+        return At(call.geometry, advanced<0, Plan::reduced_axes>(call.geometry, {}, step), first,
+                  live);
+    };
+    typename Kernel::Values values[Plan::batch];
+    GPUOPS_UNROLL
+    for (int step = 0; step < Plan::batch; ++step)
+        Kernel::load(at(step), values[step]);
+    GPUOPS_UNROLL
+    for (int step = 0; step < Plan::batch; ++step) {
+        Kernel::compute(call.scalars, values[step], live);
+        Kernel::store(at(step), values[step]);
+        GPUOPS_LIVE_LANES(lane, Plan::lanes, live)
+        totals[lane] = reducer.combine(totals[lane], values[step].mapped[lane]);
     }
-    GPUOPS_LIVE_LANES(lane, Plan::lanes, Whole ? Plan::lanes : live)
+    GPUOPS_LIVE_LANES(lane, Plan::lanes, live)
     Kernel::finish(reducer, totals[lane],
                    Spot<Plan>{call.geometry, advanced<Plan::reduced_axes, Plan::axes>(
                                                  call.geometry, {}, first + lane * Plan::step)});
