@@ -18,7 +18,7 @@ describe("the benchmarks", function()
             inputs = np.random.default_rng(0).random((3, 9, 9), np.float32) + 0.5
             np.save(sys.argv[1] + "/inputs.npy", inputs)
             for name, work in inspect.getmembers(workloads, inspect.isfunction):
-                if not name.startswith(("user_", "normal_")):
+                if not name.startswith(("user_", "normal_", "upload", "download")):
                     count = len(inspect.signature(work).parameters) - 1
                     result = work(np, *inputs[:count]) + (name == "argmax")
                     np.save(f"{sys.argv[1]}/{name}.npy", np.ravel(result))
