@@ -84,7 +84,7 @@ function matmul.product(x, y)
     shape[#shape + 1] = y.ndim > 1 and columns or nil
     -- A product with a vector is bound by memory, where a reduction is as quick, and fuses.
     local is_library_work = values.is_inexact(x.dtype) and rows > 1 and columns > 1
-        and x.size > 0 and y.size > 0 and not core.capturing()
+        and x.size > 0 and y.size > 0
     return gpu.reshape(is_library_work and by_library(left, right, batch, rows, columns)
         or by_reduction(left, right), shape)
 end

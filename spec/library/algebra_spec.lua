@@ -45,13 +45,13 @@ describe("matmul", function()
         assert.same({ { 2, 4 }, { 6, 8 } }, doubled:totable())
     end)
 
-    it("is recorded by a capture, which refuses the other libraries", function()
+    it("is recorded by a capture, which refuses factorizations", function()
         local a = gpu.array { { 1.0, 1.0 }, { 0.0, 1.0 } }
         local step = gpu.capture(function() a:assign(gpu.matmul(a, a)) end)
+        assert.same({ { 1, 1 }, { 0, 1 } }, a:totable())
         step()
         step()
         assert.same({ { 1, 4 }, { 0, 1 } }, a:totable())
-        expect.error(function() gpu.capture(function() fft.fft(a) end) end, "fft", "capture")
         expect.error(function() gpu.capture(function() linalg.inv(a) end) end, "inv", "capture")
     end)
 
@@ -139,11 +139,16 @@ describe("fft", function()
         refuses(fft.fftfreq, { 0 }, "positive")
     end)
 
-    it("is right with more sizes in turn than it keeps plans for", function()
+    it("is right, in a capture too, after more sizes than it keeps plans for", function()
+        local a = gpu.arange(1.0, 1 + 6 * 10007):reshape { 6, 10007 }
+        local step = gpu.capture(function() a:assign(fft.irfftn(fft.rfftn(a) * 2, a.shape)) end)
+        step()
         for round = 0, 79 do
             local length = 2 + round % 40
             expect.close({ re = length, im = 0 }, fft.rfft(gpu.ones(length))[1], 1e-12, 1e-12)
         end
+        step()
+        assert.is_true(gpu.allclose(a:ravel(), 4 * gpu.arange(1.0, 1 + a.size)))
     end)
 end)
 

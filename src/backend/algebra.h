@@ -21,6 +21,8 @@ typedef struct AlgebraCall {
     StreamHandle stream;
     Element element;
     size_t itemsize;
+    /* Only get ready to repeat this product or transform in a graph: open, plan and reserve. */
+    bool is_rehearsal;
     /* Device memory for the length of the call. It may give STATUS_COLLECT, so it must be asked
      * for before any operand is written. */
     Status (*reserve)(struct AlgebraCall *call, size_t bytes, void **address);

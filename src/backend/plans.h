@@ -25,7 +25,7 @@ typedef struct FourierPlan {
         int number;
     } handle;
     size_t work_bytes;
-    void (*destroy)(const struct FourierPlan *plan);
+    void (*destroy)(const struct FourierPlan *plan); /* NULL if it must last for good */
 } FourierPlan;
 
 /* If a plan for the same purpose is kept, moves it to *plan, for the caller's use alone. */

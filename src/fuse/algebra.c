@@ -11,7 +11,6 @@ typedef struct {
     AlgebraCall call; /* first, so that `reserve` can find the rest */
     Context *context;
     Tenancy *tenancy;
-    const Algebra *algebra;
     char *addresses[ALGEBRA_MOST_ARRAYS];
     Block *work[MOST_WORK_AREAS];
     int work_count;
@@ -45,15 +44,13 @@ static Status choose_element(const Dtype *dtype, AlgebraCall *call) {
 static Status begin(Session *session, Context *context, const Dtype *dtype,
                     const Array *const *arrays, int count, int first_written) {
     Device *device = arrays[0]->device;
-    *session = (Session){.context = context, .algebra = device->backend->algebra};
+    *session = (Session){.context = context};
     for (int k = 1; k < count; k++)
         if (arrays[k]->device != device)
             return FAIL("the arrays are on %s and %s: move one with :to", device->name,
                         arrays[k]->device->name);
     TRY(choose_element(dtype, &session->call));
     TRY(context_tenancy(context, device, &session->tenancy));
-    if (context->capture)
-        return FAIL("factorizations and Fourier transforms cannot be recorded by a capture");
     TRY(array_store(context, arrays, count));
     for (int k = first_written; k < count; k++)
         TRY(write_in_place(context, arrays[k]));
@@ -65,6 +62,7 @@ static Status begin(Session *session, Context *context, const Dtype *dtype,
     session->call.device = device;
     session->call.stream = session->tenancy->stream->handle;
     session->call.reserve = reserve;
+    session->call.is_rehearsal = context->capture != NULL;
     return STATUS_OK;
 }
 
@@ -73,6 +71,45 @@ static Status finish(Session *session, Status status) {
         memory_release(session->tenancy, session->work[--session->work_count]);
     session->context->counts.launches += status == STATUS_OK;
     return status;
+}
+
+/* A product or a transform, in a form that a capture can keep. */
+typedef struct {
+    AlgebraCall call; /* first, as in a Session */
+    Product product;
+    Fourier fourier; /* of rank 0 for a product */
+    void *input, *output, *work[MOST_WORK_AREAS];
+    int work_taken;
+} Task;
+
+static Status run_task(AlgebraCall *call, const Task *task) {
+    const Algebra *algebra = call->device->backend->algebra;
+    return task->fourier.rank ? algebra->transform(call, &task->fourier, task->input, task->output)
+                              : algebra->multiply(call, &task->product);
+}
+
+static Status reserve_as_rehearsed(AlgebraCall *call, size_t bytes, void **address) {
+    (void)bytes;
+    Task *task = (Task *)call;
+    *address = task->work[task->work_taken++];
+    return STATUS_OK;
+}
+
+static Status replay_task(Device *device, StreamHandle stream, const void *recorded) {
+    Task task = *(const Task *)recorded;
+    task.call = (AlgebraCall){device, stream, task.call.element, task.call.itemsize,
+                              .reserve = reserve_as_rehearsed};
+    return run_task(&task.call, &task);
+}
+
+static Status submit(Session *session, Task *task) {
+    TRY(run_task(&session->call, task));
+    if (!session->call.is_rehearsal)
+        return STATUS_OK;
+    task->call = session->call;
+    for (int k = 0; k < session->work_count; k++)
+        task->work[k] = session->work[k]->address;
+    return stream_submit(session->tenancy->stream, replay_task, task, sizeof *task);
 }
 
 /* Products ------------------------------------------------------------------------------------- */
@@ -123,7 +160,7 @@ Status algebra_multiply(Context *context, const Array *const *arrays) {
         product.rows *= product.batch;
         product.batch = 1;
     }
-    return finish(&session, session.algebra->multiply(&session.call, &product));
+    return finish(&session, submit(&session, &(Task){.product = product}));
 }
 
 /* Factorizations ------------------------------------------------------------------------------- */
@@ -132,6 +169,8 @@ Status algebra_factor(Context *context, Routine routine, const Array *const *arr
                       bool *gave_plain_v) {
     const int64_t *extent = arrays[0]->layout.shape.extent;
     Session session;
+    if (context->capture)
+        return FAIL("a capture cannot record a factorization");
     TRY(begin(&session, context, arrays[0]->dtype, arrays, count, 0));
     Batched operands[ALGEBRA_MOST_ARRAYS] = {0};
     for (int k = 0; k < count; k++) {
@@ -151,7 +190,8 @@ Status algebra_factor(Context *context, Routine routine, const Array *const *arr
         .left = operands[3],
         .right = operands[4],
     };
-    Status status = session.algebra->factor(&session.call, routine, &factoring);
+    Status status =
+        session.call.device->backend->algebra->factor(&session.call, routine, &factoring);
     *gave_plain_v = factoring.gave_plain_v;
     return finish(&session, status);
 }
@@ -168,6 +208,6 @@ Status algebra_transform(Context *context, FourierKind kind, const Array *const 
         fourier.lengths[axis] = shape->extent[axis + 1];
     Session session;
     TRY(begin(&session, context, arrays[!to_real]->dtype, arrays, 2, to_real ? 0 : 1));
-    return finish(&session, session.algebra->transform(&session.call, &fourier,
-                                                       session.addresses[0], session.addresses[1]));
+    Task task = {.fourier = fourier, .input = session.addresses[0], .output = session.addresses[1]};
+    return finish(&session, submit(&session, &task));
 }

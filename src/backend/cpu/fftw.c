@@ -145,6 +145,15 @@ static void destroy_plan(const FourierPlan *plan) {
     plans_unlock();
 }
 
+static void run_plan(const Fftw *fftw, const FourierPlan *plan, void *input, void *output) {
+    if (plan->fourier.kind == FOURIER_FROM_REAL)
+        fftw->run_from_real(plan->handle.address, input, output);
+    else if (plan->fourier.kind == FOURIER_TO_REAL)
+        fftw->run_to_real(plan->handle.address, input, output);
+    else
+        fftw->run_complex(plan->handle.address, input, output);
+}
+
 Status host_transform(AlgebraCall *call, const Fourier *fourier, void *input, void *output) {
     Fftw *fftw = fftw_for(call->element);
     TRY(open_once(&fftw->is_open, fftw == &wide ? open_wide : open_single));
@@ -153,12 +162,8 @@ Status host_transform(AlgebraCall *call, const Fourier *fourier, void *input, vo
     FourierPlan plan = {call->device, call->element, *fourier, alignments, .destroy = destroy_plan};
     if (!plan_take(&plan) && !(plan.handle.address = make_plan(fftw, fourier, input, output)))
         return FAIL("FFTW cannot plan this transform");
-    if (fourier->kind == FOURIER_FROM_REAL)
-        fftw->run_from_real(plan.handle.address, input, output);
-    else if (fourier->kind == FOURIER_TO_REAL)
-        fftw->run_to_real(plan.handle.address, input, output);
-    else
-        fftw->run_complex(plan.handle.address, input, output);
+    if (!call->is_rehearsal)
+        run_plan(fftw, &plan, input, output);
     plan_keep(&plan);
     return STATUS_OK;
 }
