@@ -57,7 +57,7 @@ local function by_reduction(x, y)
 end
 
 local function misfit(x, y, reason, ...)
-    core.raise("shapes %s and %s do not align: " .. reason, shapes.text(x.shape),
+    return core.raise("shapes %s and %s do not align: " .. reason, shapes.text(x.shape),
         shapes.text(y.shape), ...)
 end
 
@@ -78,7 +78,9 @@ function matmul.product(x, y)
     end
     local batch = shapes.broadcast(shapes.part(left.shape, 1, left.ndim - 2),
         shapes.part(right.shape, 1, right.ndim - 2))
-        or misfit(x, y, "the axes before the last two must broadcast")
+    if not batch then
+        return misfit(x, y, "the axes before the last two must broadcast")
+    end
     local shape = shapes.part(batch)
     shape[#shape + 1] = x.ndim > 1 and rows or nil
     shape[#shape + 1] = y.ndim > 1 and columns or nil

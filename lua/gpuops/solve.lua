@@ -27,7 +27,7 @@ local function solve_stack(array, sides)
 end
 
 local function misfit(a, b)
-    core.raise("a matrix of shape %s does not fit a right-hand side of shape %s",
+    return core.raise("a matrix of shape %s does not fit a right-hand side of shape %s",
         shapes.text(a.shape), shapes.text(b.shape))
 end
 
@@ -57,7 +57,9 @@ function solve.solve(...)
     local a, batch = stacks.squares(values.cast(given, dtype))
     local sides = values.cast(as_columns(a, b), dtype)
     local common = shapes.broadcast(batch, shapes.part(sides.shape, 1, sides.ndim - 2))
-        or misfit(a, b)
+    if not common then
+        return misfit(a, b)
+    end
     a = shapes.size(batch) == 1 and a or with_batch(a, common)
     local x = stacks.unpack(solve_stack(a, stacks.pack(with_batch(sides, common))), common)
     return b.ndim == 1 and gpu.squeeze(x, -1) or x
@@ -93,6 +95,7 @@ end
 -- double precision, as NumPy does: in single, rounding alone would pass the usual cut-offs.
 local function truncated_svd(array, cutoff)
     local u, singular, vh = decompose.svd(in_double(array), false)
+    ---@cast singular -nil
     local largest = singular.size > 0 and shapes.slab(singular, singular.ndim, 1, 1) or 0
     local kept = gpu.greater(singular, cutoff * largest)
     local inverses = gpu.expand_dims(gpu.where(kept, 1 / singular, 0), -1)
