@@ -31,14 +31,14 @@ end
 
 -- The matrices, broadcast to `batch` and with its axes merged, in a layout that a library reads.
 local function stacked(array, batch)
-    local shape = array.shape
-    local matrix = { shape[#shape - 1], shape[#shape] }
     if not core.multiplies_in_place(array) then
         array = gpu.copy(array)
     end
-    if #batch > 0 then
-        array = gpu.broadcast_to(array, shapes.splice(matrix, 1, 0, batch))
+    if #batch == 0 then
+        return array
     end
+    local matrix = shapes.part(array.shape, array.ndim - 1)
+    array = gpu.broadcast_to(array, shapes.splice(matrix, 1, 0, batch))
     return gpu.reshape(array, { shapes.size(batch), matrix[1], matrix[2] })
 end
 
@@ -46,7 +46,8 @@ local function by_library(x, y, batch, rows, columns)
     local dtype = x.dtype
     local working = core.multiplies_narrow(x) and dtype or values.working_dtype(dtype)
     x, y = stacked(values.cast(x, working), batch), stacked(values.cast(y, working), batch)
-    local result = gpu.empty({ #x, rows, columns }, { dtype = working, device = x.device })
+    local result = gpu.empty(#batch > 0 and { #x, rows, columns } or { rows, columns },
+        { dtype = working, device = x.device })
     core.multiply(x, y, result)
     return values.cast(result, dtype)
 end
@@ -87,8 +88,9 @@ function matmul.product(x, y)
     -- A product with a vector is bound by memory, where a reduction is as quick, and fuses.
     local is_library_work = values.is_inexact(x.dtype) and rows > 1 and columns > 1
         and x.size > 0 and y.size > 0
-    return gpu.reshape(is_library_work and by_library(left, right, batch, rows, columns)
-        or by_reduction(left, right), shape)
+    local result = is_library_work and by_library(left, right, batch, rows, columns)
+        or by_reduction(left, right)
+    return result.ndim == #shape and result or gpu.reshape(result, shape)
 end
 
 ---The matrix product over the last two axes, with the others broadcast. A vector is a row on the

@@ -136,20 +136,23 @@ bool algebra_takes_layout(const Array *array) {
 }
 
 static Factor factor_of(const Array *array, const char *address) {
-    int64_t row_step = line_step(array, 2, 1);
-    return (Factor){address, row_step ? row_step : line_step(array, 1, 2),
-                    array->layout.strides[0] / (int64_t)array->dtype->itemsize, !row_step};
+    int last = array->layout.shape.ndim - 1;
+    int64_t row_step = line_step(array, last, last - 1);
+    int64_t batch_stride = last > 1 ? array->layout.strides[0] : 0;
+    return (Factor){address, row_step ? row_step : line_step(array, last - 1, last),
+                    batch_stride / (int64_t)array->dtype->itemsize, !row_step};
 }
 
 Status algebra_multiply(Context *context, const Array *const *arrays) {
     const int64_t *extent = arrays[2]->layout.shape.extent;
+    int last = arrays[2]->layout.shape.ndim - 1;
     Session session;
     TRY(begin(&session, context, arrays[2]->dtype, arrays, 3, 2));
     Product product = {
-        .batch = extent[0],
-        .rows = extent[1],
-        .depth = arrays[0]->layout.shape.extent[2],
-        .columns = extent[2],
+        .batch = last > 1 ? extent[0] : 1,
+        .rows = extent[last - 1],
+        .depth = arrays[0]->layout.shape.extent[last],
+        .columns = extent[last],
         .left = factor_of(arrays[0], session.addresses[0]),
         .right = factor_of(arrays[1], session.addresses[1]),
         .result = session.addresses[2],

@@ -12,7 +12,8 @@ enum { ALGEBRA_MOST_ARRAYS = 5 };
 /* Whether a library can read the matrices in the array's last two axes where they lie. */
 bool algebra_takes_layout(const Array *array);
 
-/* `arrays` are the two factors, which algebra_takes_layout accepts, and the result. */
+/* `arrays` are the two factors, which algebra_takes_layout accepts, and the result. They may all
+ * lack the batch's axis. */
 Status algebra_multiply(Context *context, const Array *const *arrays);
 
 /* `arrays` are the matrices, transposed, and then the routine's operands, all of them written. */

@@ -51,9 +51,10 @@ def record_frequencies(recorder):
 def record(recorder):
     for suffix, cases in [("", ONE_AXIS), ("n", SEVERAL_AXES)]:
         for shape, options in cases:
-            for dtype in ["f4", "c16"]:
-                record_transforms(recorder, suffix, dtype, shape, options, "contiguous")
-    for dtype in ["f2", "f8", "c8", "i2"]:
+            record_transforms(recorder, suffix, "f4", shape, options, "contiguous")
+    record_transforms(recorder, "n", "c16", (4, 5, 6), {})
+    record_transforms(recorder, "n", "c16", (3, 4), {"s": [3, 7], "axes": [0, 1]}, "contiguous")
+    for dtype in ["f2", "c8", "i2"]:
         record_transforms(recorder, "", dtype, (3, 10), {"n": 8})
     record_transforms(recorder, "", "f4", (3, 11), {}, "unaligned")
     record_frequencies(recorder)

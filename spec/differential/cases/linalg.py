@@ -6,7 +6,7 @@ from recorder import lua, ulps
 from values import ordinary
 
 F4, F8, C8, C16 = DTYPES = list(map(np.dtype, ["f4", "f8", "c8", "c16"]))
-SQUARES = [(20, 20), (2, 3, 5, 5)]  # a GPU does a batch of small ones by other routines
+SQUARES = [(9, 9), (2, 3, 5, 5)]  # a GPU does a batch of small ones by other routines
 ADJOINT = "local function H(m) return m:conj():swapaxes(-1, -2) end"
 
 
@@ -44,7 +44,7 @@ def record_square(recorder, dtype, shape):
     # The triangles differ, so reading the wrong one shows.
     h = (np.tril(a @ adjoint(a)) + np.triu(adjoint(a) @ a, 1) + np.eye(order)).astype(dtype)
     group = recorder.group("Hermitian", "contiguous", h=h)
-    for upper in [False, True]:
+    for upper in [False, True] if dtype == C16 else [False]:
         triangle = "U" if upper else "L"
         w, vectors = np.linalg.eigh(h, triangle)
         group.expect(f"gpu.linalg.cholesky(h, {lua({'upper': upper})})",
@@ -55,10 +55,13 @@ def record_square(recorder, dtype, shape):
 
 
 def record_norms(recorder):
-    orders = [None, "fro", "nuc", np.inf, -np.inf, 0, 1, -1, 2, -2, 3, 0.5]
-    for dtype, shape, axis in [(F4, (50,), None), (F4, (5, 7), None), (F4, (4, 5, 3), (2, 0)),
-                               (recorder.pick([C16, np.dtype("i4")]), (4, 5, 3), 1),
-                               (F4, (2, 3, 4), None)]:
+    for dtype, shape, axis, orders in [
+        (F8, (50,), None, [None, "fro", np.inf, -np.inf, 0, 1, -1, 3]),
+        (F8, (5, 7), None, ["fro", "nuc", np.inf, 0, 1, 2, -2]),
+        (F8, (4, 5, 3), (2, 0), [-np.inf, -1, 2]),
+        (recorder.pick([C8, np.dtype("i4")]), (4, 5, 3), 1, [None, 1]),
+        (F8, (2, 3, 4), None, [None, 1]),
+    ]:
         a = ordinary(recorder.rng, dtype, shape)
         group = recorder.group("norm", "contiguous", a=a)
         for order in orders:

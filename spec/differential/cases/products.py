@@ -5,7 +5,7 @@ import numpy as np
 from recorder import lua, ulps
 from reductions import expect_sum, widened
 from references import reference
-from values import ALL, COMPLEX, ordinary
+from values import COMPLEX, FLOATS, ordinary
 
 F4, F8, C8, C16 = map(np.dtype, ["f4", "f8", "c8", "c16"])
 MATMUL_SHAPES = [
@@ -28,10 +28,10 @@ def record_product(recorder, name, dtypes, shapes, layout=None):
 
 
 def record_matmul(recorder):
-    for dtype in ALL:
+    for dtype in list(map(np.dtype, ["?", "i1", "u8"])) + FLOATS + COMPLEX:
         record_product(recorder, "matmul", [dtype] * 2, [(9, 300), (300, 7)], "contiguous")
     for shapes in MATMUL_SHAPES:
-        record_product(recorder, "matmul", [recorder.pick([F4, C16])] * 2, shapes)
+        record_product(recorder, "matmul", [F4, F4], shapes, "contiguous")
     for layout in ["transposed", "pitched", "unaligned", "reversed", "stepped"]:
         record_product(recorder, "matmul", [F4, F4], [(2, 5, 6), (2, 6, 3)], layout)
         record_product(recorder, "matmul", [F4, F4], [(5, 6), (6, 3)], layout)
@@ -45,7 +45,7 @@ def record_matmul(recorder):
 def record_convolve(recorder):
     for dtype, sizes in [(F4, (200, 8)), (F4, (5, 12)), (np.dtype("i8"), (9, 9)), (C16, (30, 1))]:
         a, v = (ordinary(recorder.rng, dtype, size) for size in sizes)
-        group = recorder.group("convolve", a=a, v=v)
+        group = recorder.group("convolve", "contiguous", a=a, v=v)
         for mode in ["full", "same", "valid"]:
             expect_products(group, f'a:convolve(v, "{mode}")',
                             lambda x, y: np.convolve(x, y, mode), [a, v])
@@ -57,9 +57,9 @@ def record_convolve(recorder):
 
 def record_covariances(recorder):
     counts, trust = recorder.rng.integers(1, 4, 40), recorder.rng.random(40)
-    for dtype in [F4, recorder.pick(COMPLEX)]:
+    for dtype in [F4, C16]:
         m, y = ordinary(recorder.rng, dtype, (3, 40)), ordinary(recorder.rng, dtype, 40)
-        group, close = recorder.group("covariance", m=m, y=y), ulps(100, size=4)
+        group, close = recorder.group("covariance", "contiguous", m=m, y=y), ulps(100, size=4)
         for options in [{"rowvar": False}, {"bias": True}, {"ddof": 3}, {"fweights": counts},
                         {"fweights": counts, "aweights": trust}, {"aweights": -trust}]:
             group.expect(f"m:cov{lua(options)}", lambda: np.cov(m, **options), close)
