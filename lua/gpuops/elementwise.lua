@@ -190,4 +190,49 @@ function elementwise.nan_to_num(...)
         in_place and value or nil)
 end
 
+-- Applies `compute` to the arguments of a function that takes `a [, {out}]`.
+local function unary_into(compute, ...)
+    local value, out = core.options(1, 0, { "out" }, ...)
+    return values.deliver(unary(out and values.array(value) or value, compute), out)
+end
+
+local count_ones = gpu.ElementwiseKernel("T x", "uint8 ones",
+    "ones = __popcll(x < T(0) ? -uint64(x) : uint64(x))", "bitwise_count")
+
+---How many bits are set in the absolute value of an integer, as uint8.
+---@param ... any a [, {out}]
+---@return any
+function elementwise.bitwise_count(...)
+    return unary_into(function(array)
+        if not array.dtype.kind:find "[biu]" then
+            core.raise("not defined for %s", array.dtype.name)
+        end
+        return count_ones(array)
+    end, ...)
+end
+
+---`sin(pi * a) / (pi * a)`, which is 1 at 0.
+---@param ... any a [, {out}]
+---@return any
+function elementwise.sinc(...)
+    return unary_into(function(array)
+        local angle = array * math.pi
+        return gpu.where(gpu.equal(array, 0), 1, gpu.sin(angle) / angle)
+    end, ...)
+end
+
+---Where an element is positive infinity.
+---@param ... any a [, {out}]
+---@return any
+function elementwise.isposinf(...)
+    return unary_into(function(array) return gpu.equal(as_float(array), math.huge) end, ...)
+end
+
+---Where an element is negative infinity.
+---@param ... any a [, {out}]
+---@return any
+function elementwise.isneginf(...)
+    return unary_into(function(array) return gpu.equal(as_float(array), -math.huge) end, ...)
+end
+
 return elementwise

@@ -24,7 +24,7 @@ template <class I> __device__ offset_t clip_position(I index, offset_t extent) {
 }
 
 template <class I> __device__ offset_t wrap_position(I index, offset_t extent) {
-    magnitude_t distance = index < 0 ? ~magnitude_t(index) : magnitude_t(index) - (index > 0);
+    magnitude_t distance = index > 0 ? magnitude_t(index) - 1 : -magnitude_t(index);
     if (distance >= magnitude_t(extent)) distance %= extent;
     return index > 0 ? distance : extent - 1 - distance;
 }

@@ -9,7 +9,7 @@ local public_names = {
     constant = { "c_constant" },
     elementwise = {
         "round", "isclose", "allclose", "array_equal", "divmod", "modf", "frexp", "float_power",
-        "nan_to_num",
+        "nan_to_num", "bitwise_count", "sinc", "isposinf", "isneginf",
     },
     gather = { "take", "multi_take", "take_along_axis", "put", "scatter_add", "unravel_index" },
     histograms = { "bincount", "histogram" },

@@ -77,3 +77,23 @@ describe("float_power and nan_to_num", function()
         assert.same({ 1, 2, 3 }, x:totable())
     end)
 end)
+
+describe("bitwise_count, sinc, isposinf and isneginf", function()
+    it("bitwise_count counts the bits of the absolute value", function()
+        local ones = gpu.int8 { 0, 7, -1, -128 }:bitwise_count()
+        assert.same({ 0, 3, 1, 1 }, ones:totable())
+        assert.equal(gpu.uint8, ones.dtype)
+        assert.equal(63, gpu.bitwise_count(math.maxinteger))
+        expect.error(function() gpu.bitwise_count { 1.5 } end, "bitwise_count", "float64")
+    end)
+
+    it("sinc is 1 at 0", function()
+        expect.close({ 1, 2 / math.pi, -2 / (3 * math.pi) }, gpu.sinc { 0, 0.5, -1.5 }, 1e-14)
+    end)
+
+    it("tells the infinities apart", function()
+        local x = gpu.array { inf, -inf, nan, 1 }
+        assert.same({ true, false, false, false }, x:isposinf():totable())
+        assert.same({ false, true, false, false }, x:isneginf():totable())
+    end)
+end)

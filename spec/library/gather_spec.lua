@@ -35,8 +35,8 @@ describe("take", function()
 
     it("clips or wraps on request", function()
         assert.same({ 10, 10, 20, 50 }, vector():take({ -1, 0, 2, 9 }, { mode = "clip" }):totable())
-        assert.same({ 10, 20, 50, 50, 40 },
-            vector():take({ 6, 12, 0, -1, -7 }, { mode = "wrap" }):totable())
+        assert.same({ 10, 20, 50, 40, 30, 20 },
+            vector():take({ 6, 12, 0, -1, -7, math.mininteger }, { mode = "wrap" }):totable())
     end)
 
     it("names a bad index", function()
@@ -61,7 +61,7 @@ end)
 
 describe("multi_take", function()
     it("reads arrays of different dtypes and sizes in one launch", function()
-        local arrays, indices = { vector(), gpu.array { 0.5, 1.5 } }, gpu.array { 2, -1 }
+        local arrays, indices = { vector(), gpu.array { 0.5, 1.5 } }, gpu.array { 2, 0 }
         local before = gpu.stats().launches
         local taken = gpu.multi_take(arrays, indices, { mode = "wrap" })
         assert.equal(1, gpu.stats().launches - before)
