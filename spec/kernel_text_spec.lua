@@ -113,6 +113,44 @@ describe("math in kernel text", function()
 end)
 
 describe("types in kernel text", function()
+    it("include the names of dtypes, unless the text has its own", function()
+        evaluate({
+            { "int64(one) << 40", 2 ^ 40 },
+            { "uint8(257 * int(one))", 1 },
+            { "sizeof(float32) + 10 * sizeof(float16) + 100 * sizeof(complex64)", 824 },
+            { "uint64(3 * one)", 3 },
+            { "int32", 7 },
+        }, { preamble = "typedef unsigned long uint64;", setup = "int int32 = 7;" })
+        local cell = gpu.zeros(1, "int64")
+        gpu.SourceModule [[
+            using namespace vec;
+            __global__ void measure(int64 *cell) { *cell = sizeof(float16) + sizeof(float64); }
+        ]]:get_function "measure"(cell, { grid = 1, block = 1 })
+        assert.equal(72, cell[1])
+    end)
+
+    it("let a conditional choose between a 16-bit float and a number", function()
+        local choose = gpu.ElementwiseKernel {
+            in_params = "T x",
+            out_params = "T plain, T leaky, T clamped, T called",
+            preamble = [[
+                #define SIGN(v) v < 0 ? -1 : 1
+                template <class U> U rectified(U v) { return v < 0 ? 0 : v; }
+            ]],
+            operation = [[
+                const T *found = x > 0 ? &x : 0;
+                plain = x > 0 ? x : 0; // or not?
+                leaky = found ? *found : 0.25 * x;
+                clamped = x < -1 ? -1.0f : x > 1 ? 1 : ::fabs(x);
+                called = max(x > 9 ? 9 : rectified(x), T(SIGN(x)))
+            ]],
+        }
+        for _, dtype in ipairs { "float16", "bfloat16" } do
+            expect.close({ { 0, 0.5, 3 }, { -0.5, 0.5, 3 }, { -1, 0.5, 1 }, { 0, 1, 3 } },
+                { choose(gpu.array({ -2, 0.5, 3 }, dtype)) })
+        end
+    end)
+
     it("mixes complex numbers with reals and with each other", function()
         evaluate({
             { "(2 * z + 0.5).real()", 6.5 },

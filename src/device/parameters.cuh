@@ -52,4 +52,9 @@ template <class T> struct StoreInto {
 
 } // namespace gpuops
 
+// Put around the branches of a conditional; see kernel/conditionals.h.
+template <class T> GPUOPS_INLINE constexpr gpuops::traits::widened<T> _widen(T value) {
+    return value;
+}
+
 #endif

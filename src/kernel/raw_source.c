@@ -71,6 +71,7 @@ Status raw_source_init(RawSource *source, const RawText *text) {
     Writer writer = {.source = source};
     text_append(out, SOURCE_GENERATED_LINE "#include \"gpuops/raw.cuh\"\n");
     add_records(&writer, text->records);
+    user_source_name_dtypes(source->own.data, source->own.data, out);
     add_options(source, text);
     if (text->preamble)
         user_source_print("preamble", text->preamble, "", out);

@@ -1,5 +1,6 @@
 #include "kernel/user_ops.h"
 
+#include "kernel/conditionals.h"
 #include "kernel/module.h"
 #include "kernel/program.h"
 #include "kernel/tokens.h"
@@ -29,6 +30,25 @@ static const char *ctype_of(const Writer *writer, const Dtype *dtype) {
 static const char *type_ctype(const Writer *writer, int type, const Dtype *dtype) {
     const Type *own = &writer->signature->types[type];
     return own->form == TYPE_FIXED ? own->fixed.ctype : ctype_of(writer, dtype);
+}
+
+static bool has_narrow_parameter(const Writer *writer) {
+    for (int k = 0; k < writer->signature->parameter_count; k++) {
+        const Dtype *dtype = writer->variant->dtypes[k];
+        if (dtype->kind == KIND_FLOAT && dtype->itemsize == 2)
+            return true;
+    }
+    return false;
+}
+
+static void print_code(const Writer *writer, const char *label, const char *code,
+                       const char *closer, Text *out) {
+    Text widened = {0};
+    if (has_narrow_parameter(writer))
+        conditionals_widen(code, &widened);
+    user_source_print(label, widened.data ? widened.data : code, closer, out);
+    out->failed |= widened.failed;
+    text_free(&widened);
 }
 
 static void name_dtype(Writer *writer, const Dtype *dtype) {
@@ -165,7 +185,7 @@ static void write_preamble(Writer *writer) {
     if (!text->preamble)
         return;
     print_typedefs(writer, true, &writer->preamble);
-    user_source_print("preamble", text->preamble, "", &writer->preamble);
+    print_code(writer, "preamble", text->preamble, "", &writer->preamble);
     /* An included file that has changed makes this another op. */
     Source source = {
         .text = text->preamble, .options = op->options, .option_count = op->option_count};
@@ -182,10 +202,11 @@ static const char *or_nothing(const char *text) {
 
 /* The loop of one turn gives `continue` its meaning, and the lambda keeps `return` from skipping
  * the epilogue. */
-static void print_statements(const UserText *text, const char *label, const char *statements,
+static void print_statements(const Writer *writer, const char *label, const char *statements,
                              Text *out) {
+    const UserText *text = &writer->kernel->text;
     text_append(out, text->epilogue ? "    [&] { do {" : "    do {");
-    user_source_print(label, statements, ";", out);
+    print_code(writer, label, statements, ";", out);
     text_append(out, text->epilogue ? "    } while (false); }();\n" : "    } while (false);\n");
     text_append(out, or_nothing(text->epilogue));
 }
@@ -193,7 +214,7 @@ static void print_statements(const UserText *text, const char *label, const char
 static void print_operation(const Writer *writer, Text *out) {
     const UserText *text = &writer->kernel->text;
     text_printf(out, "%s%s", or_nothing(text->locals), or_nothing(text->prologue));
-    print_statements(text, "operation", text->operation, out);
+    print_statements(writer, "operation", text->operation, out);
 }
 
 static void write_elementwise(Writer *writer) {
@@ -211,24 +232,25 @@ static void write_elementwise(Writer *writer) {
         text_append(out, "template <class _Loop> GPUOPS_INLINE void _enter(");
         print_inputs(writer, 0, op->uniform_count, ", ", out);
         text_append(out, ", _Loop _loop) {\n" DECLARE_IND);
-        user_source_print("loop_prep", or_nothing(text->loop_prep), ";", out);
+        print_code(writer, "loop_prep", or_nothing(text->loop_prep), ";", out);
         text_append(out, "    _loop([&](");
         print_inputs(writer, op->uniform_count, op->input_count, ", ", out);
         add_outputs(writer, op, false, out);
         text_append(out, ") {\n");
         print_operation(writer, out);
         text_append(out, "    });");
-        user_source_print("after_loop", or_nothing(text->after_loop), ";", out);
+        print_code(writer, "after_loop", or_nothing(text->after_loop), ";", out);
     }
     text_append(out, "}\n");
 }
 
 /* Ends a statement with the expression, as an accumulator. */
-static void print_accumulator(const char *label, const char *expression, Text *out) {
+static void print_accumulator(const Writer *writer, const char *label, const char *expression,
+                              Text *out) {
     const char *rest = expression;
     bool braced = token_is(token_next(&rest), "{");
     text_append(out, braced ? "_Accumulator" : "static_cast<_Accumulator>(");
-    user_source_print(label, expression, braced ? ";" : ");", out);
+    print_code(writer, label, expression, braced ? ";" : ");", out);
 }
 
 static void write_map(Writer *writer, Port accumulator) {
@@ -245,7 +267,7 @@ static void write_map(Writer *writer, Port accumulator) {
     snprintf(first_element, sizeof first_element, "%s%s", first->name,
              parameter_is_whole(first) ? "[i]" : "");
     const char *map_expr = writer->kernel->text.map_expr;
-    print_accumulator("map_expr", map_expr ? map_expr : first_element, out);
+    print_accumulator(writer, "map_expr", map_expr ? map_expr : first_element, out);
     text_append(out, "}\n");
 }
 
@@ -256,7 +278,7 @@ static void print_post_map(const Writer *writer, const OpDefinition *reducer, Te
     name = text->result ? text->result : strcmp(name, "a") == 0 ? "_out" : name;
     bool has_one_output = text->epilogue ? text->result != NULL : reducer->output_count == 1;
     if (!has_one_output || text_mentions(text->post_map_expr, name)) {
-        print_statements(text, "post_map_expr", text->post_map_expr, out);
+        print_statements(writer, "post_map_expr", text->post_map_expr, out);
         return;
     }
     if (text->result)
@@ -265,7 +287,7 @@ static void print_post_map(const Writer *writer, const OpDefinition *reducer, Te
         text_printf(out, "    %s = gpuops::cast<%s>(", name,
                     reducer->ports[reducer->input_count].ctype);
     if (text->post_map_expr)
-        user_source_print("post_map_expr", text->post_map_expr, ");", out);
+        print_code(writer, "post_map_expr", text->post_map_expr, ");", out);
     else
         text_append(out, "a);\n");
     text_append(out, or_nothing(text->epilogue));
@@ -279,10 +301,11 @@ static void write_reducer(Writer *writer, OpDefinition *reducer) {
     text_append(out, "struct _Reducer {\n    ");
     print_inputs(writer, 0, reducer->input_count, ";\n    ", out);
     text_append(out, ";\n    GPUOPS_INLINE _Accumulator neutral() const {\n        return ");
-    print_accumulator("neutral", text->neutral, out);
+    print_accumulator(writer, "neutral", text->neutral, out);
     text_append(out, "    }\n    GPUOPS_INLINE _Accumulator combine(_Accumulator a, _Accumulator "
                      "b) const {\n        return ");
-    print_accumulator(text->scan_expr ? "scan_expr" : "reduce_expr", text->reduce_expr, out);
+    print_accumulator(writer, text->scan_expr ? "scan_expr" : "reduce_expr", text->reduce_expr,
+                      out);
     text_append(out, "    }\n    GPUOPS_INLINE void finish(_Accumulator a");
     add_outputs(writer, reducer, true, out);
     text_printf(out, ") const {\n" DECLARE_IND "%s", or_nothing(text->locals));
@@ -335,8 +358,10 @@ static Status define_ops(Writer *writer) {
                                  text->after_loop,    text->map_expr,  text->reduce_expr,
                                  text->post_map_expr, text->neutral,   text->reduce_type,
                                  text->locals,        text->prologue,  text->epilogue};
-    for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
+    for (size_t k = 0; k < sizeof parts / sizeof *parts; k++) {
         name_records_in(writer, parts[k]);
+        user_source_name_dtypes(parts[k], text->preamble, &writer->preamble);
+    }
     write_title(writer);
     write_preamble(writer);
     write_registered(writer);

@@ -1,5 +1,7 @@
 #include "kernel/user_source.h"
 
+#include "array/dtype.h"
+#include "kernel/outline.h"
 #include "kernel/source.h"
 
 #include <string.h>
@@ -15,6 +17,22 @@ void user_source_print(const char *label, const char *text, const char *closer, 
     bool swallowed = strstr(last_line, "//") || strchr(last_line, '#');
     text_printf(out, "\n#line 1 \"%s\"\n%.*s%s%s\n" SOURCE_GENERATED_LINE, label, length, text,
                 swallowed ? "\n" : "", closer);
+}
+
+/* Such as float16, which after `using namespace vec` is a vector. */
+static bool may_mean_vector(const char *name, const char *file_scope) {
+    return strchr("68", name[strlen(name) - 1]) && text_mentions(file_scope, "using") &&
+           text_mentions(file_scope, "vec");
+}
+
+void user_source_name_dtypes(const char *text, const char *file_scope, Text *out) {
+    for (int id = 0; id < SCALAR_DTYPES; id++) {
+        const Dtype *dtype = dtype_of((ScalarDtype)id);
+        if (strcmp(dtype->name, dtype->ctype) != 0 && text_mentions(text, dtype->name) &&
+            !outline_defines_type(file_scope ? file_scope : "", dtype->name) &&
+            !may_mean_vector(dtype->name, file_scope))
+            text_printf(out, "typedef %s %s;\n", dtype->ctype, dtype->name);
+    }
 }
 
 static const char *after(const char *text, const char *prefix) {
