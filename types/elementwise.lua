@@ -292,9 +292,9 @@ function gpu.imag(x, options) end
 ---@return any
 function gpu.conj(x, options) end
 
----The phase in radians.
+---The phase in radians, or in degrees with `deg`.
 ---@param x gpuops.ArrayLike
----@param options? gpuops.ElementwiseOptions
+---@param options? boolean|{deg: boolean?, out: gpuops.Array?, dtype: gpuops.DtypeLike?}
 ---@return any
 function gpu.angle(x, options) end
 
@@ -606,10 +606,10 @@ function gpu.make_complex(x, y, options) end
 ---@return any
 function gpu.polar(x, y, options) end
 
----x where the condition holds, and y elsewhere.
+---x where the condition holds, and y elsewhere. With only a condition, `nonzero`.
 ---@param condition gpuops.ArrayLike
----@param x gpuops.ArrayLike
----@param y gpuops.ArrayLike
+---@param x? gpuops.ArrayLike
+---@param y? gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.where(condition, x, y, options) end

@@ -213,6 +213,33 @@ static int call_clip(lua_State *L) {
     return run(L, &call, resolve(L, &call, requested), 4);
 }
 
+/* With only a condition, it is `nonzero`. */
+static int call_where(lua_State *L) {
+    if (lua_gettop(L) != 1)
+        return call_function(L);
+    bind_call(L, SLOT_CORE, "nonzero", 1, LUA_MULTRET);
+    return lua_gettop(L);
+}
+
+static int call_angle(lua_State *L) {
+    static const char *const names[] = {"deg", "out", "dtype", NULL};
+    bind_options(L, 1, 1, names);
+    if (!lua_isnil(L, 2) && !lua_isboolean(L, 2))
+        bind_raise(L, "deg must be true or false, not %s", bind_describe(L, 2));
+    const Dtype *requested = lua_isnil(L, 4) ? NULL : bind_check_dtype(L, 4);
+    Call call;
+    call.subject = own_operator(L);
+    read_operands(L, &call);
+    if (lua_toboolean(L, 2)) {
+        run(L, &call, resolve(L, &call, requested), 0);
+        lua_replace(L, 1);
+        requested = NULL;
+        call.subject = operator_named("rad2deg");
+        read_operands(L, &call);
+    }
+    return run(L, &call, resolve(L, &call, requested), 3);
+}
+
 /* Lua gives a unary metamethod its operand twice. */
 static int call_unary_metamethod(lua_State *L) {
     lua_settop(L, 1);
@@ -224,6 +251,8 @@ static void set_function(lua_State *L, int table, const char *key, const char *n
     lua_CFunction function = strcmp(subject->name, "power") == 0    ? call_power
                              : strcmp(subject->name, "divide") == 0 ? call_divide
                              : strcmp(subject->name, "clip") == 0   ? call_clip
+                             : strcmp(subject->name, "where") == 0  ? call_where
+                             : strcmp(subject->name, "angle") == 0  ? call_angle
                              : is_metamethod && subject->arity == 1 ? call_unary_metamethod
                                                                     : call_function;
     lua_pushlightuserdata(L, (void *)subject);
