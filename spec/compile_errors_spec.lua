@@ -33,6 +33,7 @@ for _, compiler in ipairs {
             local message = outcome "T half_x = x / 2;\n  y = halfx;"
             expect.contains(message, '"sample"', "float32", "does not compile:\noperation, line 2: ",
                 "\n    y = halfx;")
+            assert.not_matches(";;", message)
             assert.not_matches("[\128-\255]", message)
         end)
 

@@ -149,6 +149,8 @@ describe("types in kernel text", function()
             expect.close({ { 0, 0.5, 3 }, { -0.5, 0.5, 3 }, { -1, 0.5, 1 }, { 0, 1, 3 } },
                 { choose(gpu.array({ -2, 0.5, 3 }, dtype)) })
         end
+        local misspelt = gpu.ElementwiseKernel("T x", "T y", "y = x > 0 ? xx : 0")
+        expect.error(function() misspelt(gpu.ones(1, "float16")) end, "y = x > 0 ? xx : 0")
     end)
 
     it("mixes complex numbers with reals and with each other", function()

@@ -46,7 +46,14 @@ static void print_code(const Writer *writer, const char *label, const char *code
     Text widened = {0};
     if (has_narrow_parameter(writer))
         conditionals_widen(code, &widened);
-    user_source_print(label, widened.data ? widened.data : code, closer, out);
+    if (widened.data && strcmp(widened.data, code) != 0) {
+        /* A compile error quotes the first copy of a line. */
+        text_append(out, "\n#if 0");
+        user_source_print(label, code, "", out);
+        text_append(out, "#endif");
+        code = widened.data;
+    }
+    user_source_print(label, code, closer, out);
     out->failed |= widened.failed;
     text_free(&widened);
 }

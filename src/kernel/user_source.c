@@ -11,12 +11,14 @@ void user_source_print(const char *label, const char *text, const char *closer, 
     bool is_expression = closer[0] == ')';
     while (length > 0 && strchr(is_expression ? "; \t\r\n" : " \t\r\n", text[length - 1]))
         length--;
-    const char *newline = memrchr(text, '\n', (size_t)length),
-               *last_line = newline ? newline : text;
-    /* On the last line where it can be, so that an unfinished statement is blamed on that line. */
-    bool swallowed = strstr(last_line, "//") || strchr(last_line, '#');
-    text_printf(out, "\n#line 1 \"%s\"\n%.*s%s%s\n" SOURCE_GENERATED_LINE, label, length, text,
-                swallowed ? "\n" : "", closer);
+    int lines = 1;
+    for (int at = 0; at < length; at++)
+        lines += text[at] == '\n';
+    text_printf(out, "\n#line 1 \"%s\"\n%.*s\n", label, length, text);
+    /* Numbered as the last line, which then takes the blame for an unfinished statement. */
+    if (closer[0])
+        text_printf(out, "#line %d \"%s\"\n%s\n", lines, label, closer);
+    text_append(out, SOURCE_GENERATED_LINE);
 }
 
 /* Such as float16, which after `using namespace vec` is a vector. */
