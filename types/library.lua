@@ -37,6 +37,10 @@ gpu.modf = elementwise.modf
 gpu.frexp = elementwise.frexp
 gpu.float_power = elementwise.float_power
 gpu.nan_to_num = elementwise.nan_to_num
+gpu.bitwise_count = elementwise.bitwise_count
+gpu.sinc = elementwise.sinc
+gpu.isposinf = elementwise.isposinf
+gpu.isneginf = elementwise.isneginf
 
 local gather = require "gpuops.gather"
 gpu.take = gather.take
