@@ -59,3 +59,20 @@ describe("an array", function()
         expect.error(function() empty:max() end, "no elements")
     end)
 end)
+
+describe("float32 division", function()
+    -- A float64 quotient of two float32 values rounds to their correctly rounded quotient.
+    it("is correctly rounded for every significand, and at any scale", function()
+        local significands = gpu.arange(0x3f800000, 0x40000000, "uint32"):view "float32"
+        local scrambled = (gpu.arange(1 << 23, "uint32") * 2654435761):view "float32"
+        local function is_exact(x, y)
+            local expected = gpu.divide(x, y, { dtype = "float64" }):astype "float32"
+            return gpu.array_equal(x / y, expected, { equal_nan = true })
+        end
+        assert.is_true(is_exact(1, significands))
+        assert.is_true(is_exact(1, scrambled))
+        assert.is_true(is_exact(gpu.roll(significands:flip(), 12345) * 3, significands))
+        assert.is_true(is_exact(scrambled, significands))
+        assert.is_true(is_exact(significands, scrambled))
+    end)
+end)

@@ -70,6 +70,13 @@ local function position_dtype(mask)
     return mask.size < 1 << 31 and gpu.int32 or gpu.int64
 end
 
+-- A pending mask is stored in a copy that is freed at once, so that no collection is due just when
+-- the device waits for the host to size the result.
+local function pack_into(halves, mask)
+    local copy <close> = (core.is_pending(mask) or not core.is_contiguous(mask)) and gpu.copy(mask)
+    pack(copy or mask, halves, { size = #halves })
+end
+
 local function compact(kernel, mask, dtype, ...)
     if mask.size == 0 then
         return gpu.empty({ 0 }, { dtype = dtype, device = mask.device })
@@ -77,7 +84,7 @@ local function compact(kernel, mask, dtype, ...)
     local words <close> =
         gpu.empty({ (mask.size - 1) // WORD_BITS + 1 }, { dtype = gpu.uint32, device = mask.device })
     local halves <close> = gpu.view(words, gpu.uint16)
-    pack(gpu.contiguous(mask), halves, { size = #halves })
+    pack_into(halves, mask)
     local counts <close> = count_bits(words)
     local ends <close> = gpu.cumsum(counts, { dtype = position_dtype(mask) })
     local kept = gpu.empty({ ends[-1] }, { dtype = dtype, device = mask.device })

@@ -133,6 +133,12 @@ static int core_is_contiguous(lua_State *L) {
     return 1;
 }
 
+static int core_is_pending(lua_State *L) {
+    lua_settop(L, 1);
+    lua_pushboolean(L, array_is_pending(bind_check_array(L, 1, NULL)));
+    return 1;
+}
+
 static int core_is_readonly(lua_State *L) {
     lua_settop(L, 1);
     lua_pushboolean(L, bind_check_array(L, 1, NULL)->readonly);
@@ -170,6 +176,7 @@ void bind_open_core(lua_State *L, const BindTables *tables) {
         {"is_contiguous", core_is_contiguous},
         {"offset", core_offset},
         {"is_readonly", core_is_readonly},
+        {"is_pending", core_is_pending},
         {"skeletons", core_skeletons},
         {NULL, NULL},
     };

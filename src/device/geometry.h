@@ -16,7 +16,6 @@ typedef struct {
     long long blocks, line_length, chunks;
     long long chunks_per_block;
     GpuopsAxis chunks_per_line;
-    long long lines;
     GpuopsAxis weave; /* SIMT: how many lines take turns, a chunk each */
 } GpuopsMapSchedule;
 

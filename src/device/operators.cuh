@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gpuops/operators/arithmetic.cuh"
+#include "gpuops/operators/division.cuh"
 #include "gpuops/operators/floating.cuh"
 #include "gpuops/operators/lanewise.cuh"
 #include "gpuops/operators/ordering.cuh"

@@ -16,6 +16,10 @@ Status array_check(const Array *array) {
     return STATUS_OK;
 }
 
+bool array_is_pending(const Array *array) {
+    return array->buffer && array->buffer->value && array->buffer->value->node;
+}
+
 void array_release(Array *array) {
     if (array->buffer)
         buffer_release(array->buffer);

@@ -22,6 +22,9 @@ typedef struct {
 /* Fails if the array has been released or revoked, or has outlived its capture. */
 Status array_check(const Array *array);
 
+/* False for an array that is not alive. */
+bool array_is_pending(const Array *array);
+
 /* Does nothing the second time. */
 void array_release(Array *array);
 

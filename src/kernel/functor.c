@@ -56,14 +56,14 @@ static void print_transfers(const Pass *pass, Text *out) {
     text_append(out, "    }\n");
 }
 
-static void print_compute(const Pass *pass, Text *out) {
+static void print_compute(const Pass *pass, const PlanForm *form, Text *out) {
     bool scoped = pass->program->steps[0].op->is.form == OP_SCOPED;
     text_printf(out,
                 "    %sstatic GPUOPS_INLINE void compute(const Scalars &_scalars, Values &_v, int "
                 "_live%s) {\n",
                 scoped ? "template <class _Operation>\n    " : "",
                 scoped ? ", _Operation &_operation" : "");
-    pass_print_body(pass, out);
+    pass_print_body(pass, form->threads > 1, out);
     text_append(out, "    }\n");
 }
 
@@ -147,7 +147,7 @@ static void print_members(const Program *program, const PlanForm *form, const St
                     pass.reducer->op->is.accumulator.ctype);
     print_values(&pass, form, out);
     print_transfers(&pass, out);
-    print_compute(&pass, out);
+    print_compute(&pass, form, out);
     if (pass.reducer)
         print_reducer(program, pass.reducer, out);
     text_append(out, "};\n");

@@ -4,11 +4,12 @@
 
 #include <string.h>
 
-enum { MAX_STRINGS = 5 + MAX_PORTS + MAX_OPTIONS };
+enum { MAX_STRINGS = 6 + MAX_PORTS + MAX_OPTIONS };
 
 static int list_strings(OpDefinition *definition, const char **strings[MAX_STRINGS]) {
     int count = 0;
     strings[count++] = &definition->text;
+    strings[count++] = &definition->simt_text;
     strings[count++] = &definition->label;
     strings[count++] = &definition->title;
     strings[count++] = &definition->preamble;

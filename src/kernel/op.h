@@ -28,6 +28,7 @@ typedef enum {
 typedef struct {
     OpForm form;
     const char *text;
+    const char *simt_text; /* or NULL: an OP_LANEWISE text that SIMT skeletons use instead */
     const char *label;     /* names the kernel, for profilers */
     const char *title;     /* opens a compile error; NULL for built-in text */
     Port ports[MAX_PORTS]; /* the inputs, then the outputs */

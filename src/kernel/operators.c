@@ -20,7 +20,7 @@ const Operator operators[] = {
     {"add", 2, ALL, RESULT_SAME, 0},
     {"subtract", 2, NUMBERS, RESULT_SAME, OPERATOR_REFUSES_BOOL},
     {"multiply", 2, ALL, RESULT_SAME, 0},
-    {"divide", 2, INEXACT, RESULT_SAME, OPERATOR_DIVIDES},
+    {"divide", 2, INEXACT, RESULT_SAME, OPERATOR_DIVIDES | OPERATOR_SIMT_LANEWISE},
     {"floor_divide", 2, REALS, RESULT_SAME, 0},
     {"remainder", 2, REALS, RESULT_SAME, 0},
     {"fmod", 2, REALS, RESULT_SAME, 0},
@@ -29,7 +29,7 @@ const Operator operators[] = {
     {"positive", 1, NUMBERS, RESULT_SAME, OPERATOR_REFUSES_BOOL},
     {"sign", 1, NUMBERS, RESULT_SAME, OPERATOR_REFUSES_BOOL},
     {"square", 1, NUMBERS, RESULT_SAME, 0},
-    {"reciprocal", 1, NUMBERS, RESULT_SAME, 0},
+    {"reciprocal", 1, NUMBERS, RESULT_SAME, OPERATOR_SIMT_LANEWISE},
     {"conjugate", 1, NUMBERS, RESULT_SAME, 0},
     {"absolute", 1, ALL, RESULT_REAL, 0},
     {"real", 1, ALL, RESULT_REAL, 0},
@@ -210,11 +210,13 @@ static const Dtype *result_dtype(const Operator *subject, const Dtype *working) 
 /* `last` is the dtype of the last operand, if not `working`. */
 static Status define_op(const Operator *subject, const Dtype *working, const Dtype *last, Op **op) {
     bool lanewise = subject->flags & OPERATOR_LANEWISE;
-    char function[48];
-    snprintf(function, sizeof function, "gpuops::%s::%s", lanewise ? "lanewise" : "op",
-             subject->name);
+    bool on_simt = subject->flags & OPERATOR_SIMT_LANEWISE && working == dtype_of(DTYPE_FLOAT32);
+    char by_element[48], by_lanes[48];
+    snprintf(by_element, sizeof by_element, "gpuops::op::%s", subject->name);
+    snprintf(by_lanes, sizeof by_lanes, "gpuops::lanewise::%s", subject->name);
     OpDefinition definition = {.form = lanewise ? OP_LANEWISE : OP_EXPRESSION,
-                               .text = function,
+                               .text = lanewise ? by_lanes : by_element,
+                               .simt_text = on_simt ? by_lanes : NULL,
                                .label = subject->name,
                                .input_count = subject->arity,
                                .output_count = 1};

@@ -64,7 +64,7 @@ void pass_print_arguments(const Program *program, const Step *step, int first, T
 typedef struct {
     const Program *program;
     Text *out;
-    bool in_loop;
+    bool simt, in_loop;
 } Body;
 
 static void start_statement(Body *body) {
@@ -89,6 +89,12 @@ static void print_expression(Body *body, const Step *step) {
     text_append(body->out, ");\n");
 }
 
+/* The function of whole blocks that does the step, or NULL. */
+static const char *lanewise_text(const Step *step, bool simt) {
+    const OpDefinition *op = &step->op->is;
+    return op->form == OP_LANEWISE ? op->text : simt ? op->simt_text : NULL;
+}
+
 static void print_lanewise(Body *body, const Step *step) {
     bool binary = step->op->is.input_count == 2;
     for (int input = 0; input < step->op->is.input_count; input++) {
@@ -98,7 +104,8 @@ static void print_lanewise(Body *body, const Step *step) {
         text_append(body->out, ";\n");
     }
     end_loop(body);
-    text_printf(body->out, "        %s(_t%d.at", step->op->is.text, step->first_result);
+    text_printf(body->out, "        %s(_t%d.at", lanewise_text(step, body->simt),
+                step->first_result);
     if (binary)
         text_printf(body->out, ", _u%d.at", step->first_result);
     text_append(body->out, ");\n");
@@ -132,10 +139,10 @@ static void print_statements(Body *body, int index) {
 
 static void print_step(Body *body, int index) {
     const Step *step = &body->program->steps[index];
-    if (step->op->is.form == OP_EXPRESSION) {
-        print_expression(body, step);
-    } else if (step->op->is.form == OP_LANEWISE) {
+    if (lanewise_text(step, body->simt)) {
         print_lanewise(body, step);
+    } else if (step->op->is.form == OP_EXPRESSION) {
+        print_expression(body, step);
     } else if (step->op->is.alone) {
         print_statements(body, index);
     } else {
@@ -154,22 +161,22 @@ static void print_write(Body *body, int index) {
     text_append(body->out, ";\n");
 }
 
-static void print_temporaries(const Step *step, Text *out) {
+static void print_temporaries(const Step *step, bool simt, Text *out) {
     const OpDefinition *op = &step->op->is;
     for (int output = 0; output < op->output_count; output++)
         text_printf(out, "        gpuops::Lanes<%s, _lanes> _t%d;\n",
                     op_output(step->op, output)->ctype, step->first_result + output);
-    if (op->form == OP_LANEWISE && op->input_count == 2)
+    if (lanewise_text(step, simt) && op->input_count == 2)
         text_printf(out, "        gpuops::Lanes<%s, _lanes> _u%d;\n", op->ports[1].ctype,
                     step->first_result);
 }
 
-void pass_print_body(const Pass *pass, Text *out) {
+void pass_print_body(const Pass *pass, bool simt, Text *out) {
     const Program *program = pass->program;
     for (int index = 0; index < program->step_count; index++)
         if (pass->uses_step[index])
-            print_temporaries(&program->steps[index], out);
-    Body body = {program, out, false};
+            print_temporaries(&program->steps[index], simt, out);
+    Body body = {program, out, simt, false};
     for (int index = 0; index < program->step_count; index++)
         if (pass->uses_step[index])
             print_step(&body, index);

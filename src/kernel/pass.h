@@ -15,7 +15,7 @@ typedef struct {
 void pass_init(Pass *pass, const Program *program, const Step *row_reducer);
 
 /* The statements that take a thread's lanes from its loaded operands to its results. */
-void pass_print_body(const Pass *pass, Text *out);
+void pass_print_body(const Pass *pass, bool simt, Text *out);
 
 /* One lane of `ref`, as `dtype` if that is not NULL. */
 void pass_print_lane(const Program *program, Ref ref, const Dtype *dtype, Text *out);

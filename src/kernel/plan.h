@@ -52,7 +52,7 @@ typedef struct {
     size_t scratch_bytes; /* that the launch needs on the device */
 } Plan;
 
-/* The operands' addresses decide only speed: how they are aligned, and which lie near each other.
+/* Of the operands' addresses, only the alignment matters.
  */
 void plan_program(const Program *program, const Limits *limits, Plan *plan);
 

@@ -4,7 +4,6 @@
 enum {
     SHORTEST_TILED_EXTENT = 16,
     WIDEST_TILED_ELEMENT = 32,
-    STENCIL_WEAVE = 4,
 
 };
 
@@ -109,21 +108,8 @@ static void choose_simt_lanes(const Program *program, const Limits *limits, Plan
     choose_line(program, limits, plan);
 }
 
-/* Whether two operands read the same array a row or so apart, as a stencil does. */
-static bool rereads_rows(const Program *program, const Plan *plan) {
-    for (int k = 1; k < program->operand_count; k++)
-        for (int other = 0; other < k; other++) {
-            const Operand *a = &program->operands[k], *b = &program->operands[other];
-            int64_t row = plan->strides[1][k], apart = stride_rank(a->address - b->address);
-            if (a->role == ROLE_READ && b->role == ROLE_READ && row > 0 &&
-                row == plan->strides[1][other] && apart > row / 2 && apart < 3 * row)
-                return true;
-        }
-    return false;
-}
-
 /* How many lines should be worked on side by side, so that a cache line which they share is read
- * once: all those of a fast axis too short to tile, or a few of a stencil's. */
+ * once: all those of a fast axis too short to tile. */
 static int64_t choose_weave(const Program *program, Plan *plan) {
     if (plan->form.axes == 1 || plan->extents[0] < BLOCK_THREADS)
         return 1;
@@ -132,9 +118,7 @@ static int64_t choose_weave(const Program *program, Plan *plan) {
         swap_axes(program, plan, 1, fast);
         return plan->extents[1];
     }
-    return plan->extents[1] >= 8 * (int64_t)STENCIL_WEAVE && rereads_rows(program, plan)
-               ? STENCIL_WEAVE
-               : 1;
+    return 1;
 }
 
 static void plan_lines(const Program *program, const Limits *limits, int64_t size, Plan *plan) {
@@ -156,9 +140,9 @@ static void plan_lines(const Program *program, const Limits *limits, int64_t siz
     schedule->line_length = one_line ? size : plan->extents[0];
     int64_t chunks_per_line = divide_up(schedule->line_length, (int64_t)form->lanes * form->step);
     schedule->chunks_per_line = plan_divisor(plan, one_line ? 1 : chunks_per_line);
-    schedule->lines = one_line ? 1 : size / plan->extents[0];
+
     schedule->weave = plan_divisor(plan, weave);
-    schedule->chunks = divide_up(schedule->lines, weave) * weave * chunks_per_line;
+    schedule->chunks = one_line ? chunks_per_line : size / plan->extents[0] * chunks_per_line;
     plan->blocks = schedule->blocks = divide_up(schedule->chunks, schedule->chunks_per_block);
     if (limits->skeletons == SKELETONS_SIMT && program->steps[0].op->is.form == OP_SCOPED)
         plan->blocks = least(plan->blocks, (int64_t)limits->processors * RESIDENT_BLOCKS);

@@ -21,11 +21,8 @@ GPUOPS_INLINE void map_block(const Call<Kernel> &call, typename Kernel::Plan::In
         Index line_number = chunk;
         Index woven = Plan::weaves_lines ? split_off(line_number, schedule.weave) : 0;
         chunk = split_off(line_number, schedule.chunks_per_line);
-        if constexpr (Plan::weaves_lines) {
+        if constexpr (Plan::weaves_lines)
             line_number = line_number * (Index)schedule.weave.extent + woven;
-            if (line_number >= (Index)schedule.lines)
-                return;
-        }
         line = advanced<Plan::lane_axes, Plan::axes>(call.geometry, line, line_number);
     }
     constexpr int span = Plan::step * Plan::lanes;
