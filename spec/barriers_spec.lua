@@ -1,7 +1,6 @@
 -- Shows that the emulator and the skeletons' specs together notice each missing barrier.
 local only = require "spec.support.only"
 local process = require "spec.support.process"
-local shell = require "spec.support.shell"
 local temp = require "spec.support.temp"
 
 -- Some races need one block to overtake another, which the host's scheduler has a say in.
@@ -33,14 +32,15 @@ local function check_noticed(skeleton, line)
 end
 
 describe("the specs fail without the barrier at", function()
-    for _, path in ipairs(shell.lines { "grep", "-rl", "__syncthreads()", "src/device/simt" }) do
+    for _, skeleton in ipairs { "map", "tiled", "reduce", "rows", "scan" } do
+        local path = ("src/device/simt/%s.cuh"):format(skeleton)
         local line = 0
         for text in temp.read(path):gmatch "[^\n]*" do
             line = line + 1
             if text:find "__syncthreads%(%)" then
                 local at = line
                 only.unsanitized(("%s:%d"):format(path, at), function()
-                    check_noticed(path:match "(%w+)%.cuh$", at)
+                    check_noticed(skeleton, at)
                 end)
             end
         end

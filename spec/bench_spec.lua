@@ -15,10 +15,11 @@ describe("the benchmarks", function()
             import inspect
             sys.path.insert(0, "bench")
             import workloads
+            NOT_FOR_MATRICES = ("upload", "download", "read_csv", "take")
             inputs = np.random.default_rng(0).random((3, 9, 9), np.float32) + 0.5
             np.save(sys.argv[1] + "/inputs.npy", inputs)
             for name, work in inspect.getmembers(workloads, inspect.isfunction):
-                if not name.startswith(("user_", "normal_", "upload", "download")):
+                if not name.startswith(("user_", "normal_")) and name not in NOT_FOR_MATRICES:
                     count = len(inspect.signature(work).parameters) - 1
                     result = work(np, *inputs[:count]) + (name == "argmax")
                     np.save(f"{sys.argv[1]}/{name}.npy", np.ravel(result))
