@@ -124,8 +124,7 @@ static Options read_options(lua_State *L, int arity) {
 }
 
 static int call_function(lua_State *L) {
-    Call call;
-    call.subject = own_operator(L);
+    Call call = {.subject = own_operator(L)};
     Options options = read_options(L, call.subject->arity);
     read_operands(L, &call);
     if (call.subject->flags & OPERATOR_COMPARES)
@@ -147,8 +146,7 @@ static const char *simpler_power(Number exponent, const Dtype *working) {
 }
 
 static int call_power(lua_State *L) {
-    Call call;
-    call.subject = own_operator(L);
+    Call call = {.subject = own_operator(L)};
     Options options = read_options(L, 2);
     read_operands(L, &call);
     Op *op = resolve(L, &call, options.dtype);
@@ -171,8 +169,7 @@ static int call_power(lua_State *L) {
 
 /* 1 / x has the bits of the reciprocal, which a GPU finds sooner. */
 static int call_divide(lua_State *L) {
-    Call call;
-    call.subject = own_operator(L);
+    Call call = {.subject = own_operator(L)};
     Options options = read_options(L, 2);
     read_operands(L, &call);
     Op *op = resolve(L, &call, options.dtype);
@@ -203,8 +200,7 @@ static int call_clip(lua_State *L) {
                     number_check_fit(bound, array->dtype) != STATUS_OK;
         bounded[side] = !idle && !lua_isnil(L, 2 + side);
     }
-    Call call;
-    call.subject = own_operator(L);
+    Call call = {.subject = own_operator(L)};
     if (!bounded[0] || !bounded[1]) {
         call.subject = operator_named(bounded[0] ? "maximum" : "minimum");
         lua_copy(L, bounded[0] ? 2 : bounded[1] ? 3 : 1, 2);
@@ -227,8 +223,7 @@ static int call_angle(lua_State *L) {
     if (!lua_isnil(L, 2) && !lua_isboolean(L, 2))
         bind_raise(L, "deg must be true or false, not %s", bind_describe(L, 2));
     const Dtype *requested = lua_isnil(L, 4) ? NULL : bind_check_dtype(L, 4);
-    Call call;
-    call.subject = own_operator(L);
+    Call call = {.subject = own_operator(L)};
     read_operands(L, &call);
     if (lua_toboolean(L, 2)) {
         run(L, &call, resolve(L, &call, requested), 0);
