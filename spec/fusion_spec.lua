@@ -282,6 +282,18 @@ describe("a script", function()
         ]])
     end)
 
+    it("compiles few kernels for a loop over an array that takes nearly half of the memory", function()
+        assert.equal("40.0\ttrue\n", output_of [[
+            gpu.memory.set_limit(9e6)
+            local x, least = gpu.zeros(1e6, "float32"), nil
+            for _ = 1, 40 do
+                x = x + 1
+                least = x:min()
+            end
+            print(least, gpu.stats().compiles + gpu.stats().disk_hits <= 12)
+        ]])
+    end)
+
     local MANY_STRUCTURES = [[
         local x, total = gpu.array({ 1, 2 }, "int32"), 0
         for pattern = 0, 39 do

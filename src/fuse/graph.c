@@ -190,7 +190,7 @@ Status node_create(Context *context, Tenancy *tenancy, const NodeDraft *draft, V
     node->shape = *draft->shape;
     node->outputs = (Value **)(node->links + inputs);
     node->pending_outputs = op->is.output_count;
-    node->seen = false;
+    node->computations = 0;
     node->weight = draft->weight;
     node->stamp = 0;
     if (!create_outputs(context, node, tenancy, outputs)) {

@@ -75,8 +75,8 @@ struct Node {
     Shape shape;
     Value **outputs; /* NULL where stored or dropped */
     int pending_outputs;
-    bool seen;    /* some kernel has computed it without storing it */
-    size_t bytes; /* of this record */
+    uint64_t computations; /* by kernels that did not store it */
+    size_t bytes;          /* of this record */
     Weight weight;
     uint64_t stamp;   /* of the last walk that reached it */
     Ref first_result; /* in that walk's program */
@@ -130,6 +130,10 @@ static inline const Port *node_port(const Op *op, const Op *reducer, int link) {
 
 static inline const Dtype *node_dtype(const Node *node, int output) {
     return op_output(node->reducer ? node->reducer : node->op, output)->dtype;
+}
+
+static inline bool node_is_seen(const Node *node) {
+    return node->computations > 0;
 }
 
 static inline Node *link_pending(const Link *link) {

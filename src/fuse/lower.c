@@ -10,6 +10,9 @@ enum { FREE_COMPILES = 32 };
 /* So many steps take about as long to compile as the rest of a kernel does. */
 enum { STEPS_PER_COMPILE = 24 };
 
+/* A node computed so often is at the bottom of a loop's growing graph. A power of 2. */
+enum { LOOP_COMPUTATIONS = 4 };
+
 enum { MOST_ROW_REDUCTIONS = 6 };
 
 void lower_begin(Lowering *lowering, Context *context, Tenancy *tenancy, const Shape *shape) {
@@ -19,6 +22,8 @@ void lower_begin(Lowering *lowering, Context *context, Tenancy *tenancy, const S
     lowering->full = lowering->shallow = lowering->takes_pending = false;
     lowering->node_count = lowering->store_count = lowering->block_count = 0;
     lowering->takes_rows = true;
+    lowering->lacks_room = false;
+    lowering->most_computations = 0;
     lowering->blocker = lowering->first_row_reduction = NULL;
     program_init(&lowering->program, shape);
 }
@@ -143,11 +148,34 @@ static bool admit_row_reduction(Lowering *lowering, Value *value) {
     return true;
 }
 
+/* When memory is short, a value is computed again rather than stored, until that shows a loop in
+ * which each turn would compile a longer kernel. A reduction needs little room for itself. */
+static bool has_room_to_keep(Lowering *lowering, const Value *value) {
+    Device *device = value->tenancy->device;
+    if (memory_is_ample(device, value->bytes))
+        return true;
+    if (!lowering->program.reduces || lowering->most_computations < LOOP_COMPUTATIONS)
+        return false;
+    size_t bytes = value->bytes + value->bytes / 16;
+    for (int k = 0; k < lowering->store_count; k++)
+        bytes += lowering->stores[k].value->bytes;
+    bool fits = memory_is_ample(device, bytes / 2);
+    lowering->lacks_room |= !fits;
+    return fits;
+}
+
+/* Ever more rarely, since there may be no garbage to find. */
+static bool should_collect_for_room(const Lowering *lowering) {
+    uint64_t computations = lowering->most_computations;
+    return lowering->lacks_room && (computations & (computations - 1)) == 0 &&
+           lowering->context->collected != COLLECT_FULL;
+}
+
 static Ref add_pending(Lowering *lowering, Value *value, bool reader_seen) {
     lowering->takes_pending = true;
     bool is_per_row =
         value->node->reducer || !shape_equal(&value->node->shape, &lowering->program.shape);
-    if (is_per_row && (!lowering->takes_rows || (value->node->seen && !reader_seen) ||
+    if (is_per_row && (!lowering->takes_rows || (node_is_seen(value->node) && !reader_seen) ||
                        (value->node->reducer && !admit_row_reduction(lowering, value)))) {
         lowering->blocker = value;
         return 0;
@@ -155,7 +183,7 @@ static Ref add_pending(Lowering *lowering, Value *value, bool reader_seen) {
     add_node(lowering, value->node);
     /* Computed before and wanted again: storing it keeps a loop's graph from growing ever deeper.
      */
-    if (value->node->seen && !reader_seen && memory_is_ample(value->tenancy->device, value->bytes))
+    if (node_is_seen(value->node) && !reader_seen && has_room_to_keep(lowering, value))
         add_store(lowering, value);
     return result_of(value);
 }
@@ -207,7 +235,9 @@ static void add_node(Lowering *lowering, Node *node) {
     if (node->stamp == lowering->stamp)
         return;
     node->stamp = lowering->stamp;
-    node->first_result = add_step(lowering, node->op, node->links, node->seen);
+    if (node->computations > lowering->most_computations)
+        lowering->most_computations = node->computations;
+    node->first_result = add_step(lowering, node->op, node->links, node_is_seen(node));
     if (node->reducer)
         add_reducer(lowering, node);
     if (!is_stuck(lowering))
@@ -306,7 +336,7 @@ static Status launch(Lowering *lowering, Plan *plan, FunctionHandle function) {
 
 static void commit(Lowering *lowering) {
     for (int k = 0; k < lowering->node_count; k++)
-        lowering->nodes[k]->seen = true;
+        lowering->nodes[k]->computations++;
     /* Storing one value may drop the last reader of another. */
     for (int k = 0; k < lowering->store_count; k++)
         lowering->stores[k].value->refs++;
@@ -339,6 +369,8 @@ Status lower_run(Lowering *lowering, bool *ran) {
     *ran = plan.blocks == 0;
     if (*ran)
         return STATUS_OK;
+    if (should_collect_for_room(lowering))
+        return memory_ask_for(lowering->context, COLLECT_FULL);
     FunctionHandle function = NULL;
     TRY(find_kernel(lowering, &plan, &function));
     if (!function)

@@ -27,6 +27,8 @@ typedef struct {
     Block *blocks[MAX_OPERANDS + 2 * MAX_PORTS];
     int64_t row_major[MAX_DIMS];
     Program program;
+    uint64_t most_computations; /* of any of its nodes */
+    bool lacks_room;            /* for a value that a loop needs stored */
 } Lowering;
 
 void lower_begin(Lowering *lowering, Context *context, Tenancy *tenancy, const Shape *shape);

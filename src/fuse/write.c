@@ -97,7 +97,7 @@ static bool is_worth_moving(const Value *value, size_t kept_bytes) {
     size_t seen_bytes = 0;
     for (const Link *link = value->readers; link && seen_bytes < 2 * value->bytes;
          link = link->next)
-        for (int k = 0; link->reader->seen && k < link->reader->op->is.output_count; k++)
+        for (int k = 0; node_is_seen(link->reader) && k < link->reader->op->is.output_count; k++)
             if (link->reader->outputs[k])
                 seen_bytes += link->reader->outputs[k]->bytes;
     return kept_bytes <= value->bytes / 4 + seen_bytes / 2;
