@@ -49,13 +49,13 @@ describe("choosing a device", function()
         expect.error(function() gpu.use "cuda:28" end, '"cuda:28" is not available', "NVIDIA driver")
     end)
 
-    it("does not fall back from the device that GPUOPS_DEVICE names", function()
+    it("does not fall back from the device that GPUOPS_DEVICE names #statuses", function()
         local result = run("doubled()", { GPUOPS_DEVICE = "cuda:28" })
         assert.equal(1, result.status)
         expect.contains(result.stderr, "cuda:28", "GPUOPS_DEVICE")
     end)
 
-    it("opens no driver until a GPU is needed", function()
+    it("opens no driver until a GPU is needed #stand_in", function()
         local code = [[
             local function driver_is_open()
                 return io.open("/proc/self/maps"):read "a":find "libcuda" ~= nil
@@ -174,7 +174,7 @@ describe("the CPU's threads", function()
         assert.equal("child\ttrue\t3\t2 4 6\nparent\ttrue\t3\t2 4 6\n", with_threads(3, code))
     end)
 
-    it("must be a whole number in range", function()
+    it("must be a whole number in range #statuses", function()
         for _, count in ipairs { "0", "-2", "many", "2.5", "1025" } do
             local result = run("doubled()", { GPUOPS_DEVICE = "cpu", GPUOPS_THREADS = count })
             assert.equal(1, result.status)
@@ -219,7 +219,7 @@ describe("a GPU", function()
     end)
 end)
 
-describe("with a stand-in for the driver, a GPU", function()
+describe("with a #stand_in for the driver, a GPU", function()
     local with_nvrtc = only.when(native.has_nvrtc, "NVRTC")
 
     with_nvrtc("is the default, and is described", function()

@@ -57,7 +57,7 @@ describe("--profile", function()
         assert.same({ 2, 2 }, { rows["replay of a capture"].calls, rows["(all kernels)"].calls })
     end)
 
-    it("prints after os.exit or an error, and keeps the exit status", function()
+    it("prints after os.exit or an error, and keeps the exit status #statuses", function()
         for ending, status in pairs { ["os.exit(3)"] = 3, ["os.exit(0, true)"] = 0, ["error 'x'"] = 1 } do
             local rows, result = profile("gpu.array{1, 2}:sum() " .. ending)
             assert.same({ status, 1 }, { result.status, rows["int64: sum"].calls })

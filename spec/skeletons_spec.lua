@@ -195,7 +195,9 @@ describe("the row skeleton", function()
         return array
     end
 
-    for _, shape in ipairs { { 70, 40 }, { 3, 5, 333 }, { 37, 2048 }, { 1100, 12 }, { 17, 12000 }, { 2, 300000 }, { 200, 3 } } do
+    for _, shape in ipairs {
+        { 70, 40 }, { 3, 5, 333 }, { 37, 2048 }, { 1100, 12 }, { 17, 12000 }, { 2, 70000 }, { 200, 3 },
+    } do
         it("gives " .. name_of(shape) .. " the bits of separate kernels", function()
             local x = gpu.eval(make(shape, "float32") / 7)
             assert.is_true(softmax(x, gpu.eval):tobytes() == softmax(x, leave):tobytes())

@@ -14,8 +14,9 @@ case $task in
 spec) exec ./gpuops spec/runner/main.lua "$@" ;;
 memcheck)
     # Some specs provoke driver errors, some never start the driver, and a few fault on purpose.
+    # It changes a child's failing exit status, and cannot attach to a stand-in for the driver.
     export WRAPPER="compute-sanitizer --target-processes all --error-exitcode 9 \
-        --report-api-errors no --require-cuda-init no" EXCLUDE_TAGS=faults
+        --report-api-errors no --require-cuda-init no" EXCLUDE_TAGS=faults,statuses,stand_in
     exec ./gpuops spec/runner/main.lua "$@"
     ;;
 bench) exec ./gpuops bench/main.lua "$@" ;;

@@ -73,8 +73,12 @@ end
 -- A pending mask is stored in a copy that is freed at once, so that no collection is due just when
 -- the device waits for the host to size the result.
 local function pack_into(halves, mask)
-    local copy <close> = (core.is_pending(mask) or not core.is_contiguous(mask)) and gpu.copy(mask)
-    pack(copy or mask, halves, { size = #halves })
+    if core.is_pending(mask) or not core.is_contiguous(mask) then
+        local copy <close> = gpu.copy(mask)
+        pack(copy, halves, { size = #halves })
+    else
+        pack(mask, halves, { size = #halves })
+    end
 end
 
 local function compact(kernel, mask, dtype, ...)

@@ -20,10 +20,10 @@ static const Operator *own_operator(lua_State *L) {
 
 static void read_operands(lua_State *L, Call *call) {
     Device *device = NULL;
-    call->has_array = call->has_typed_scalar = false;
+
     const Dtype *record = NULL; /* what a table of fields stands for */
     for (int k = 0; k < call->subject->arity; k++) {
-        call->numbers[k] = (Number){0};
+
         call->arrays[k] = bind_test_object(L, k + 1, CLASS_ARRAY);
         if (call->arrays[k] && !device)
             device = call->arrays[k]->device;

@@ -38,8 +38,8 @@ typedef struct {
     int input_count, output_count, snapshot_count;
     Input inputs[2 * MAX_PORTS];
     Array snapshots[MAX_PORTS];
-    Rewrite rewrite;                   /* of the only target */
-    size_t element_offsets[MAX_PORTS]; /* in the stream's results */
+    Rewrite rewrite;                     /* of the only target */
+    uint16_t element_offsets[MAX_PORTS]; /* in the stream's results */
     int64_t output_strides[MAX_PORTS][MAX_DIMS];
 } Execution;
 
@@ -51,6 +51,7 @@ static void begin(Execution *run, Context *context, Tenancy *tenancy, const Job 
     run->output_count = job_last_op(job)->is.output_count;
     run->snapshot_count = 0;
     run->rewrite = (Rewrite){0};
+    memset(run->element_offsets, 0, sizeof run->element_offsets);
     memcpy(run->inputs, job->inputs, (size_t)run->input_count * sizeof(Input));
 }
 
@@ -140,7 +141,7 @@ static Status prepare_element(Execution *run, int output, size_t *used) {
     if (*used > STREAM_RESULT_BYTES)
         return FAIL("the results take over %d bytes: ask for arrays, with keepdims",
                     STREAM_RESULT_BYTES);
-    run->element_offsets[output] = offset;
+    run->element_offsets[output] = (uint16_t)offset;
     return stream_need_results(run->tenancy->stream);
 }
 
@@ -160,7 +161,7 @@ static Status prepare_outputs(Execution *run) {
             Shape shape = job_result_shape(job);
             TRY(array_allocate(run->context, run->tenancy, op_output(job_last_op(job), k)->dtype,
                                &shape, false, output->result));
-        } else if (shape_size(&output->target->layout.shape) > 0) {
+        } else if (output->target && shape_size(&output->target->layout.shape) > 0) {
             TRY(prepare_target(run, output->target));
         }
     }

@@ -16,8 +16,8 @@ static Table kernels = {.lock = PTHREAD_MUTEX_INITIALIZER, .value_bytes = sizeof
 
 typedef struct {
     size_t length;
-    char bytes[16 + sizeof(PlanForm) + MAX_OPERANDS * 8 + MAX_STEPS * 4 +
-               MAX_ARGUMENTS * sizeof(Ref)];
+    char bytes[3 * sizeof(uint16_t) + sizeof(PlanForm) + MAX_OPERANDS * sizeof(uint32_t[2]) +
+               MAX_STEPS * sizeof(uint32_t) + MAX_ARGUMENTS * sizeof(Ref)];
 } Key;
 
 static void key_add(Key *key, const void *bytes, size_t length) {
@@ -85,6 +85,12 @@ static Status build(Device *device, const Program *program, const PlanForm *form
     return status;
 }
 
+/* Returns the nanoseconds lost in all. */
+static double add_loss(Kernel *kernel, double seconds) {
+    int64_t lost = (int64_t)(1e9 * seconds);
+    return (double)(atomic_fetch_add(&kernel->nanoseconds_lost, lost) + lost);
+}
+
 Status cache_find_kernel(Device *device, const Program *program, const PlanForm *form,
                          bool may_wait, double seconds_lost, KernelCounts *counts,
                          FunctionHandle *function) {
@@ -98,9 +104,8 @@ Status cache_find_kernel(Device *device, const Program *program, const PlanForm 
         return STATUS_OK;
 
     double compile_seconds = device->limits.compile_seconds;
-    bool waits =
-        may_wait && seconds_lost < compile_seconds &&
-        (double)(kernel->nanoseconds_lost += (int64_t)(1e9 * seconds_lost)) < 1e9 * compile_seconds;
+    bool waits = may_wait && seconds_lost < compile_seconds &&
+                 add_loss(kernel, seconds_lost) < 1e9 * compile_seconds;
     if (waits && atomic_exchange(&kernel->looked_on_disk, true))
         return STATUS_OK;
     /* No lock is held, so two threads may build the same kernel; either result will do. */

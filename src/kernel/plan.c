@@ -103,27 +103,26 @@ static bool suits_wide_access(const Program *program, const Plan *plan, int oper
     return (bits & (least(itemsize * plan->form.lanes, WIDE_ACCESS_BYTES) - 1)) == 0;
 }
 
+static Access even_access(const Program *program, const Limits *limits, const Plan *plan,
+                          int operand, int lane_axis) {
+    int64_t stride = plan->strides[lane_axis][operand];
+    if (stride != unit_of(&program->operands[operand]))
+        return stride == 0 ? ACCESS_SAME : ACCESS_STRIDED;
+    bool wide =
+        limits->skeletons == SKELETONS_SIMT && suits_wide_access(program, plan, operand, lane_axis);
+    return wide ? ACCESS_VECTOR : ACCESS_UNIT;
+}
+
 void choose_accesses(const Program *program, const Limits *limits, int first, int last,
                      Plan *plan) {
     int span = plan->form.lanes * plan->form.step;
     bool within_rows =
         last - first == 1 || plan->form.lanes == 1 || (plan->extents[first] & (span - 1)) == 0;
     for (int k = 0; k < program->operand_count; k++) {
-        const Operand *operand = &program->operands[k];
-        int64_t stride = plan->strides[first][k];
-        Access access = ACCESS_STRIDED;
-        if (program_finishes_into(program, operand))
-            access = ACCESS_SAME;
-        else if (!within_rows && !evenly_spaced(plan, k, first, last))
-            access = ACCESS_SCATTERED;
-        else if (stride == unit_of(operand))
-            access =
-                limits->skeletons == SKELETONS_SIMT && suits_wide_access(program, plan, k, first)
-                    ? ACCESS_VECTOR
-                    : ACCESS_UNIT;
-        else if (stride == 0)
-            access = ACCESS_SAME;
-        plan->form.access[k] = (uint8_t)access;
+        bool even = within_rows || evenly_spaced(plan, k, first, last);
+        Access access = even ? even_access(program, limits, plan, k, first) : ACCESS_SCATTERED;
+        plan->form.access[k] =
+            (uint8_t)(program_finishes_into(program, &program->operands[k]) ? ACCESS_SAME : access);
     }
 }
 

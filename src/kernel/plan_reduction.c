@@ -80,7 +80,8 @@ static int64_t schedule_simt(const Program *program, const Limits *limits, const
         form->threads = WARP_THREADS;
     int64_t steps = along ? divide_up(reduced->size, form->lanes) : reduced->size;
     int64_t device_blocks = (int64_t)limits->processors * RESIDENT_BLOCKS;
-    schedule->team = choose_simt_team(plan, kept, steps, device_blocks * form->threads);
+    schedule->team =
+        greatest(choose_simt_team(plan, kept, steps, device_blocks * form->threads), 1);
     schedule->items_per_tile = form->threads / schedule->team;
     schedule->tiles = divide_up(kept->size, schedule->items_per_tile * (along ? 1 : form->lanes));
     schedule->tiles_per_block = 1;
