@@ -27,7 +27,7 @@ LIBRARIES = -ldl -lm $(LDLIBS)
 # The files under the folders $(1) whose names match $(2).
 files = $(sort $(shell find $(wildcard $(1)) /dev/null -type f -name '$(2)' ! -name '.*'))
 
-SOURCES := $(call files,src,*.c)
+SOURCES := $(filter-out src/comm/%,$(call files,src,*.c))
 DEVICE_FILES := $(call files,src/device,*)
 LUA_FILES := $(call files,lua,*)
 COMMAND_FILES := $(call files,src/cli types,*.lua)
@@ -87,6 +87,8 @@ $(OUTPUT)/bare-driver: bench/bare_driver.c
 	@mkdir -p $(@D)
 	$(COMPILE) -o $@ $< $(LIBRARIES)
 
+include src/comm/rules.mk
+
 # Installing.
 
 PREFIX ?= /usr/local
@@ -144,7 +146,7 @@ spec: export GPUOPS_TEST_LUA_LIBS = $(LUA_ARCHIVE) $(LIBRARIES)
 spec: export ASAN_OPTIONS ?= allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
 spec: export UBSAN_OPTIONS ?= print_stacktrace=1
 spec: all $(VENV)
-	@$(OUTPUT)/gpuops spec/runner/main.lua $(SPECS)
+	@. tools/one-machine.sh && $(OUTPUT)/gpuops spec/runner/main.lua $(SPECS)
 
 lint: $(LANGUAGE_SERVER)
 	@BUILD='$(BUILD)' C_SOURCES='$(C_SOURCES)' FORMATTED='$(FORMATTED)' \
@@ -163,7 +165,7 @@ bench:
 
 bundle:
 	@tools/install-packages.sh build spec
-	@$(MAKE) $(SUBMAKE_FLAGS) all $(OUTPUT)/bare-driver
+	@$(MAKE) $(SUBMAKE_FLAGS) all $(OUTPUT)/bare-driver $(OUTPUT)/bare-allreduce
 	@tools/bundle.sh $(OUTPUT)
 
 clean:

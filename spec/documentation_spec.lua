@@ -1,4 +1,5 @@
 -- Runs every Lua block of the manual, each by itself. One fenced as "lua fragment" is only parsed.
+local only = require "spec.support.only"
 local process = require "spec.support.process"
 local shell = require "spec.support.shell"
 local temp = require "spec.support.temp"
@@ -25,7 +26,7 @@ for _, page in ipairs(shell.lines { "find", "README.md", "docs", "-name", "*.md"
         for _, block in ipairs(lua_blocks(page)) do
             -- The blank lines make an error's line number the page's.
             local code = ("\n"):rep(block.line) .. table.concat(block, "\n")
-            it("has a working block at line " .. block.line, function()
+            only.able_to_run(code)("has a working block at line " .. block.line, function()
                 assert(load(code, "=" .. page))
                 if not block.is_fragment then
                     process.output(process.lua(code, { cwd = temp.folder() }))

@@ -76,6 +76,12 @@ describe("make install", function()
         return host
     end
 
+    only.when(is_plain_build and only.has_mpi, "the source tree and MPI")("gives gpuops.comm", function()
+        local job = 'print(require "gpuops.comm".allreduce(2))'
+        assert.equal("2\n", run { installed() .. "/bin/gpuops", "-e", job })
+        assert.equal("2\n", run({ "lua5.4", "-e", job }, { LUA_CPATH = installed() .. "/lib/lua/5.4/?.so" }))
+    end)
+
     check("gives a command that runs the job, and has its help", function()
         assert.equal(JOB_OUTPUT, run { installed() .. "/bin/gpuops", temp.file(JOB) })
         expect.contains(run { installed() .. "/bin/gpuops", "-e", "help 'var'" }, "variance")

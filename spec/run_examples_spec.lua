@@ -1,4 +1,5 @@
 local expect = require "spec.support.expect"
+local only = require "spec.support.only"
 local process = require "spec.support.process"
 local python = require "spec.support.python"
 local shell = require "spec.support.shell"
@@ -6,7 +7,7 @@ local temp = require "spec.support.temp"
 
 describe("the example", function()
     for _, path in ipairs(shell.lines { "find", "examples", "-maxdepth", 1, "-name", "*.lua" }) do
-        it(path .. " runs and reports", function()
+        only.able_to_run(temp.read(path))(path .. " runs and reports", function()
             local result = process.script(process.root .. "/" .. path, { cwd = temp.folder() })
             assert.matches("%S", process.output(result))
         end)

@@ -17,6 +17,9 @@ extern "C" {
 /* Opens the module in a host's own state, as with luaL_requiref. Starts no driver. */
 GPUOPS_API int luaopen_gpuops(lua_State *L);
 
+/* Opens gpuops.comm, which starts MPI. luaopen_gpuops has put it in package.preload. */
+GPUOPS_API int luaopen_gpuops_comm(lua_State *L);
+
 /* A state with the standard libraries and the global `gpuops`, or NULL when memory runs out.
  * lua_close ends it. */
 GPUOPS_API lua_State *gpuops_newstate(void);

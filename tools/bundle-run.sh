@@ -7,6 +7,7 @@ export LUA_PATH="./?.lua;$PWD/modules/?.lua;$PWD/modules/?/init.lua"
 export LUA_CPATH="$PWD/modules/?.so"
 export GPUOPS_TEST_LUA_CFLAGS="-I$PWD/include"
 export GPUOPS_TEST_LUA_LIBS="$PWD/lib/liblua5.4.a -ldl -lm"
+[ ! -f mpi/environment ] || . mpi/environment
 
 task=${1:-}
 [ $# = 0 ] || shift
@@ -21,9 +22,11 @@ memcheck)
     ;;
 bench) exec ./gpuops bench/main.lua "$@" ;;
 bench-examples) exec ./gpuops bench/examples.lua ;;
+bench-ranks) exec ./gpuops bench/allreduce.lua . "${1:-2}" ;;
+mpirun) exec mpirun "$@" ;;
 demo) exec examples/demo/run.sh ./gpuops "${PYTHON:-python3}" ;;
 *)
-    echo "usage: $0 spec [file ...] | memcheck [file ...] | bench [--peers=LIST] [row ...] | bench-examples | demo" >&2
+    echo "usage: $0 spec [file ...] | memcheck [file ...] | bench [--peers=LIST] [row ...] | bench-examples | bench-ranks [count] | mpirun ... | demo" >&2
     exit 1
     ;;
 esac

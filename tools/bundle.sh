@@ -39,4 +39,6 @@ find "$bundle" -type f \( -name gpuops -o -name '*.so' -o -name '*.so.*' \) -exe
     awk '$2 == "=>" && $1 !~ /^lib(c|m|mvec|dl|rt|pthread)\.so/ { print $3 }' | sort -u |
     xargs -r cp -L -t "$bundle/lib"
 
+[ ! -f "$build/libgpuops-comm.so" ] || tools/bundle-mpi.sh "$build"
+
 du -sh "$bundle"

@@ -6,6 +6,7 @@ prefix=$DESTDIR$PREFIX
 libraries=$DESTDIR$LIBDIR
 module=$DESTDIR$LUA_MODULE_DIR/gpuops.so
 package_file=$libraries/pkgconfig/gpuops.pc
+comm=libgpuops-comm.so
 types=$prefix/share/gpuops
 manual=$prefix/share/doc/gpuops
 
@@ -43,6 +44,7 @@ install_files() {
     install -D "$OUTPUT/gpuops" "$prefix/bin/gpuops"
     install -D -m 644 src/gpuops.h "$prefix/include/gpuops.h"
     install -D -m 644 -t "$libraries" "$OUTPUT/$SONAME" "$OUTPUT/libgpuops.a"
+    [ ! -f "$OUTPUT/$comm" ] || install -m 644 -t "$libraries" "$OUTPUT/$comm"
     install -d "${module%/*}" "${package_file%/*}"
     ln -sf "$SONAME" "$libraries/libgpuops.so"
     ln -sfr "$libraries/$SONAME" "$module"
@@ -55,7 +57,7 @@ install_files() {
 
 uninstall_files() {
     rm -f "$prefix/bin/gpuops" "$prefix/include/gpuops.h" "$libraries/$SONAME" \
-        "$libraries/libgpuops.a" "$libraries/libgpuops.so" "$module" "$package_file"
+        "$libraries/libgpuops.a" "$libraries/libgpuops.so" "$libraries/$comm" "$module" "$package_file"
     rm -rf "$types" "$manual"
     refresh_loader
 }

@@ -80,6 +80,7 @@ core.pack_format = on_first_call("records", "pack_format")
 core.nonzero = on_first_call("masks", "nonzero")
 core.select = on_first_call("subscripts", "select")
 core.store_selected = on_first_call("subscripts", "store")
+core.open_comm = function() return require "gpuops.ranks.module" end
 
 local function exported(file, name, label)
     return core.export(label or name, on_first_call(file, name))

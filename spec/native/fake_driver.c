@@ -1,17 +1,19 @@
 /* Stands in for libcuda, to show what gpuops does with drivers and faults that no test machine has.
  * It keeps memory on the host, runs no kernel, and refuses work outside its context.
  *
- * FAKE_VERSION (13000) and FAKE_CAPABILITY (90) describe it, FAKE_FAULT makes waiting for a kernel
- * fail, and FAKE_TRACE prints what it is asked to load. */
+ * FAKE_VERSION (13000), FAKE_CAPABILITY (90) and FAKE_GPUS (1) describe it, FAKE_FAULT makes
+ * waiting for a kernel fail, FAKE_TRACE prints what it is asked to load, and FAKE_PEERS what passes
+ * between GPUs. */
 #include "backend/cuda/api.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { INVALID_CONTEXT = 201 };
+enum { INVALID_CONTEXT = 201, INVALID_HANDLE = 400, MOST_GPUS = 8 };
 
-static char primary, hosts, handle;
+/* A GPU's streams and events are the address of its context. */
+static char primaries[MOST_GPUS], hosts, handle;
 static _Thread_local CUcontext current;
 static int launches;
 
@@ -24,8 +26,7 @@ DRIVER_FUNCTIONS(DECLARE)
         return CUDA_SUCCESS;                                                                       \
     }
 #define IN_CONTEXT(symbol, parameters, ...)                                                        \
-    ALWAYS(symbol, parameters, if (current != (CUcontext)&primary) return INVALID_CONTEXT;         \
-           __VA_ARGS__)
+    ALWAYS(symbol, parameters, if (gpu_of(current) < 0) return INVALID_CONTEXT; __VA_ARGS__)
 
 static int setting(const char *name, int otherwise) {
     const char *value = getenv(name);
@@ -47,6 +48,18 @@ static int device_attribute(CUdevice_attribute which) {
     }
 }
 
+static int gpu_of(const void *object) {
+    for (int gpu = 0; gpu < MOST_GPUS; gpu++)
+        if (object == &primaries[gpu])
+            return gpu;
+    return -1;
+}
+
+static void trace_peer(const char *action, const void *peer) {
+    if (setting("FAKE_PEERS", 0) && peer != current)
+        printf("%d %s %d\n", gpu_of(current), action, gpu_of(peer));
+}
+
 static void trace_load(const void *image) {
     if (setting("FAKE_TRACE", 0))
         printf("loaded %s\n", memcmp(image, "\177ELF", 4) == 0 ? "CUBIN" : "PTX");
@@ -60,14 +73,15 @@ ALWAYS(cuDriverGetVersion, (int *version), *version = setting("FAKE_VERSION", 13
 ALWAYS(cuGetErrorName, (CUresult result, const char **name), *name = "FAKE_ERROR")
 ALWAYS(cuGetErrorString, (CUresult result, const char **words),
        *words = result == INVALID_CONTEXT ? "wrong context" : "illegal address")
-ALWAYS(cuDeviceGetCount, (int *count), *count = 1)
+ALWAYS(cuDeviceGetCount, (int *count), *count = setting("FAKE_GPUS", 1))
+ALWAYS(cuDeviceGetPCIBusId, (char *id, int room, CUdevice device), snprintf(id, room, "%d", device))
 ALWAYS(cuDeviceGet, (CUdevice *device, int ordinal), *device = ordinal)
 ALWAYS(cuDeviceGetName, (char *name, int room, CUdevice device), snprintf(name, room, "Fake GPU"))
 ALWAYS(cuDeviceGetAttribute, (int *value, CUdevice_attribute which, CUdevice device),
        *value = device_attribute(which))
 ALWAYS(cuDeviceTotalMem_v2, (size_t *bytes, CUdevice device), *bytes = 1 << 30)
 ALWAYS(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device),
-       *context = (CUcontext)&primary)
+       *context = (CUcontext)&primaries[device])
 ALWAYS(cuCtxGetCurrent, (CUcontext *context), *context = current)
 ALWAYS(cuCtxSetCurrent, (CUcontext context), current = context)
 IN_CONTEXT(cuCtxSynchronize, (void), )
@@ -82,14 +96,22 @@ IN_CONTEXT(cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t bytes, CUst
            memcpy(to, (void *)from, bytes))
 IN_CONTEXT(cuMemcpyAsync, (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream),
            memcpy((void *)to, (void *)from, bytes))
+IN_CONTEXT(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags), trace_peer("reaches", peer))
+IN_CONTEXT(cuMemcpyPeerAsync,
+           (CUdeviceptr to, CUcontext target, CUdeviceptr from, CUcontext source, size_t bytes,
+            CUstream stream),
+           if ((void *)stream != target) return INVALID_HANDLE;
+           trace_peer("copies from", source); memcpy((void *)to, (void *)from, bytes))
 IN_CONTEXT(cuMemsetD8Async, (CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream),
            memset((void *)to, value, bytes))
-IN_CONTEXT(cuStreamCreate, (CUstream *stream, unsigned flags), *stream = (CUstream)&handle)
+IN_CONTEXT(cuStreamCreate, (CUstream *stream, unsigned flags), *stream = (CUstream)current)
 IN_CONTEXT(cuStreamSynchronize, (CUstream stream),
            if (launches > 0 && setting("FAKE_FAULT", 0)) return CUDA_ERROR_ILLEGAL_ADDRESS)
-IN_CONTEXT(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags), )
-IN_CONTEXT(cuEventCreate, (CUevent *event, unsigned flags), *event = (CUevent)&handle)
-IN_CONTEXT(cuEventRecord, (CUevent event, CUstream stream), )
+IN_CONTEXT(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags),
+           trace_peer("waits for", event))
+IN_CONTEXT(cuEventCreate, (CUevent *event, unsigned flags), *event = (CUevent)current)
+IN_CONTEXT(cuEventRecord, (CUevent event, CUstream stream),
+           if (gpu_of(stream) >= 0 && (void *)stream != event) return INVALID_HANDLE)
 IN_CONTEXT(cuEventSynchronize, (CUevent event), )
 IN_CONTEXT(cuEventDestroy_v2, (CUevent event), )
 IN_CONTEXT(cuPointerGetAttribute, (void *value, CUpointer_attribute which, CUdeviceptr address), )

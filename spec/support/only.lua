@@ -3,6 +3,8 @@
 --   only.gpu(name, fn), only.cpu(name, fn)     by the device that the suite runs on
 --   only.unsanitized(name, fn)                 not under ASan and UBSan
 --   only.when(condition, reason)(name, fn)     `reason` says what the test needs
+--   only.able_to_run(code)(name, fn)           code that requires gpuops.comm needs MPI
+--   only.has_mpi                               whether gpuops.comm has been built
 --   only.on_gpu                                whether the suite runs on a GPU
 local busted = require "busted"
 local gpu = require "gpuops"
@@ -22,5 +24,11 @@ only.on_gpu = tostring(gpu.device()):find "^cuda" ~= nil
 only.gpu = only.when(only.on_gpu, "a GPU")
 only.cpu = only.when(tostring(gpu.device()) == "cpu", "the CPU device")
 only.unsanitized = only.when((os.getenv "GPUOPS_TEST_SANITIZE" or "") == "", "no sanitizers")
+
+only.has_mpi = io.open((os.getenv "GPUOPS_TEST_COMMAND":gsub("[^/]*$", "libgpuops-comm.so", 1))) ~= nil
+
+function only.able_to_run(code)
+    return only.when(only.has_mpi or not code:find 'require "gpuops.comm"', "MPI")
+end
 
 return only

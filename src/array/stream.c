@@ -85,6 +85,11 @@ Status stream_follow(Stream *stream, const Stream *earlier) {
     return status;
 }
 
+Status stream_follow_peer(Stream *stream, Stream *earlier) {
+    TRY(earlier->device->backend->event_record(earlier->device, earlier->event, earlier->handle));
+    return stream->device->backend->stream_wait(stream->device, stream->handle, earlier->event);
+}
+
 Status stream_await(const Stream *stream) {
     Device *device = stream->device;
     EventHandle event = NULL;

@@ -35,6 +35,9 @@ Status stream_switch(Stream *stream, StreamHandle handle);
 /* Makes later work on `stream` wait for what `earlier` has been given so far. */
 Status stream_follow(Stream *stream, const Stream *earlier);
 
+/* The same for a stream of another GPU. Both must be the caller's. */
+Status stream_follow_peer(Stream *stream, Stream *earlier);
+
 /* Waits for what has been given so far to a stream that may be another thread's. */
 Status stream_await(const Stream *stream);
 

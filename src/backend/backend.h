@@ -102,6 +102,9 @@ struct Backend {
     Status (*download)(Device *device, StreamHandle stream, void *to, const void *from,
                        size_t bytes);
     Status (*copy)(Device *device, StreamHandle stream, void *to, const void *from, size_t bytes);
+    /* From another device of this back end. NULL where memory is the host's. */
+    Status (*copy_from_peer)(Device *device, StreamHandle stream, void *to, Device *peer,
+                             const void *from, size_t bytes);
     Status (*zero)(Device *device, StreamHandle stream, void *to, size_t bytes);
 
     /* Streams are recycled by the core, never destroyed. */

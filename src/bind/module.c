@@ -30,7 +30,7 @@ static int open_module(lua_State *L) {
         bind_open_readback,  bind_open_views,      bind_open_copies,  bind_open_runtime,
         bind_open_operators, bind_open_reductions, bind_open_kernels, bind_open_raw,
         bind_open_files,     bind_open_streams,    bind_open_arrays,  bind_open_algebra,
-        bind_open_core,      bind_open_library,    bind_open_entry,
+        bind_open_core,      bind_open_library,    bind_open_entry,   bind_open_comm,
     };
     bind_open_shapes(L);
     for (size_t part = 0; part < sizeof parts / sizeof *parts; part++)

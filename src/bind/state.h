@@ -107,6 +107,7 @@ void bind_open_views(lua_State *L, const BindTables *tables);
 void bind_open_copies(lua_State *L, const BindTables *tables);
 void bind_open_runtime(lua_State *L, const BindTables *tables);
 void bind_open_streams(lua_State *L, const BindTables *tables);
+void bind_open_comm(lua_State *L, const BindTables *tables);
 void bind_open_entry(lua_State *L, const BindTables *tables);
 void bind_open_arrays(lua_State *L, const BindTables *tables);
 void bind_open_core(lua_State *L, const BindTables *tables);

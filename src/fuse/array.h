@@ -65,6 +65,10 @@ Status array_zero(Context *context, const Array *array);
 /* From a contiguous array of the same size on another device. */
 Status array_transfer(Context *context, const Array *array, const Array *source);
 
+/* Stores the array, for work that the caller then gives `stream` itself. The address of its first
+ * element holds until the array is next written or released. Fails inside a capture. */
+Status array_locate(Context *context, const Array *array, Stream **stream, char **address);
+
 /* Appends the source of the kernel that array_store would run; nothing for a stored array. */
 Status array_explain(Context *context, const Array *array, Text *source);
 

@@ -12,8 +12,6 @@ enum {
     SHORT_SPAN_BYTES = 256 << 10,
     /* So few elements come sooner one by one than through a kernel that may need compiling. */
     FEW_ELEMENTS = 8,
-    /* How much of an array is on the host at a time on its way between two GPUs. */
-    RELAY_BYTES = 64 << 20,
 };
 
 /* Stores the array, and orders its stream after other users of its memory. */
@@ -63,29 +61,36 @@ Status array_zero(Context *context, const Array *array) {
     return bytes > 0 ? stream_zero(stream, buffer, bytes) : STATUS_OK;
 }
 
-static Status relay(Context *context, const Array *array, const Array *source, size_t total) {
-    char *host = malloc(total < RELAY_BYTES ? total + 1 : RELAY_BYTES);
-    Status status = host ? STATUS_OK : FAIL_HOST_MEMORY();
-    for (size_t done = 0; done < total && status == STATUS_OK; done += RELAY_BYTES) {
-        size_t bytes = total - done < RELAY_BYTES ? total - done : RELAY_BYTES;
-        status = array_download_bytes(context, source, done, bytes, host);
-        if (status == STATUS_OK)
-            status = array_upload_bytes(context, array, done, bytes, host);
-    }
-    free(host);
-    return status;
+Status array_locate(Context *context, const Array *array, Stream **stream, char **address) {
+    TRY(reach(context, array, stream, address));
+    if (array->layout.offset != 0)
+        *address += array->layout.offset;
+    return stream_check_live(*stream);
+}
+
+/* The source's stream waits in its turn, so that its later work cannot overwrite what is read. */
+static Status copy_between_gpus(Context *context, const Array *array, const Array *source,
+                                size_t bytes) {
+    Stream *writer = NULL, *reader = NULL;
+    char *to = NULL, *from = NULL;
+    TRY(array_locate(context, source, &reader, &from));
+    TRY(array_locate(context, array, &writer, &to));
+    if (bytes == 0)
+        return STATUS_OK;
+    TRY(stream_follow_peer(writer, reader));
+    TRY(array->device->backend->copy_from_peer(array->device, writer->handle, to, source->device,
+                                               from, bytes));
+    return stream_follow_peer(reader, writer);
 }
 
 Status array_transfer(Context *context, const Array *array, const Array *source) {
     size_t bytes = (size_t)shape_size(&source->layout.shape) * source->dtype->itemsize;
-    const Array *on_host = source->device->limits.in_host_memory ? source : array;
-    if (!on_host->device->limits.in_host_memory)
-        return relay(context, array, source, bytes);
+    const Array *on_host = source->device->backend->copy_from_peer ? array : source;
+    if (on_host->device->backend->copy_from_peer)
+        return copy_between_gpus(context, array, source, bytes);
     Stream *stream = NULL;
-    char *buffer = NULL;
-    TRY(reach(context, on_host, &stream, &buffer));
-    TRY(stream_check_live(stream));
-    char *host = buffer + on_host->layout.offset;
+    char *host = NULL;
+    TRY(array_locate(context, on_host, &stream, &host));
     return on_host == source ? array_upload_bytes(context, array, 0, bytes, host)
                              : array_download_bytes(context, source, 0, bytes, host);
 }

@@ -126,6 +126,19 @@ static Status cuda_copy(Device *device, StreamHandle stream, void *to, const voi
                       "cannot copy on the GPU");
 }
 
+/* Where the cards cannot reach each other, the driver takes the copy through the host. */
+static Status cuda_copy_from_peer(Device *device, StreamHandle stream, void *to, Device *peer,
+                                  const void *from, size_t bytes) {
+    Gpu *gpu = device->state;
+    CUcontext host, source = ((Gpu *)peer->state)->context;
+    TRY(gpu_enter(device, &host));
+    if (!atomic_exchange(&gpu->has_asked_for_peer[peer->index], true))
+        driver.cuCtxEnablePeerAccess(source, 0);
+    CUresult result = driver.cuMemcpyPeerAsync((CUdeviceptr)to, gpu->context, (CUdeviceptr)from,
+                                               source, bytes, stream);
+    return gpu_leave(device, host, result, "cannot copy between GPUs");
+}
+
 static Status cuda_zero(Device *device, StreamHandle stream, void *to, size_t bytes) {
     RETURN_IN_CONTEXT(device, driver.cuMemsetD8Async((CUdeviceptr)to, 0, bytes, stream),
                       "cannot clear GPU memory");
@@ -187,6 +200,7 @@ const Backend cuda_backend = {
     .upload = cuda_upload,
     .download = cuda_download,
     .copy = cuda_copy,
+    .copy_from_peer = cuda_copy_from_peer,
     .zero = cuda_zero,
     .stream_create = cuda_stream_create,
     .stream_synchronize = cuda_stream_synchronize,

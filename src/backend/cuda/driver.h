@@ -33,6 +33,7 @@ typedef struct {
     _Atomic(CUcontext) context; /* made at the first call that needs it */
     _Atomic CUresult fault;     /* what poisoned the context */
     _Atomic(const char *) last_kernel, last_kernel_at_fault;
+    atomic_bool has_asked_for_peer[MAX_DEVICES];
     /* Held while capture_stream is captured, which waiting for the whole context would spoil. */
     pthread_mutex_t capturing;
     CUstream capture_stream;

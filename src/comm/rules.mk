@@ -1,0 +1,29 @@
+# gpuops.comm's library, which alone links MPI, and is built where pkg-config knows of one.
+
+MPI_PACKAGE ?= mpi-c
+MPI_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(MPI_PACKAGE)))
+MPI_LIBS ?= $(shell pkg-config --silence-errors --libs $(MPI_PACKAGE))
+COMM_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(call files,src/comm,*.c))
+
+ifneq ($(strip $(MPI_LIBS)),)
+all: $(OUTPUT)/libgpuops-comm.so
+endif
+
+$(COMM_OBJECTS) $(OUTPUT)/bare-allreduce lint: SOURCE_FLAGS += $(MPI_CFLAGS)
+
+# Without nodelete, closing a Lua state would unload the code that ends MPI at the exit.
+$(OUTPUT)/libgpuops-comm.so: $(COMM_OBJECTS)
+	$(LINK) -o $@ $^ -shared -Wl,-z,nodelete $(MPI_LIBS) $(LIBRARIES)
+
+$(OUTPUT)/bare-allreduce: bench/bare_allreduce.c
+	$(COMPILE) -o $@ $< $(MPI_LIBS)
+
+spec: export LSAN_OPTIONS ?= suppressions=$(abspath spec/ranks/leaks.supp):print_suppressions=0
+
+RANKS ?= 2
+
+.PHONY: bench-ranks
+bench-ranks: all $(OUTPUT)/bare-allreduce
+	@. tools/one-machine.sh && $(OUTPUT)/gpuops bench/allreduce.lua $(OUTPUT) $(RANKS)
+
+-include $(COMM_OBJECTS:.o=.d)
