@@ -82,7 +82,7 @@ static int64_t schedule_simt(const Program *program, const Limits *limits, const
     int64_t device_blocks = (int64_t)limits->processors * RESIDENT_BLOCKS;
     schedule->team =
         greatest(choose_simt_team(plan, kept, steps, device_blocks * form->threads), 1);
-    schedule->items_per_tile = form->threads / schedule->team;
+    schedule->items_per_tile = greatest(form->threads / schedule->team, 1);
     schedule->tiles = divide_up(kept->size, schedule->items_per_tile * (along ? 1 : form->lanes));
     schedule->tiles_per_block = 1;
 
