@@ -23,7 +23,7 @@ void lower_begin(Lowering *lowering, Context *context, Tenancy *tenancy, const S
     lowering->node_count = lowering->store_count = lowering->block_count = 0;
     lowering->takes_rows = true;
     lowering->lacks_room = false;
-    lowering->most_computations = 0;
+    lowering->most_computations = lowering->root_bytes = 0;
     lowering->blocker = lowering->first_row_reduction = NULL;
     program_init(&lowering->program, shape);
 }
@@ -149,14 +149,14 @@ static bool admit_row_reduction(Lowering *lowering, Value *value) {
 }
 
 /* When memory is short, a value is computed again rather than stored, until that shows a loop in
- * which each turn would compile a longer kernel. A reduction needs little room for itself. */
+ * which each turn would compile a longer kernel. */
 static bool has_room_to_keep(Lowering *lowering, const Value *value) {
     Device *device = value->tenancy->device;
     if (memory_is_ample(device, value->bytes))
         return true;
-    if (!lowering->program.reduces || lowering->most_computations < LOOP_COMPUTATIONS)
+    if (lowering->most_computations < LOOP_COMPUTATIONS)
         return false;
-    size_t bytes = value->bytes + value->bytes / 16;
+    size_t bytes = value->bytes + value->bytes / 16 + lowering->root_bytes;
     for (int k = 0; k < lowering->store_count; k++)
         bytes += lowering->stores[k].value->bytes;
     bool fits = memory_is_ample(device, bytes / 2);
@@ -250,6 +250,8 @@ void lower_root(Lowering *lowering, Node *node) {
         lower_reduction(lowering, node->reducer, last_axis(&node->shape));
         order_rows(lowering, node);
     }
+    for (int k = 0; k < node->op->is.output_count; k++)
+        lowering->root_bytes += node->outputs[k] ? node->outputs[k]->bytes : 0;
     add_node(lowering, node);
     for (int k = 0; k < node->op->is.output_count; k++)
         if (node->outputs[k])

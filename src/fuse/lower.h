@@ -29,6 +29,7 @@ typedef struct {
     Program program;
     uint64_t most_computations; /* of any of its nodes */
     bool lacks_room;            /* for a value that a loop needs stored */
+    size_t root_bytes;          /* that the roots will need */
 } Lowering;
 
 void lower_begin(Lowering *lowering, Context *context, Tenancy *tenancy, const Shape *shape);
