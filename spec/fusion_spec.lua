@@ -294,6 +294,18 @@ describe("a script", function()
         ]])
     end)
 
+    it("stores the readers of an overwritten array before it runs out of memory", function()
+        assert.equal("1000.0\t5000.0\n", output_of [[
+            gpu.memory.set_limit(9e6)
+            local x, sums = gpu.ones({ 1000, 1000 }, "float32"), {}
+            for k = 1, 5 do
+                sums[k] = x:sum { axis = 2, keepdims = true }
+                x:assign(x + 1)
+            end
+            print(sums[1]:min(), sums[5]:min())
+        ]])
+    end)
+
     local MANY_STRUCTURES = [[
         local x, total = gpu.array({ 1, 2 }, "int32"), 0
         for pattern = 0, 39 do

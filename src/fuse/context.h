@@ -37,6 +37,7 @@ typedef struct Context {
 
     struct Capture *captures, *capture; /* all of them, and the one being recorded or NULL */
 
+    bool reclaimed;       /* whether the current call has stored pending values as a last resort */
     Collection collected; /* the most done since the current call last made progress */
     Collection wanted;
     bool crowded; /* pending values may be holding too much memory */
@@ -63,6 +64,7 @@ Status context_synchronize(Context *context);
  * context_collected, and call again. */
 static inline void context_begin_call(Context *context) {
     context->collected = COLLECT_NONE;
+    context->reclaimed = false;
 }
 
 Collection context_wanted_collection(const Context *context);

@@ -1,6 +1,7 @@
 #include "fuse/memory.h"
 
 #include "array/recording.h"
+#include "fuse/graph.h"
 
 #include <stdio.h>
 
@@ -90,6 +91,27 @@ static Collection collection_due(const Context *context, Tenancy *tenancy, size_
                : COLLECT_YOUNG;
 }
 
+/* Whether `bytes` might be found by storing the pending values that keep old contents alive. */
+static bool could_reclaim(const Context *context, const Tenancy *tenancy, size_t bytes) {
+    PoolUsage usage = pool_usage(tenancy->device);
+    size_t held = 0;
+    for (const Node *node = context->nodes; node; node = node->next)
+        for (const Link *link = node->links; link < node->links + node->link_count; link++)
+            if (link->value && link->value->readers == link && link->value->tenancy == tenancy &&
+                link->value->block && !link->value->buffered)
+                held += link->value->bytes;
+    return held > 0 && bytes <= held + 2 * half_of_free(usage);
+}
+
+static Status handle_shortage(Context *context, const Tenancy *tenancy, size_t bytes) {
+    if (context->collected != COLLECT_FULL)
+        return memory_ask_for(context, next_collection(context));
+    if (context->reclaimed || !could_reclaim(context, tenancy, bytes))
+        return fail_out_of_memory(tenancy->device, bytes);
+    context->crowded = context->reclaimed = true;
+    return memory_ask_for(context, COLLECT_FULL);
+}
+
 Status memory_allocate(Context *context, Tenancy *tenancy, size_t bytes, Block **block) {
     Collection due = collection_due(context, tenancy, bytes);
     if (due != COLLECT_NONE)
@@ -98,9 +120,7 @@ Status memory_allocate(Context *context, Tenancy *tenancy, size_t bytes, Block *
     if (!recording || !(*block = recording_take_spare(recording, bytes)))
         TRY(pool_allocate(tenancy->device, bytes, block));
     if (!*block)
-        return context->collected == COLLECT_FULL
-                   ? fail_out_of_memory(tenancy->device, bytes)
-                   : memory_ask_for(context, next_collection(context));
+        return handle_shortage(context, tenancy, bytes);
     (*block)->transient = recording != NULL;
     tenancy->stored_bytes += bytes;
     return STATUS_OK;
