@@ -102,6 +102,9 @@ template <class T, int Sign> struct PositionOfExtreme {
             beats(b.value, a.value) | (!beats(a.value, b.value) & (b.position < a.position));
         return {later ? b.value : a.value, later ? b.position : a.position};
     }
+    GPUOPS_INLINE bool outranks(Located<T> a, Located<T> b) const {
+        return Sign > 0 ? op::greater(a.value, b.value) : op::less(a.value, b.value);
+    }
     GPUOPS_INLINE Located<T> combine_in_order(Located<T> a, Located<T> b) const {
         bool later = beats(b.value, a.value);
         return {later ? b.value : a.value, later ? b.position : a.position};

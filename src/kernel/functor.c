@@ -30,7 +30,7 @@ static void print_values(const Pass *pass, const PlanForm *form, Text *out) {
         else
             text_printf(out, "        gpuops::Lanes<long long, _lanes> _x%d;\n", k);
     }
-    if (pass->reducer)
+    if (pass->reducer && !pass_accumulates(pass))
         text_append(out, "        gpuops::Lanes<Accumulator, _lanes> mapped;\n");
     text_append(out, "    };\n");
 }
@@ -56,14 +56,16 @@ static void print_transfers(const Pass *pass, Text *out) {
     text_append(out, "    }\n");
 }
 
-static void print_compute(const Pass *pass, const PlanForm *form, Text *out) {
-    bool scoped = pass->program->steps[0].op->is.form == OP_SCOPED;
+static void print_compute(const Pass *pass, Text *out) {
+    const char *callback = pass->program->steps[0].op->is.form == OP_SCOPED
+                               ? ", _Operation &_operation"
+                           : pass_accumulates(pass) ? ", _Operation &_accumulate"
+                                                    : "";
     text_printf(out,
                 "    %sstatic GPUOPS_INLINE void compute(const Scalars &_scalars, Values &_v, int "
                 "_live%s) {\n",
-                scoped ? "template <class _Operation>\n    " : "",
-                scoped ? ", _Operation &_operation" : "");
-    pass_print_body(pass, form->threads > 1, out);
+                callback[0] ? "template <class _Operation>\n    " : "", callback);
+    pass_print_body(pass, out);
     text_append(out, "    }\n");
 }
 
@@ -126,7 +128,7 @@ static void print_reducer(const Program *program, const Step *step, Text *out) {
     text_append(
         out,
         "    static GPUOPS_INLINE Reducer reducer(const Scalars &_scalars) {\n        return {");
-    pass_print_arguments(program, step, 0, out);
+    pass_print_arguments(program, step, out);
     text_append(out, "};\n    }\n");
     if (!program->reduces)
         print_row_finish(step, out);
@@ -139,7 +141,7 @@ static void print_reducer(const Program *program, const Step *step, Text *out) {
 static void print_members(const Program *program, const PlanForm *form, const Step *row_reducer,
                           Text *out) {
     Pass pass;
-    pass_init(&pass, program, row_reducer);
+    pass_init(&pass, program, row_reducer, form->threads > 1);
     text_append(out, " {\n    typedef _Plan Plan;\n    typedef _Scalars Scalars;\n");
     if (pass.reducer)
         text_printf(out, "    typedef _op%d::_Reducer Reducer;\n    typedef %s Accumulator;\n",
@@ -147,7 +149,7 @@ static void print_members(const Program *program, const PlanForm *form, const St
                     pass.reducer->op->is.accumulator.ctype);
     print_values(&pass, form, out);
     print_transfers(&pass, out);
-    print_compute(&pass, form, out);
+    print_compute(&pass, out);
     if (pass.reducer)
         print_reducer(program, pass.reducer, out);
     text_append(out, "};\n");

@@ -9,9 +9,10 @@ static void use(Pass *pass, Ref ref) {
         pass->uses_step[program_step_of(pass->program, ref) - pass->program->steps] = true;
 }
 
-void pass_init(Pass *pass, const Program *program, const Step *row_reducer) {
+void pass_init(Pass *pass, const Program *program, const Step *row_reducer, bool simt) {
     memset(pass, 0, sizeof *pass);
     pass->program = program;
+    pass->simt = simt;
     const Step *last = &program->steps[program->step_count - 1];
     pass->reducer = row_reducer ? row_reducer : program->reduces ? last : NULL;
     if (pass->reducer)
@@ -31,39 +32,54 @@ void pass_init(Pass *pass, const Program *program, const Step *row_reducer) {
             use(pass, program->arguments[step->first_argument + input]);
 }
 
-void pass_print_lane(const Program *program, Ref ref, const Dtype *dtype, Text *out) {
+static void print_read(const Program *program, Ref ref, const Dtype *dtype, bool on_host,
+                       Text *out) {
     int index = ref_index(ref), kind = ref_kind(ref);
     const Dtype *own = kind == REF_OPERAND  ? program->operands[index].dtype
                        : kind == REF_SCALAR ? program->scalar_ports[index]->dtype
                                             : program_result_port(program, ref)->dtype;
     bool casts = dtype && own != dtype;
+    bool as_byte = on_host && kind != REF_SCALAR && own == dtype_of(DTYPE_BOOL);
     if (casts)
         text_printf(out, "gpuops::cast<%s>(", dtype->ctype);
+    text_append(out, as_byte ? "gpuops::truth(" : "");
     text_printf(out,
-                kind == REF_OPERAND  ? "_v._x%d[_l]"
+                kind == REF_OPERAND  ? (on_host ? "_x%d[_l]" : "_v._x%d[_l]")
                 : kind == REF_SCALAR ? "_scalars._s%d"
                                      : "_t%d[_l]",
                 index);
+    text_append(out, as_byte ? ")" : "");
     if (casts)
         text_append(out, ")");
 }
 
-static void print_argument(const Program *program, const Step *step, int input, Text *out) {
-    pass_print_lane(program, program->arguments[step->first_argument + input],
-                    step->op->is.ports[input].dtype, out);
+void pass_print_lane(const Program *program, Ref ref, const Dtype *dtype, Text *out) {
+    print_read(program, ref, dtype, false, out);
 }
 
-void pass_print_arguments(const Program *program, const Step *step, int first, Text *out) {
+static void print_argument(const Program *program, const Step *step, int input, bool on_host,
+                           Text *out) {
+    print_read(program, program->arguments[step->first_argument + input],
+               step->op->is.ports[input].dtype, on_host, out);
+}
+
+static void print_arguments(const Program *program, const Step *step, int first, bool on_host,
+                            Text *out) {
     for (int input = first; input < step->op->is.input_count; input++) {
         text_append(out, input > first ? ", " : "");
-        print_argument(program, step, input, out);
+        print_argument(program, step, input, on_host, out);
     }
+}
+
+void pass_print_arguments(const Program *program, const Step *step, Text *out) {
+    print_arguments(program, step, 0, false, out);
 }
 
 /* Prints the statements of `compute`, opening a loop over the lanes when one is needed. */
 typedef struct {
     const Program *program;
     Text *out;
+    const Step *accumulated; /* its loop goes on to accumulate it */
     bool simt, in_loop;
 } Body;
 
@@ -85,7 +101,7 @@ static void end_loop(Body *body) {
 static void print_expression(Body *body, const Step *step) {
     start_statement(body);
     text_printf(body->out, "_t%d[_l] = %s(", step->first_result, step->op->is.text);
-    pass_print_arguments(body->program, step, 0, body->out);
+    print_arguments(body->program, step, 0, !body->simt, body->out);
     text_append(body->out, ");\n");
 }
 
@@ -100,7 +116,7 @@ static void print_lanewise(Body *body, const Step *step) {
     for (int input = 0; input < step->op->is.input_count; input++) {
         start_statement(body);
         text_printf(body->out, "_%c%d[_l] = ", input == 0 ? 't' : 'u', step->first_result);
-        print_argument(body->program, step, input, body->out);
+        print_argument(body->program, step, input, !body->simt, body->out);
         text_append(body->out, ";\n");
     }
     end_loop(body);
@@ -119,7 +135,8 @@ static void print_statements(Body *body, int index) {
             updated = program_updated_operand(body->program, result);
         start_statement(body);
         if (updated >= 0)
-            text_printf(body->out, "_t%d[_l] = _v._x%d[_l];\n", result, updated);
+            text_printf(body->out, "_t%d[_l] = %s_x%d[_l];\n", result, body->simt ? "_v." : "",
+                        updated);
         else
             text_printf(body->out, "_t%d[_l] = gpuops::zero<%s>();\n", result,
                         op_output(step->op, output)->ctype);
@@ -130,7 +147,7 @@ static void print_statements(Body *body, int index) {
         text_append(body->out, "_operation(");
     else
         text_printf(body->out, "_op%d::_run(", program_first_use(body->program, index));
-    pass_print_arguments(body->program, step, first, body->out);
+    print_arguments(body->program, step, first, !body->simt, body->out);
     for (int output = 0; output < op->output_count; output++)
         text_printf(body->out, "%s_t%d[_l]", output > 0 || op->input_count > first ? ", " : "",
                     step->first_result + output);
@@ -149,15 +166,16 @@ static void print_step(Body *body, int index) {
         /* In a loop of its own, a user's text is vectorised, or not, whatever it is fused with. */
         end_loop(body);
         print_statements(body, index);
-        end_loop(body);
+        if (step != body->accumulated)
+            end_loop(body);
     }
 }
 
 static void print_write(Body *body, int index) {
     const Operand *operand = &body->program->operands[index];
     start_statement(body);
-    text_printf(body->out, "_v._x%d[_l] = ", index);
-    pass_print_lane(body->program, operand->source, operand->dtype, body->out);
+    text_printf(body->out, "%s_x%d[_l] = ", body->simt ? "_v." : "", index);
+    print_read(body->program, operand->source, operand->dtype, !body->simt, body->out);
     text_append(body->out, ";\n");
 }
 
@@ -171,21 +189,27 @@ static void print_temporaries(const Step *step, bool simt, Text *out) {
                     step->first_result);
 }
 
-void pass_print_body(const Pass *pass, bool simt, Text *out) {
+void pass_print_body(const Pass *pass, Text *out) {
     const Program *program = pass->program;
     for (int index = 0; index < program->step_count; index++)
         if (pass->uses_step[index])
-            print_temporaries(&program->steps[index], simt, out);
-    Body body = {program, out, simt, false};
+            print_temporaries(&program->steps[index], pass->simt, out);
+    for (int k = 0; k < program->operand_count && !pass->simt; k++)
+        if (pass->uses_operand[k])
+            text_printf(out, "        const auto _x%d = gpuops::indexable(_v._x%d);\n", k, k);
+    Body body = {program, out, pass_accumulates(pass) ? pass->reducer - 1 : NULL, pass->simt,
+                 false};
     for (int index = 0; index < program->step_count; index++)
         if (pass->uses_step[index])
             print_step(&body, index);
     if (pass->reducer) {
         start_statement(&body);
-        text_append(out, "_v.mapped[_l] = ");
-        pass_print_lane(program, step_reduced(pass->reducer),
-                        pass->reducer->op->is.accumulator.dtype, out);
-        text_append(out, ";\n");
+        text_append(out, pass_accumulates(pass) ? "_accumulate(_l, " : "_v.mapped[_l] = ");
+        print_read(program, step_reduced(pass->reducer), pass->reducer->op->is.accumulator.dtype,
+                   !pass->simt, out);
+        text_append(out, pass_accumulates(pass) ? ");\n" : ";\n");
+        if (pass_accumulates(pass))
+            end_loop(&body);
     }
     for (int k = 0; k < program->operand_count; k++) {
         const Operand *operand = &program->operands[k];

@@ -59,6 +59,15 @@ template <class T, int N> struct Block {
 };
 
 template <class T, int N> GPUOPS_INLINE void apply(Function<T> function, T (&x)[N]) {
+    if constexpr (sizeof(Block<T, N>) == sizeof x && sizeof(T) > 2) {
+        for (int k = 0; k < N; k += Block<T, N>::width) {
+            Register<T> lanes;
+            __builtin_memcpy(&lanes, x + k, sizeof lanes);
+            lanes = function(lanes);
+            __builtin_memcpy(x + k, &lanes, sizeof lanes);
+        }
+        return;
+    }
     Block<T, N> block(x);
     for (int k = 0; k < block.count; k++)
         block.registers[k] = function(block.registers[k]);

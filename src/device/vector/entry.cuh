@@ -15,6 +15,27 @@ template <class Kernel> struct Call {
     long long first_block, end_block;
 };
 
+// What a loop indexes. Kept in a local, it is not loaded again after every store, which would keep
+// the loop from vectorising.
+template <class T, int Count> GPUOPS_INLINE T *indexable(Window<T, Count> &lanes) {
+    return lanes.at;
+}
+
+template <class T, int Count> GPUOPS_INLINE T *indexable(Lanes<T, Count> &lanes) {
+    return lanes.at;
+}
+
+GPUOPS_INLINE Ramp indexable(Ramp lanes) {
+    return lanes;
+}
+
+// Reads a bool as a byte, since g++ does not vectorise a loop that loads it as itself.
+GPUOPS_INLINE bool truth(const bool &flag) {
+    unsigned char byte;
+    GPUOPS_COPY_BYTES(&byte, &flag, 1);
+    return byte != 0;
+}
+
 // A copy, which the compiler then knows that no store of the kernel's can change.
 template <class T> GPUOPS_INLINE T copy_of(const void *parameter) {
     T copy;

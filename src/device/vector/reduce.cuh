@@ -9,6 +9,11 @@
 
 namespace gpuops {
 
+// A reducer that picks one element has `outranks`, a quick test that most later ones fail. It has
+// no rounding for runs to bound.
+template <class Reducer, class = void> constexpr bool selects = false;
+template <class Reducer> constexpr bool selects<Reducer, decltype((void)&Reducer::outranks)> = true;
+
 template <class Kernel> struct Reduction {
     typedef typename Kernel::Plan Plan;
     typedef typename Kernel::Accumulator Accumulator;
@@ -51,19 +56,34 @@ template <class Kernel> struct Reduction {
         return fold(reducer, totals.at, lesser<long long>(schedule.reduced, lanes), 1);
     }
 
+    struct Accumulate {
+        const typename Kernel::Reducer &reducer;
+        Totals &totals;
+        GPUOPS_INLINE void operator()(long long lane, Accumulator next) const {
+            if constexpr (selects<typename Kernel::Reducer>)
+                if (__builtin_expect(reducer.outranks(totals[lane], next), true))
+                    return;
+            totals[lane] = reducer.combine(totals[lane], next);
+        }
+    };
+
     GPUOPS_INLINE void add_step(Totals &totals, long long output, long long step) const {
         long long first = along ? step * lanes : output;
         int live =
             (int)lesser<long long>((along ? schedule.reduced : schedule.kept) - first, lanes);
         Offsets<Plan> origin = along ? advanced<reduced_axes, axes>(call.geometry, {}, output)
                                      : advanced<0, reduced_axes>(call.geometry, {}, step);
-        typename Kernel::Values values;
-        visit<Kernel, along ? 0 : reduced_axes, along ? reduced_axes : axes>(
-            call.geometry, call.scalars, origin, first, live, values);
+        // Lanes past the end may be accumulated too, and are then put back.
+        Totals spared;
+        unsigned long spared_bytes = (lanes - live) * sizeof(Accumulator);
         if (live < lanes)
-            for (int lane = live; lane < lanes; ++lane)
-                values.mapped[lane] = reducer.neutral();
-        combine(totals, values.mapped);
+            GPUOPS_COPY_BYTES((void *)spared.at, totals.at + live, spared_bytes);
+        typename Kernel::Values values;
+        Accumulate accumulate = {reducer, totals};
+        visit<Kernel, along ? 0 : reduced_axes, along ? reduced_axes : axes>(
+            call.geometry, call.scalars, origin, first, live, values, accumulate);
+        if (live < lanes)
+            GPUOPS_COPY_BYTES((void *)(totals.at + live), spared.at, spared_bytes);
     }
 
     GPUOPS_INLINE void add_split(Totals *totals, int items, long long first_output,
@@ -79,7 +99,8 @@ template <class Kernel> struct Reduction {
         for (int taken = 1; step < end; ++step, taken = taken % GPUOPS_RUN_STEPS + 1)
             for (int item = 0; item < items; ++item) {
                 add_step(runs[item], first_output + item * outputs, step);
-                if (taken == GPUOPS_RUN_STEPS || step + 1 == end) {
+                if ((taken == GPUOPS_RUN_STEPS && !selects<typename Kernel::Reducer>) ||
+                    step + 1 == end) {
                     combine(totals[item], runs[item]);
                     clear(runs[item]);
                 }
