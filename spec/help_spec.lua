@@ -27,6 +27,13 @@ describe("help", function()
         expect.contains(help "a", "strides", "reshape")
     end)
 
+    it("describes gpuops.comm without starting MPI", function()
+        expect.contains(help "", "comm")
+        expect.contains(help "'gpuops.comm'", 'require "gpuops.comm"', "rank", "allreduce", "barrier")
+        expect.contains(help "'comm.sendrecv'", "gpuops.comm.sendrecv(a, to [, from])")
+        assert.equal(help "'comm.allreduce'", help "'allreduce'")
+    end)
+
     it("says what it does not know, and what comes near", function()
         expect.contains(help "'variance'", 'No help for "variance"', "gpuops.var ")
         expect.contains(help "print", "No help for this function")

@@ -169,7 +169,8 @@ function read_file(reader, path)
     return reader.files[path] and reader.files[path].result
 end
 
----Reads "types/*.lua" and the library's "gpuops/*.lua".
+---Reads "types/*.lua" and the library's "gpuops/*.lua". A module such as `gpuops.comm` becomes a
+---member of the main one.
 ---@param sources table<string, string> the text of each file, by its path
 ---@return table index with `module`, and `classes` and `aliases` by name
 function annotations.read(sources)
@@ -181,6 +182,12 @@ function annotations.read(sources)
     table.sort(paths)
     for _, path in ipairs(paths) do
         read_file(reader, path)
+    end
+    for _, path in ipairs(paths) do
+        local submodule = sources[path]:match "^%-%-%-@meta gpuops%.([%w_]+)"
+        if submodule then
+            add_member(reader.classes.gpuops, submodule, reader.files[path].result)
+        end
     end
     return { module = reader.classes.gpuops, classes = reader.classes, aliases = reader.aliases }
 end

@@ -111,7 +111,7 @@ local function live_value(name)
     ---@type any
     local found = name:find "^gpuops%." and gpu or nil
     for key in name:gmatch "[.:]([%w_]+)" do
-        found = type(found) == "table" and found[key] or nil
+        found = type(found) == "table" and found[key] or found == gpu and package.loaded["gpuops." .. key] or nil
     end
     return found
 end
