@@ -26,7 +26,7 @@ static SampleRow describe(const Record *record, Scanner end) {
         bool figure = is_figure(cell);
         row.first_filled = cell.length > 0 ? column : row.first_filled;
         row.filled += cell.length > 0;
-        row.quoted += cell.quoted && !memchr(cell.text, ',', cell.length);
+        row.quoted += cell.quoted && !(figure && memchr(cell.text, ',', cell.length));
         row.numbers += figure;
         row.number_bytes += figure ? cell.length : 0;
     }

@@ -3,6 +3,7 @@
 #include "io/csv/numbers.h"
 #include "io/csv/sample.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,6 +83,23 @@ static bool has_quoted_names(const Sample *sample) {
            first->width == first[1].width && first[1].misfits == 0;
 }
 
+/* pandas saves unnamed columns under ",0,1,2", beside an index that starts at 0. */
+static bool has_counted_names(const Sample *sample) {
+    const SampleRow *first = sample->rows;
+    const char *at = first->start.at;
+    if (sample->count < 2 || first->width < 2 || first->filled + 1 != first->width ||
+        first->numbers != first->filled || first[1].first_filled > 0)
+        return false;
+    for (size_t column = 0; column < first->filled; column++) {
+        char name[32];
+        size_t length = (size_t)snprintf(name, sizeof name, "%c%zu", sample->delimiter, column);
+        if ((size_t)(first->end.at - at) <= length || memcmp(at, name, length) != 0)
+            return false;
+        at += length;
+    }
+    return *at == '\n' || *at == '\r';
+}
+
 static Status find_parts(const Sample *sample, CsvHeader wanted, Parts *parts) {
     const SampleRow *first = sample->rows, *data = first_data(sample);
     *parts = (Parts){.body = first, .end = first + sample->count};
@@ -89,6 +107,10 @@ static Status find_parts(const Sample *sample, CsvHeader wanted, Parts *parts) {
         return STATUS_OK;
     if (wanted == CSV_HEADER_PRESENT || data == parts->end || has_quoted_names(sample))
         return settle_header(sample, first, parts);
+    if (has_counted_names(sample))
+        return FAIL("line %zu, column 1: a blank and then the numbers from 0 may be names, as "
+                    "pandas writes them, or data; give {header = true} or {header = false}",
+                    first->start.line);
     for (const SampleRow *row = data; row > first; row--)
         if (is_heading(sample, row - 1, data))
             return settle_header(sample, row - 1, parts);
@@ -123,8 +145,10 @@ static Status adopt_comment(const Sample *sample, Cell comment, Survey *survey) 
     Scanner line = {comment.text, comment.text + comment.length, 1, sample->delimiter}, rest = line;
     Record record = {0};
     Status status = csv_next_record(&rest, &record);
-    bool is_names = record.count == sample->width;
-    for (size_t column = 0; is_names && column < record.count; column++)
+    bool is_names = record.count > 0 && record.count == sample->width;
+    /* In "#,a,b" the first column counts the rows, and is left with no name. */
+    for (size_t column = is_names && record.cells[0].length == 0; is_names && column < record.count;
+         column++)
         is_names = !csv_is_number(record.cells[column]);
     if (is_names)
         survey->header = line;
