@@ -105,11 +105,21 @@ function colours.picture(value, colormap)
     return array
 end
 
+local OTHER_FORMATS = " jpg jpeg gif bmp tif tiff webp svg pdf ppm pgm "
+
+local function check_suffix(path)
+    local suffix = type(path) == "string" and path:match "%.(%a+)$"
+    if suffix and OTHER_FORMATS:find(" " .. suffix:lower() .. " ") then
+        core.raise("'%s': only PNG can be written, so end the name with .png", path)
+    end
+end
+
 ---Writes an array as a PNG file: grey, grey and alpha, RGB, RGBA, or through a colour map.
 ---@param ... any path, a [, {colormap, vmin, vmax}]
 function colours.imwrite(...)
     local path, value, colormap, vmin, vmax =
         core.options(2, 0, { "colormap", "vmin", "vmax" }, ...)
+    check_suffix(path)
     local array = colours.picture(value, colormap)
     if colormap ~= nil then
         array = colours.mapped(array, colormap, extent.scale(array, vmin, vmax))
