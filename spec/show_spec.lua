@@ -39,6 +39,10 @@ describe("plot", function()
             drawn(gpu.plot, { 1.0, 8 }, { width = 2, height = 2, title = "rise" }))
     end)
 
+    it("labels the middle of a short series where it is", function()
+        assert.matches("\n +1 +2%.5 +4\n$", drawn(gpu.plot, { 3.0, 1, 2, 2 }))
+    end)
+
     it("leaves gaps at NaN, and does not join unsorted x", function()
         assert.equal(" ⠈/⡀", inside(drawn(gpu.plot, { 0, gpu.nan, gpu.inf, 1 }, small)))
         assert.equal("⠁⠈/ ⢀", inside(drawn(gpu.plot, { 1.0, 0, 1 }, { 0.0, 1, 1 }, small)))

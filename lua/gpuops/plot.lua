@@ -178,8 +178,9 @@ local function draw(view, y, names)
     for series = 1, count do
         traces[series] = trace(view, y.ndim == 2 and y[{ {}, series }] or y)
     end
+    -- The middle position is rounded only where that moves it by less than a cell.
     terminal.draw(view.screen, render(view.screen, traces),
-        terminal.labels(view.left, view.right, not view.x and #y > 1),
+        terminal.labels(view.left, view.right, not view.x and #y > view.screen.width),
         terminal.labels(view.top, view.bottom), caption)
 end
 
