@@ -82,24 +82,51 @@ local function inverse_of(starts, positions, shape)
     return inverse
 end
 
----The distinct elements, sorted; then as asked their first positions, the inverse, and the counts.
----@param ... any a [, {return_index, return_inverse, return_counts, equal_nan}]
+-- The next two give what is distinct, the sorting order, where its runs start, and the inverse's shape.
+local function distinct_elements(array, wants_positions, equal_nan)
+    local flat = gpu.ravel(array)
+    local positions = wants_positions and gpu.argsort(flat)
+    local sorted = positions and gpu.take(flat, positions, { mode = "clip" }) or gpu.sort(flat)
+    local starts = starts_run(sorted, equal_nan, { size = #flat })
+    return sorted[starts], positions, starts, array.shape
+end
+
+-- Stable sorts by each element of the slices, from the last to the first, put them in order.
+local function distinct_slices(array, axis)
+    local count = array.shape[axis]
+    local rows = gpu.reshape(gpu.moveaxis(array, axis, 1), { count, array.size // math.max(count, 1) })
+    local positions = gpu.arange(1, count + 1, { device = array.device })
+    for column = rows.shape[2], 1, -1 do
+        local keys = gpu.take(rows[{ {}, column }], positions, { mode = "clip" })
+        positions = gpu.take(positions, gpu.argsort(keys), { mode = "clip" })
+    end
+    local earlier, later = neighbours(gpu.take(rows, positions, 1, { mode = "clip" }), 1)
+    local starts = extended(gpu.any(gpu.not_equal(later, earlier), 2), 1, count > 0 or nil)
+    return gpu.take(array, positions[starts], axis, { mode = "clip" }), positions, starts, { count }
+end
+
+---The distinct elements, or slices along an axis, sorted; then as asked their first positions, the
+---inverse, and the counts.
+---@param ... any a [, {return_index, return_inverse, return_counts, axis, equal_nan}]
 ---@return gpuops.Array ...
 function order.unique(...)
-    local array, index, inverse, counts, equal_nan = core.options(1, 0,
-        { "return_index", "return_inverse", "return_counts", "equal_nan" }, ...)
+    local array, index, inverse, counts, axis, equal_nan = core.options(1, 0,
+        { "return_index", "return_inverse", "return_counts", "axis", "equal_nan" }, ...)
     array = values.array(array)
     index = values.flag(index, "return_index", false)
     inverse = values.flag(inverse, "return_inverse", false)
     counts = values.flag(counts, "return_counts", false)
-    local flat = gpu.ravel(array)
-    local positions = (index or inverse) and gpu.argsort(flat)
-    local sorted = positions and gpu.take(flat, positions, { mode = "clip" }) or gpu.sort(flat)
-    local starts = starts_run(sorted, values.flag(equal_nan, "equal_nan", true), { size = #flat })
-    local results = { sorted[starts] }
+    equal_nan, axis = values.flag(equal_nan, "equal_nan", true), axis and core.axis(axis, array.ndim)
+    local distinct, positions, starts, shape
+    if axis and array.ndim > 1 then
+        distinct, positions, starts, shape = distinct_slices(array, axis)
+    else
+        distinct, positions, starts, shape = distinct_elements(array, index or inverse, equal_nan)
+    end
+    local results = { distinct }
     results[#results + 1] = index and positions and positions[starts] or nil
-    results[#results + 1] = inverse and inverse_of(starts, positions, array.shape) or nil
-    results[#results + 1] = counts and order.diff(gpu.nonzero(starts), { append = #flat + 1 }) or nil
+    results[#results + 1] = inverse and inverse_of(starts, positions, shape) or nil
+    results[#results + 1] = counts and order.diff(gpu.nonzero(starts), { append = #starts + 1 }) or nil
     return table.unpack(results)
 end
 

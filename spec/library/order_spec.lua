@@ -12,6 +12,15 @@ describe("the functions built on order", function()
         expect.close({ { 0, 0 }, { 0, 0.5, 1 } }, { nothing:histogram(2) })
     end)
 
+    it("find distinct rows and columns", function()
+        local a = gpu.array { { 2, 1 }, { 1, 9 }, { 2, 1 }, { 1, 3 } }
+        expect.close({ { { 1, 3 }, { 1, 9 }, { 2, 1 } }, { 4, 2, 1 }, { 3, 2, 3, 1 }, { 1, 1, 2 } },
+            { a:unique { axis = 1, return_index = true, return_inverse = true, return_counts = true } })
+        expect.close({ { 1, 1, 2 }, { 3, 9, 1 } }, a.T:unique { axis = -1 })
+        expect.close({ { 2, 1 } }, a[{ { 1, 1 } }]:unique { axis = 1 })
+        assert.equal("{0, 2}", tostring(gpu.zeros({ 0, 2 }, "int64"):unique { axis = 1 }.shape))
+    end)
+
     it("widen the range of a histogram of equal values", function()
         expect.close({ { 0, 2 }, { 2.5, 3, 3.5 } }, { gpu.histogram({ 3.0, 3.0 }, 2) })
     end)
