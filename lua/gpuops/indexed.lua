@@ -148,7 +148,7 @@ function indexed.integers(indices, device)
             and gpu.array_equal(gpu.floor(array), array)) then
         return gpu.astype(array, gpu.int64)
     end
-    return core.raise("indices must be integers, not %s", array.dtype.name)
+    return core.raise('indices must be integers, not %s; :astype "int64" converts them', array.dtype.name)
 end
 
 ---Checks the mode, and the indices as far as the mode asks. Returns the mode.

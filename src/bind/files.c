@@ -151,7 +151,8 @@ static int save(lua_State *L) {
     }
     if (!is_named && (is_npz || compressed))
         bind_raise(L, "a %s file takes a table of arrays by name, such as {x = x}, not %s",
-                   is_npz ? ".npz" : "compressed", bind_describe(L, SAVE_VALUE));
+                   is_npz ? ".npz" : "compressed",
+                   lua_istable(L, SAVE_VALUE) ? "a list" : bind_describe(L, SAVE_VALUE));
     if (is_named && ends_with(job->path, npy_suffix))
         bind_raise(L, "a .npy file holds one array; save a table of arrays as .npz");
     if (is_named) {
