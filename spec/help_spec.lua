@@ -32,6 +32,8 @@ describe("help", function()
         expect.contains(help "'gpuops.comm'", 'require "gpuops.comm"', "rank", "allreduce", "barrier")
         expect.contains(help "'comm.sendrecv'", "gpuops.comm.sendrecv(a, to [, from])")
         assert.equal(help "'comm.allreduce'", help "'allreduce'")
+        expect.contains(help "'size'", "Array.size")
+        expect.contains(help "'comm.size'", "How many ranks")
     end)
 
     it("says what it does not know, and what comes near", function()

@@ -131,6 +131,10 @@ function topics.by_name(name)
         return topic, path == "" and "gpuops" or "gpuops." .. path
     end
     for _, ending in ipairs { path, path:match "[.:]([^.:]+)$" } do
+        topic = index.classes["gpuops.Array"].members[ending] -- "size" is an array's before it is a job's
+        if topic then
+            return topic, (topic.is_method and "Array:" or "Array.") .. ending
+        end
         for _, entry in ipairs(topics.all) do
             if ("." .. entry[1]):gsub(":", "."):sub(-#ending - 1) == "." .. ending:gsub(":", ".") then
                 return entry[2], entry[1]
