@@ -39,6 +39,10 @@ describe("the REPL on a terminal", function()
         assert.is_nil(shown:find "77" or shown:find "88" or shown:find "expected")
     end)
 
+    it("answers a bare help with how to call it", function()
+        expect.contains(type_at_terminal { "help\n" }, "help() lists every name")
+    end)
+
     it("edits lines, in UTF-8", function()
         expect.contains(type_at_terminal { "23" .. LEFT .. "0" .. CTRL_A .. "1\n", "#'é' * 21\n" },
             "\n1203\n", "\n42\n")

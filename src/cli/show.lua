@@ -29,7 +29,9 @@ local function show_table(contents, depth)
 end
 
 function show(value, depth)
-    if type(value) == "table" and getmetatable(value) == nil and depth < DEEPEST then
+    if depth == 0 and type(value) == "function" and value == rawget(_G, "help") then
+        return 'help() lists every name; help(gpuops.sum) or help "sum" describes one.'
+    elseif type(value) == "table" and getmetatable(value) == nil and depth < DEEPEST then
         return show_table(value, depth)
     end
     return type(value) == "string" and depth > 0 and ("%q"):format(value) or tostring(value)
