@@ -92,7 +92,7 @@ describe("imshow", function()
         assert.equal("::::/", inside(drawn(gpu.imshow, stripes, { width = 4, height = 2 })))
     end)
 
-    it("uses colour in a terminal, as plot does", function()
+    it("uses colour in a terminal, as plot does #terminal", function()
         expect.contains(in_terminal [[
             gpuops.imshow { { 0.0 }, { 1.0 } }
             gpuops.imshow { { { 1.0, 0, 0.2 } } }
@@ -110,7 +110,7 @@ describe("progress", function()
         assert.same({ stdout = "123", stderr = "", status = 0 }, result)
     end)
 
-    it("draws a bar in a terminal, and ends its line after a break", function()
+    it("draws a bar in a terminal, and ends its line after a break #terminal", function()
         local text = in_terminal [[
             for _ in gpuops.progress(4, "mixing") do end
             for i in gpuops.progress(10) do if i == 6 then break end end
