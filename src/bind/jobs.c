@@ -44,12 +44,15 @@ static Array unflattened(lua_State *L, const Job *job, const Array *out) {
     return shaped;
 }
 
+AxisSet bind_check_scan_axes(lua_State *L, int index, int ndim) {
+    return lua_isnil(L, index) ? ~(AxisSet)0 : (AxisSet)1 << bind_check_axis(L, index, ndim);
+}
+
 void bind_run_scan(lua_State *L, Job *job, int axis_index, int out_index) {
     bool flattens = lua_isnil(L, axis_index);
     job->scans = true;
     job->updates = false;
-    job->axes =
-        flattens ? ~(AxisSet)0 : (AxisSet)1 << bind_check_axis(L, axis_index, job->shape.ndim);
+    job->axes = bind_check_scan_axes(L, axis_index, job->shape.ndim);
     const Array *out = bind_opt_out(L, out_index, op_output(job->reducer, 0)->dtype);
     if (!out) {
         Array *result = bind_new_array(L);

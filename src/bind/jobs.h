@@ -19,6 +19,9 @@ void bind_broadcast(lua_State *L, Job *job, const Array *array);
 /* The array at `index`, to be written with a result of `dtype`; NULL for nil. */
 const Array *bind_opt_out(lua_State *L, int index, const Dtype *dtype);
 
+/* One axis, or all of them for nil. */
+AxisSet bind_check_scan_axes(lua_State *L, int index, int ndim);
+
 /* Makes the job, which has its reducer and inputs, a scan along the axis at `axis_index`, or of the
  * flattened array for nil. Submits it, and pushes the array at `out_index`, or a new one for nil.
  */

@@ -325,10 +325,7 @@ static int run_scan(Call *call) {
         bind_raise(call->L, "a scan takes an array, not %s",
                    bind_describe(call->L, FIRST_ARGUMENT));
     call->job.exclusive = bind_opt_boolean(call->L, call->options + EXCLUSIVE, "exclusive", false);
-    bool flattens = lua_isnil(call->L, call->options + AXIS);
-    AxisSet axes = flattens ? ~(AxisSet)0
-                            : (AxisSet)1 << bind_check_axis(call->L, call->options + AXIS,
-                                                            call->job.shape.ndim);
+    AxisSet axes = bind_check_scan_axes(call->L, call->options + AXIS, call->job.shape.ndim);
     call->length = job_number_elements(&call->job, axes, 0, &call->positions);
     add_inputs(call);
     bind_run_scan(call->L, &call->job, call->options + AXIS, FIRST_ARGUMENT + 1);

@@ -141,6 +141,10 @@ static bool can_defer(const Context *context, const Job *job) {
 
 static Status wrap_outputs(Context *context, const Job *job, Value **values) {
     int count = job->op->is.output_count;
+    Shape reduced;
+    if (job->reducer)
+        reduced = job_result_shape(job);
+    const Shape *shape = job->reducer ? &reduced : &job->shape;
     for (int k = 0; k < count; k++) {
         Array *result = job->outputs[k].result;
         if (buffer_create(context, values[k], &result->buffer) != STATUS_OK) {
@@ -155,11 +159,7 @@ static Status wrap_outputs(Context *context, const Job *job, Value **values) {
         result->device = values[k]->tenancy->device;
         result->dtype = op_output(job_last_op(job), k)->dtype;
         result->readonly = false;
-        layout_contiguous(&result->layout, &job->shape, result->dtype->itemsize);
-        if (job->reducer) {
-            Shape shape = job_result_shape(job);
-            layout_contiguous(&result->layout, &shape, result->dtype->itemsize);
-        }
+        layout_contiguous(&result->layout, shape, result->dtype->itemsize);
     }
     return STATUS_OK;
 }

@@ -72,7 +72,8 @@ static void plan_tiles(const Program *program, const Limits *limits, int64_t siz
     plan->blocks = divide_up(tiles, tiles_per_block);
 }
 
-/* Lanes keep to one row unless that would leave over a quarter of them idle. */
+/* Lanes keep to one row unless that would leave over a quarter of them idle; or, on a host, where
+ * crossing rows costs more, over three quarters. */
 static void choose_line(const Program *program, const Limits *limits, Plan *plan) {
     PlanForm *form = &plan->form;
     form->leading_axes = form->axes;
