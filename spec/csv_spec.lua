@@ -41,6 +41,9 @@ describe("read_csv", function()
         comments = "# by hand; twice\na,b\n1.5,-2 # cold, wet\n  # more\n1234.25,4#\n",
         ["a title"] = "Run 7, second try\n\nOperator: none\na,b\n1.5,-2\n1234.25,4\n",
         ["a spreadsheet's margins"] = ",Trial,,\n,,,\n,a,b,\n,1.5,-2,\n,,,\n,1234.25,4,\n\n",
+        ["R's write.table"] = '"a" "b"\n"1" 1.5 -2\n"2" 1234.25 4\n',
+        ["R's row names"] = '"a";"b"\n"Mazda RX4";1,5;-2\n"Valiant";1234,25;4\n',
+        ["R's rows without quotes"] = "a\tb\n1\t1.5\t-2\n2\t1234.25\t4\n",
         units = "a,b\n[m],[s]\n1.5,-2\n1234.25,4\n",
         ["Excel's hint"] = "sep=:\na:b\n1.5:-2\n1234.25:4\n",
         ["numpy.savetxt's header"] = "# a,b\n1.5,-2\n1234.25,4\n",
@@ -48,6 +51,21 @@ describe("read_csv", function()
     } do
         it("reads " .. form, function() check(text, nil, rows, { "a", "b" }) end)
     end
+
+    it("tells R's header, which has no name over the row names, from a title", function()
+        local quoted, bare = '"a" "b"\n"1" 5 NA\n"7" 6 8\n', "a b\n1 5 7\n2 6 8\n"
+        check(quoted, { usecols = { "b", 1 } }, { { NAN, 1 }, { 8, 7 } }, { "b", "" })
+        check('"x"\n"1" 5\n"2" 6\n', nil, { { 5 }, { 6 } }, { "x" })
+        refuse(bare, nil, "line 1", "as R writes", "{header = true}", "{skip_rows = 1}")
+        check(bare, { header = true }, { { 5, 7 }, { 6, 8 } }, { "a", "b" })
+        check(bare, { skip_rows = 1 }, { { 1, 5, 7 }, { 2, 6, 8 } })
+        check("Results\n1,5\n2,6.5\n", nil, { { 1, 5 }, { 2, 6.5 } })
+        refuse("a,b\n4,5,7\n9,6,8\n", { header = true }, "line 2", "3 cells")
+    end)
+
+    it("keeps a first name that begins as a byte-order mark does", function()
+        check(written({ { 1 } }, { names = { "\u{feff}a" } }), nil, { { 1 } }, { "\u{feff}a" })
+    end)
 
     it("reads tables with no header, one column, one row or none", function()
         check("1.5 -2\n1234.25 4\n", nil, rows, nil)

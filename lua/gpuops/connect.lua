@@ -173,7 +173,7 @@ function connect.connect(...)
     add_preamble(definition, joined, label)
     local before_last = parameters[#parameters - 1]
     add_text(definition, connected, not (before_last and before_last.is_output), prefix .. port.name,
-        labelled(label, transformation.render(joined, prefix):gsub("%s*$", ";", 1)))
+        labelled(label, (transformation.render(joined, prefix):match "^.*%S" or "") .. ";"))
     return core.rewire_kernel(kernel, definition, replaced(parameters, connected, exposed), connected)
 end
 

@@ -33,13 +33,21 @@ local function look_up(names, path)
     return value
 end
 
+local function check_length(bytes)
+    if bytes > core.max_text_bytes then
+        core.raise("the text is too long: the limit on kernel text is %d bytes", core.max_text_bytes)
+    end
+end
+
 ---The text with each `${name}` or `${name.key}` replaced by its value in C.
 ---@param text string
 ---@param names table<string, any>
 ---@return string
 function template.render(text, names)
-    return (text:gsub("%${([^{}\n]*)(}?)", function(inside, closer)
-        local name = inside:match "^%s*(.-)%s*$"
+    local replaced_bytes = 0
+    check_length(#text)
+    local rendered = text:gsub("%${([^{}\n]*)(}?)", function(inside, closer)
+        local name = (inside:match "^.*%S" or ""):match "%S.*" or ""
         if closer == "" then
             core.raise("${%s has no closing brace", name)
         end
@@ -47,8 +55,13 @@ function template.render(text, names)
         if value == nil then
             core.raise("no value is given for ${%s}", name)
         end
-        return text_of(value, name)
-    end))
+        local replacement = text_of(value, name)
+        replaced_bytes = replaced_bytes + #replacement
+        check_length(replaced_bytes)
+        return replacement
+    end)
+    check_length(#rendered)
+    return rendered
 end
 
 ---The text with dtypes, strings and numbers in the places of its `${names}`.

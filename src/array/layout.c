@@ -31,7 +31,8 @@ Status shape_check(const Shape *shape, size_t itemsize) {
         bytes = grow_bytes(bytes, shape->extent[axis]);
     }
     if (bytes == TOO_MANY_BYTES)
-        return FAIL("shape %s is too large", shape_text(shape).text);
+        return FAIL("shape %s is too large: an array takes under 2^62 bytes",
+                    shape_text(shape).text);
     return STATUS_OK;
 }
 

@@ -1,5 +1,5 @@
-/* Reads the symbols of what the compilers produce: objects, libraries and CUBINs. The file is
- * trusted to be well formed. */
+/* Reads the symbols of what the compilers produce: objects, libraries and CUBINs. Whatever the file
+ * holds, nothing outside it is read. */
 #ifndef GPUOPS_BACKEND_ELF_H
 #define GPUOPS_BACKEND_ELF_H
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { HUGE_PAGE_BYTES = 2 << 20, SLICE_BYTES = 1 << 20 };
@@ -28,6 +29,9 @@ static size_t lower_to_limit(size_t bytes, const char *limit_file) {
 
 size_t host_memory_bytes(void) {
     size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    struct rlimit address_space;
+    if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur < bytes)
+        bytes = address_space.rlim_cur;
     bytes = lower_to_limit(bytes, "/sys/fs/cgroup/memory/memory.limit_in_bytes");
     Text groups = {0};
     file_read("/proc/self/cgroup", &groups);
@@ -42,6 +46,15 @@ size_t host_memory_bytes(void) {
     }
     text_free(&groups);
     return bytes;
+}
+
+Status host_check_room(const char *what, size_t bytes) {
+    enum { ALWAYS_FITS = 16 << 20 }; /* so that small work is spared the reading of files */
+    size_t limit = bytes > ALWAYS_FITS ? host_memory_bytes() : ALWAYS_FITS;
+    if (bytes > limit)
+        return FAIL("%s would take %zu bytes, over the limit of %zu that the host's memory sets",
+                    what, bytes, limit);
+    return STATUS_OK;
 }
 
 static void *map_pages(size_t bytes) {

@@ -4,8 +4,11 @@
 
 #include "backend/backend.h"
 
-/* Physical memory, or the control group's limit where that is less. */
+/* The least of physical memory, the control group's limit, and that on the address space. */
 size_t host_memory_bytes(void);
+
+/* Fails if that many bytes are more than all of that. `what` is the subject of the message. */
+Status host_check_room(const char *what, size_t bytes);
 
 Status host_allocate(Device *device, size_t bytes, void **address);
 void host_release(Device *device, void *address, size_t bytes);

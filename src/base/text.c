@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool reserve(Text *text, size_t extra) {
+bool text_reserve(Text *text, size_t extra) {
     if (text->failed)
         return false;
     size_t needed = text->length + extra + 1;
@@ -23,7 +23,7 @@ static bool reserve(Text *text, size_t extra) {
 }
 
 void text_append_bytes(Text *text, const void *bytes, size_t length) {
-    if (!reserve(text, length))
+    if (!text_reserve(text, length))
         return;
     if (length > 0)
         memcpy(text->data + text->length, bytes, length);
@@ -42,7 +42,7 @@ void text_printf(Text *text, const char *format, ...) {
     va_end(arguments);
     if (length < 0)
         text->failed = true;
-    if (!reserve(text, (size_t)length))
+    if (!text_reserve(text, (size_t)length))
         return;
     va_start(arguments, format);
     vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);

@@ -14,6 +14,9 @@ typedef struct {
     bool failed;
 } Text;
 
+/* Makes room for so many more bytes. */
+bool text_reserve(Text *text, size_t extra);
+
 void text_append_bytes(Text *text, const void *bytes, size_t length);
 void text_append(Text *text, const char *string);
 void text_printf(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -78,7 +78,9 @@ static Parameter get_parameter(lua_State *L, const Signature *model, Signature *
     const Dtype *dtype = get_dtype(L);
     RecordNames records = bind_record_names(L);
     NamedDtype type = {dtype, records.ctype(records.script, dtype)};
-    bind_check(L, signature_add_fixed_type(signature, type, &parameter.type));
+    if (signature_add_fixed_type(signature, type, &parameter.type) != STATUS_OK)
+        bind_raise(L, "%s, and each port that a transformation leaves open adds one",
+                   status_message());
     return parameter;
 }
 

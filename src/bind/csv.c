@@ -87,7 +87,7 @@ static int read_csv(lua_State *L) {
     Device *device = file_job_device(L, DEVICE);
     FileJob *job = file_job_push(L);
     const CsvTable *table = &job->table;
-    file_job_read_all(L, job);
+    file_job_read_all(L, job, csv_check_lead);
     file_job_check(L, job, csv_parse(job->text.data, job->text.length, &options, &job->table));
     text_free(&job->text);
     Shape shape = {.ndim = 2, .extent = {(int64_t)table->rows, (int64_t)table->columns}};
@@ -118,6 +118,8 @@ static Layout check_table_layout(lua_State *L, const Array *array) {
         layout.shape.extent[layout.shape.ndim++] = 1;
         layout.strides[1] = (int64_t)array->dtype->itemsize;
     }
+    if (layout.shape.ndim == 2 && layout.shape.extent[1] > CSV_MAX_COLUMNS)
+        bind_raise(L, "a CSV file has at most %d columns", CSV_MAX_COLUMNS);
     if (layout.shape.ndim != 2 || layout.shape.extent[1] == 0)
         bind_raise(L, "expected a vector, or a matrix with columns, got shape %s",
                    shape_text(&array->layout.shape).text);

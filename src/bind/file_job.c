@@ -43,9 +43,9 @@ Status file_job_settle(FileJob *job, Status status) {
     return FAIL("'%s': %s", job->path, status_message());
 }
 
-void file_job_read_all(lua_State *L, FileJob *job) {
+void file_job_read_all(lua_State *L, FileJob *job, LeadCheck *check_lead) {
     file_job_check(L, job, input_file_open(&job->input, job->path));
-    file_job_check(L, job, input_file_read_all(&job->input, &job->text));
+    file_job_check(L, job, input_file_read_all(&job->input, check_lead, &job->text));
 }
 
 size_t file_job_list(lua_State *L, int index, const char *what) {

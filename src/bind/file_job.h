@@ -33,7 +33,7 @@ static inline void file_job_check(lua_State *L, FileJob *job, Status status) {
 }
 
 /* Reads the whole file into the job's text. */
-void file_job_read_all(lua_State *L, FileJob *job);
+void file_job_read_all(lua_State *L, FileJob *job, LeadCheck *check_lead);
 
 /* The device that the option at `index` names, or the current one. */
 static inline Device *file_job_device(lua_State *L, int index) {

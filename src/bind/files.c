@@ -25,43 +25,67 @@ static void push_loaded(lua_State *L, FileJob *job, ByteSource *source, Device *
     npy_transfer_close(&job->transfer);
 }
 
-/* Whether the option `names` is absent, or lists the string on top of the stack. */
-static bool is_wanted(lua_State *L) {
-    bool wanted = lua_isnil(L, LOAD_NAMES);
-    for (lua_Integer position = (lua_Integer)lua_rawlen(L, LOAD_NAMES); position > 0; position--) {
-        lua_rawgeti(L, LOAD_NAMES, position);
-        wanted |= lua_rawequal(L, -1, -2);
-        lua_pop(L, 1);
+/* Replaces the list that the option `names` gives by a set, in which each is also at its place. */
+static size_t index_names(lua_State *L) {
+    size_t count = file_job_list(L, LOAD_NAMES, "names");
+    lua_newtable(L);
+    for (size_t position = 1; position <= count; position++) {
+        lua_rawgeti(L, LOAD_NAMES, (lua_Integer)position);
+        const char *name = bind_check_string(L, lua_gettop(L), "each of names");
+        lua_pushboolean(L, true);
+        lua_setfield(L, -3, name);
+        lua_rawseti(L, -2, (lua_Integer)position);
     }
-    return wanted;
+    lua_replace(L, LOAD_NAMES);
+    return count;
 }
 
-/* Adds the archive's next member to the table on top of the stack, unless it is passed over. */
-static void load_member(lua_State *L, FileJob *job, Device *device) {
+/* Steps to the next member that is to be loaded, and pushes its array's name. False at the end. */
+static bool push_next_name(lua_State *L, FileJob *job) {
     const char *name = job->reader.name;
-    file_job_check(L, job, archive_reader_next(&job->reader));
-    lua_pushlstring(L, name, strlen(name) - (ends_with(name, npy_suffix) ? strlen(npy_suffix) : 0));
-    if (ends_with(name, "/") || strstr(name, "__MACOSX/") == name || !is_wanted(L)) {
-        lua_pop(L, 1);
-        return;
+    while (job->reader.visited < job->reader.count) {
+        file_job_check(L, job, archive_reader_next(&job->reader));
+        if (ends_with(name, "/") || strstr(name, "__MACOSX/") == name)
+            continue;
+        lua_pushlstring(L, name,
+                        strlen(name) - (ends_with(name, npy_suffix) ? strlen(npy_suffix) : 0));
+        if (lua_isnil(L, LOAD_NAMES))
+            return true;
+        bool is_wanted = lua_getfield(L, LOAD_NAMES, lua_tostring(L, -1)) != LUA_TNIL;
+        lua_pop(L, is_wanted ? 1 : 2);
+        if (is_wanted)
+            return true;
     }
-    job->member = name;
-    file_job_check(L, job, archive_reader_begin(&job->reader));
-    push_loaded(L, job, &job->reader.source, device);
-    file_job_check(L, job, archive_reader_end(&job->reader));
-    job->member = NULL;
-    lua_rawset(L, -3);
+    return false;
+}
+
+/* What could never fit is refused before any of it is inflated. */
+static void check_expansion(lua_State *L, FileJob *job, const Device *device) {
+    size_t bytes = 0, limit = device->limits.memory_bytes;
+    for (; push_next_name(L, job); lua_pop(L, 1))
+        bytes += (size_t)job->reader.source.size;
+    if (bytes > limit)
+        file_job_check(L, job,
+                       FAIL("its arrays would take %zu bytes, over the limit of %zu that the "
+                            "device's memory sets; the option names loads only some",
+                            bytes, limit));
+    archive_reader_rewind(&job->reader);
 }
 
 static void push_archive(lua_State *L, FileJob *job, Device *device) {
-    size_t wanted = lua_isnil(L, LOAD_NAMES) ? 0 : file_job_list(L, LOAD_NAMES, "names");
+    size_t wanted = lua_isnil(L, LOAD_NAMES) ? 0 : index_names(L);
     file_job_check(L, job, archive_reader_open(&job->reader, &job->input));
-    lua_newtable(L);
-    while (job->reader.visited < job->reader.count)
-        load_member(L, job, device);
+    check_expansion(L, job, device);
+    for (lua_newtable(L); push_next_name(L, job); lua_rawset(L, -3)) {
+        job->member = job->reader.name;
+        file_job_check(L, job, archive_reader_begin(&job->reader));
+        push_loaded(L, job, &job->reader.source, device);
+        file_job_check(L, job, archive_reader_end(&job->reader));
+        job->member = NULL;
+    }
     for (size_t position = 1; position <= wanted; position++) {
         lua_rawgeti(L, LOAD_NAMES, (lua_Integer)position);
-        const char *name = bind_check_string(L, lua_gettop(L), "each of names");
+        const char *name = lua_tostring(L, -1);
         if (lua_getfield(L, -2, name) == LUA_TNIL)
             file_job_check(L, job, FAIL("it holds no array named '%s'", name));
         lua_pop(L, 2);
@@ -96,12 +120,18 @@ static int compare_names(const void *first, const void *second) {
     return strcmp(*(const char *const *)first, *(const char *const *)second);
 }
 
-/* Replaces the table to be saved by a new one that holds only arrays. Returns their number. */
-static size_t check_members(lua_State *L) {
+static size_t count_members(lua_State *L, FileJob *job) {
     size_t count = 0;
+    for (lua_pushnil(L); lua_next(L, SAVE_VALUE); lua_pop(L, 1))
+        file_job_check(L, job, archive_check_count(++count));
+    return count;
+}
+
+/* Replaces the table to be saved by a new one that holds only arrays. */
+static void check_members(lua_State *L) {
     lua_newtable(L);
     int arrays = lua_gettop(L), key = arrays + 1, value = arrays + 2;
-    for (lua_pushnil(L); lua_next(L, SAVE_VALUE); count++) {
+    for (lua_pushnil(L); lua_next(L, SAVE_VALUE);) {
         const char *name = bind_check_string(L, key, "an array's name");
         if (!lua_isuserdata(L, value) && !lua_istable(L, value) && !lua_isboolean(L, value) &&
             lua_type(L, value) != LUA_TNUMBER)
@@ -110,7 +140,6 @@ static size_t check_members(lua_State *L) {
         lua_setfield(L, arrays, name);
     }
     lua_replace(L, SAVE_VALUE);
-    return count;
 }
 
 /* In order, so that the same table always makes the same file. */
@@ -123,7 +152,9 @@ static const char **push_sorted_names(lua_State *L, size_t count) {
 }
 
 static void save_archive(lua_State *L, FileJob *job, bool compressed) {
-    size_t count = check_members(L);
+    count_members(L, job); /* before any is made an array */
+    check_members(L);
+    size_t count = count_members(L, job);
     const char **names = push_sorted_names(L, count);
     file_job_check(L, job, output_file_open(&job->output, job->path));
     file_job_check(L, job, archive_writer_open(&job->writer, &job->output));

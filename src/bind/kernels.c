@@ -11,6 +11,8 @@ static const char KERNEL[] = "gpuops.Kernel";
 /* A kernel's user values. */
 enum { DEFINITION = 1, CLOSURE };
 
+enum { MAX_TEXT_BYTES = 16 << 20 };
+
 typedef struct {
     const char *key;
     size_t offset; /* of its string in UserText */
@@ -56,8 +58,16 @@ static const Builder scan = {
     KEYS("dtype", "scan_expr", "neutral", "name"), NULL, KEYS("dtype", "scan_expr", "neutral"),
     "scan"};
 
+const char *bind_check_text(lua_State *L, int index, const char *what) {
+    if (lua_type(L, index) == LUA_TSTRING && lua_rawlen(L, index) > MAX_TEXT_BYTES)
+        bind_raise(L, "%s is too long: the limit on kernel text is %d bytes", what, MAX_TEXT_BYTES);
+    return bind_check_string(L, index, what);
+}
+
+/* Stops once there are too many. */
 static void add_words(lua_State *L, int list, const char *text) {
-    for (text += strspn(text, " \t\r\n"); *text; text += strspn(text, " \t\r\n")) {
+    for (text += strspn(text, " \t\r\n"); *text && lua_rawlen(L, list) <= MAX_OPTIONS;
+         text += strspn(text, " \t\r\n")) {
         size_t length = strcspn(text, " \t\r\n");
         lua_pushlstring(L, text, length);
         lua_rawseti(L, list, (lua_Integer)lua_rawlen(L, list) + 1);
@@ -69,14 +79,16 @@ int bind_check_flags(lua_State *L, int index, const char *flags[MAX_OPTIONS]) {
     lua_newtable(L);
     int list = lua_gettop(L);
     if (lua_type(L, index) == LUA_TSTRING)
-        add_words(L, list, bind_check_string(L, index, "options"));
+        add_words(L, list, bind_check_text(L, index, "options"));
     else if (!lua_isnil(L, index) &&
              (!lua_istable(L, index) ||
               (bind_is_options(L, index) && (lua_pushnil(L), lua_next(L, index)))))
         bind_raise(L, "options must be a list of compiler flags, not %s", bind_describe(L, index));
-    for (lua_Integer k = 1; lua_istable(L, index) && k <= (lua_Integer)lua_rawlen(L, index); k++) {
+    for (lua_Integer k = 1;
+         lua_istable(L, index) && k <= (lua_Integer)lua_rawlen(L, index) && k <= MAX_OPTIONS + 1;
+         k++) {
         lua_rawgeti(L, index, k);
-        bind_check_string(L, list + 1, "each of the options");
+        bind_check_text(L, list + 1, "each of the options");
         lua_rawseti(L, list, k);
     }
     lua_Unsigned count = lua_rawlen(L, list);
@@ -152,7 +164,7 @@ static const char *read_text(lua_State *L, const char *key) {
         } else if (strcmp(key, "neutral") == 0 && lua_type(L, at) != LUA_TSTRING) {
             write_neutral(L);
         }
-        text = bind_check_string(L, at, key);
+        text = bind_check_text(L, at, key);
         lua_pushvalue(L, at);
         lua_setfield(L, 1, key);
     }
@@ -286,6 +298,8 @@ void bind_open_kernels(lua_State *L, const BindTables *tables) {
                                            {"__gc", collect_kernel},
                                            {NULL, NULL}};
     bind_set_functions(L, tables->module, builders);
+    lua_pushinteger(L, MAX_TEXT_BYTES);
+    lua_setfield(L, tables->core, "max_text_bytes");
     luaL_newmetatable(L, KERNEL);
     luaL_setfuncs(L, metamethods, 0);
     lua_newtable(L);

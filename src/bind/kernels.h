@@ -18,6 +18,9 @@ UserKernel *bind_push_kernel(lua_State *L, bool reduces);
 
 void bind_open_connect(lua_State *L, const BindTables *tables);
 
+/* As bind_check_string, for a piece of kernel text. */
+const char *bind_check_text(lua_State *L, int index, const char *what);
+
 /* Reads compiler flags, given as a list or as one string, and replaces them on the stack by a list
  * that keeps the strings alive. Returns their number. */
 int bind_check_flags(lua_State *L, int index, const char *flags[MAX_OPTIONS]);

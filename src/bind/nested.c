@@ -1,4 +1,5 @@
 /* Arrays from nested Lua lists, which may hold scalars and other arrays. */
+#include "backend/host.h"
 #include "bind/records.h"
 
 #include <inttypes.h>
@@ -33,6 +34,26 @@ static void append_extent(lua_State *L, Shape *shape, int64_t extent) {
     shape->extent[shape->ndim++] = extent;
 }
 
+/* The dtype of a weak or typed scalar, or NULL. */
+static const Dtype *scalar_dtype(lua_State *L, int index) {
+    Number number;
+    const Dtype *dtype = NULL;
+    if (bind_test_number(L, index, &number))
+        return dtype_promote_weak(NULL, number.kind);
+    return bind_test_scalar(L, index, &dtype) ? dtype : bind_record_dtype(L, index);
+}
+
+/* A few lists that hold each other many times can have more items than could ever be visited. An
+ * empty list counts as an item. */
+static void check_room(lua_State *L, const Shape *shape, size_t itemsize) {
+    bind_check(L, shape_check(shape, itemsize));
+    size_t bytes = itemsize;
+    for (int axis = 0; axis < shape->ndim && shape->extent[axis] > 0; axis++)
+        bytes *= (size_t)shape->extent[axis];
+    if (host_check_room("its items", bytes) != STATUS_OK)
+        bind_raise(L, "the list has shape %s, and %s", shape_text(shape).text, status_message());
+}
+
 /* The shape that the first item at each depth implies. */
 static void discover_shape(lua_State *L, int index, const Dtype *dtype, Shape *shape) {
     shape->ndim = 0;
@@ -45,8 +66,10 @@ static void discover_shape(lua_State *L, int index, const Dtype *dtype, Shape *s
     const Array *array = bind_test_array(L, lua_gettop(L));
     for (int axis = 0; array && axis < array->layout.shape.ndim; axis++)
         append_extent(L, shape, array->layout.shape.extent[axis]);
+    if (!dtype) /* the first item's, which the others can only widen */
+        dtype = array ? array->dtype : scalar_dtype(L, lua_gettop(L));
     lua_pop(L, 1);
-    bind_check(L, shape_check(shape, NUMBER_MAX_BYTES));
+    check_room(L, shape, dtype ? dtype->itemsize : sizeof(double));
 }
 
 static Shape expected_shape(const Walk *walk, int depth) {
@@ -86,15 +109,6 @@ static void visit_array(Walk *walk, int depth, const Array *array) {
         array_release(cast);
         lua_pop(L, 1);
     }
-}
-
-/* The dtype of a weak or typed scalar, or NULL. */
-static const Dtype *scalar_dtype(lua_State *L, int index) {
-    Number number;
-    const Dtype *dtype = NULL;
-    if (bind_test_number(L, index, &number))
-        return dtype_promote_weak(NULL, number.kind);
-    return bind_test_scalar(L, index, &dtype) ? dtype : bind_record_dtype(L, index);
 }
 
 /* Returns false if the item is no scalar. */
@@ -198,7 +212,7 @@ const Dtype *bind_detect_dtype(lua_State *L, int index) {
 Array *bind_push_from_list(lua_State *L, int index, Device *device, const Dtype *dtype) {
     Walk walk;
     begin_walk(&walk, L, index, dtype);
-    bind_check(L, shape_check(&walk.shape, walk.dtype->itemsize));
+    check_room(L, &walk.shape, walk.dtype->itemsize);
     char *host = bind_push_scratch(L, (size_t)shape_size(&walk.shape) * walk.dtype->itemsize);
     walk.cursor = host;
     walk_items(&walk, index);

@@ -1,4 +1,5 @@
 /* gpu.imread, and what the library needs to write PNG files and to draw in a terminal. */
+#include "backend/host.h"
 #include "bind/file_job.h"
 
 #include <stdlib.h>
@@ -9,8 +10,9 @@ static int imread(lua_State *L) {
     bind_options(L, 1, 0, names);
     FileJob *job = file_job_push(L);
     Device *device = file_job_device(L, 2);
-    file_job_read_all(L, job);
+    file_job_read_all(L, job, image_check_lead);
     file_job_check(L, job, image_decode(job->text.data, job->text.length, &job->image));
+    text_free(&job->text);
     bind_push_uploaded(L, device, job->image.dtype, &job->image.shape, job->image.samples);
     return 1;
 }
@@ -23,6 +25,7 @@ static int write_png(lua_State *L) {
     Image *image = &job->image;
     *image = (Image){.dtype = array->dtype, .shape = array->layout.shape};
     file_job_check(L, job, image_check(image));
+    file_job_check(L, job, host_check_room("the image", bind_array_bytes(array)));
     image->samples = malloc(bind_array_bytes(array));
     file_job_check(L, job, image->samples ? STATUS_OK : FAIL_HOST_MEMORY());
     BIND_RUN(L, file_job_settle(job, array_download(bind_context(L), array, image->samples)));

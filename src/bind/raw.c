@@ -86,7 +86,7 @@ static int describe_function(lua_State *L) {
 
 static const RawSymbol *find_named(lua_State *L, bool is_kernel) {
     ModuleObject *module = check_self(L, MODULE);
-    const char *name = bind_check_string(L, 2, "the name");
+    const char *name = bind_check_text(L, 2, "the name");
     bind_options(L, 2, 0, bind_no_options);
     return bind_find_raw(L, module, bind_current_device(L), name, is_kernel);
 }
@@ -172,7 +172,7 @@ static int read_flags(lua_State *L, const char *flags[MAX_OPTIONS]) {
         if (count == MAX_OPTIONS)
             bind_raise(L, "there are over %d options and include_dirs", MAX_OPTIONS);
         lua_rawgeti(L, INCLUDE_DIRS, (lua_Integer)k);
-        const char *folder = bind_check_string(L, lua_gettop(L), "each of include_dirs");
+        const char *folder = bind_check_text(L, lua_gettop(L), "each of include_dirs");
         flags[count++] = lua_pushfstring(L, "-I%s", folder[0] ? folder : ".");
         lua_rawseti(L, OPTIONS, count);
         lua_pop(L, 1);
@@ -200,8 +200,8 @@ static int source_module(lua_State *L) {
     const char *flags[MAX_OPTIONS];
     RecordNames records = bind_record_names(L);
     RawText text = {
-        .text = bind_check_string(L, TEXT, "the text"), .options = flags, .records = &records};
-    text.preamble = lua_isnil(L, PREAMBLE) ? NULL : bind_check_string(L, PREAMBLE, "preamble");
+        .text = bind_check_text(L, TEXT, "the text"), .options = flags, .records = &records};
+    text.preamble = lua_isnil(L, PREAMBLE) ? NULL : bind_check_text(L, PREAMBLE, "preamble");
     text.option_count = read_flags(L, flags);
     bind_opt_boolean(L, NO_EXTERN_C, "no_extern_c", false);
     bool is_named = !lua_isnil(L, NAME);

@@ -2,6 +2,7 @@
 
 #include "io/libraries.h"
 
+#include <endian.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -18,6 +19,10 @@ enum {
 };
 
 static const char member_signature[] = "PK\3\4", empty_signature[] = "PK\5\6";
+
+static Status fail_long_name(void) {
+    return FAIL("a member's name is too long: the limit is %d bytes", ARCHIVE_NAME_BYTES - 1);
+}
 
 /* Reading -------------------------------------------------------------------------------------- */
 
@@ -45,7 +50,27 @@ static Status read_member(ByteSource *source, void *bytes, size_t wanted, size_t
     return STATUS_OK;
 }
 
+Status archive_check_count(uint64_t members) {
+    if (members > ARCHIVE_MAX_MEMBERS)
+        return FAIL("an archive has at most %d members", ARCHIVE_MAX_MEMBERS);
+    return STATUS_OK;
+}
+
+/* What the zip64 record at the file's end says, or 0. libzip tells only after it has loaded them.
+ */
+static uint64_t declared_members(const InputFile *file) {
+    enum { FROM_END = 56 + 20 + 22, COUNT_OFFSET = 32 };
+    char record[COUNT_OFFSET + sizeof(uint64_t)];
+    uint64_t count = 0;
+    if (pread(fileno(file->stream), record, sizeof record, file->source.size - FROM_END) ==
+            sizeof record &&
+        memcmp(record, "PK\6\6", SIGNATURE_BYTES) == 0)
+        memcpy(&count, record + COUNT_OFFSET, sizeof count);
+    return le64toh(count);
+}
+
 Status archive_reader_open(ArchiveReader *reader, InputFile *file) {
+    TRY(archive_check_count(declared_members(file)));
     TRY(libzip_open());
     int descriptor = fcntl(fileno(file->stream), F_DUPFD_CLOEXEC, 0), error = 0;
     if (descriptor < 0)
@@ -53,17 +78,24 @@ Status archive_reader_open(ArchiveReader *reader, InputFile *file) {
     reader->archive = libzip.zip_fdopen(descriptor, 0, &error);
     if (!reader->archive) {
         (void)close(descriptor);
+        if (error == ZIP_ER_MEMORY)
+            return FAIL_HOST_MEMORY();
         return FAIL("truncated or damaged zip archive: its directory of members cannot be read");
     }
     reader->source.read = read_member;
     reader->count = (uint64_t)libzip.zip_get_num_entries(reader->archive, 0);
-    reader->bytes_left = (uint64_t)file->source.size;
-    return STATUS_OK;
+    reader->bytes_left = reader->file_bytes = (uint64_t)file->source.size;
+    return archive_check_count(reader->count);
+}
+
+void archive_reader_rewind(ArchiveReader *reader) {
+    reader->visited = 0;
+    reader->bytes_left = reader->file_bytes;
 }
 
 static Status check_member(const ArchiveReader *reader, const zip_stat_t *member) {
     if (strlen(member->name) >= sizeof reader->name)
-        return FAIL("a member's name is %zu bytes long", strlen(member->name));
+        return fail_long_name();
     if (member->encryption_method != ZIP_EM_NONE)
         return FAIL("member '%s' is encrypted", member->name);
     if (member->comp_method != STORED && member->comp_method != Z_DEFLATED)
@@ -72,8 +104,8 @@ static Status check_member(const ArchiveReader *reader, const zip_stat_t *member
     uint64_t ratio = member->comp_method == STORED ? 1 : DEFLATE_MAX_RATIO;
     if (member->comp_size > reader->bytes_left || member->size > member->comp_size * ratio)
         return FAIL("damaged archive: member '%s' claims %" PRIu64
-                    " bytes, more than the file can hold",
-                    member->name, member->size);
+                    " bytes, more than the file can hold: deflate expands at most %d times",
+                    member->name, member->size, DEFLATE_MAX_RATIO);
     return STATUS_OK;
 }
 
@@ -170,7 +202,7 @@ Status archive_writer_open(ArchiveWriter *writer, OutputFile *file) {
 /* As in NumPy, every member is zip64 and has one date, so equal arrays give equal files. */
 Status archive_writer_begin(ArchiveWriter *writer, const char *name, bool compressed) {
     if (strlen(name) >= ARCHIVE_NAME_BYTES)
-        return FAIL("the name is too long");
+        return fail_long_name();
     zip_fileinfo about = {.tmz_date = {.tm_mday = 1, .tm_year = 1980},
                           .external_fa = (uLong)REGULAR_FILE_MODE << 16};
     return written(minizip.zipOpenNewFileInZip4_64(

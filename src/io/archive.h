@@ -7,25 +7,30 @@
 
 #include <stdbool.h>
 
-enum { ARCHIVE_NAME_BYTES = 1024 };
+enum { ARCHIVE_NAME_BYTES = 1024, ARCHIVE_MAX_MEMBERS = 1 << 20 };
 
 typedef struct {
     ByteSource source; /* the current member */
     struct zip *archive;
     struct zip_file *member;
-    uint64_t count, visited; /* of members */
-    uint64_t bytes_left;     /* in the file, for those not yet visited */
+    uint64_t count, visited;         /* of members */
+    uint64_t file_bytes, bytes_left; /* in all, and for those not yet visited */
     char name[ARCHIVE_NAME_BYTES];
 } ArchiveReader;
 
 /* Whether a regular file begins as an archive does. Its position does not change. */
 bool archive_detect(const InputFile *file);
 
+Status archive_check_count(uint64_t members);
+
 Status archive_reader_open(ArchiveReader *reader, InputFile *file);
 
 /* Steps to the next member, until all are visited. A size that the file could not expand to is
  * an error. */
 Status archive_reader_next(ArchiveReader *reader);
+
+/* Goes back to before the first member. */
+void archive_reader_rewind(ArchiveReader *reader);
 
 /* The current member may be read between these two. The second verifies its checksum. */
 Status archive_reader_begin(ArchiveReader *reader);

@@ -1,14 +1,16 @@
 #include "io/file.h"
 
+#include "backend/host.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #define FAIL_WITH_ERRNO() FAIL("%m")
 
@@ -30,12 +32,26 @@ Status input_file_open(InputFile *file, const char *path) {
     return STATUS_OK;
 }
 
-Status input_file_read_all(InputFile *file, Text *contents) {
+static Status read_block(InputFile *file, Text *contents) {
     char block[BLOCK_BYTES];
-    for (size_t given = sizeof block; given == sizeof block;) {
-        TRY(read_bytes(&file->source, block, sizeof block, &given));
-        text_append_bytes(contents, block, given);
-        TRY(text_status(contents));
+    size_t given;
+    TRY(read_bytes(&file->source, block, sizeof block, &given));
+    text_append_bytes(contents, block, given);
+    return text_status(contents);
+}
+
+/* The text of a pipe is given twice the room each time that it runs out. */
+Status input_file_read_all(InputFile *file, LeadCheck *check_lead, Text *contents) {
+    TRY(read_block(file, contents));
+    TRY(check_lead(contents->data, contents->length));
+    while (!feof(file->stream)) {
+        if (contents->capacity - contents->length <= BLOCK_BYTES) {
+            bool has_more = file->source.size >= (int64_t)contents->length;
+            size_t bytes = has_more ? (size_t)file->source.size : 2 * contents->length;
+            TRY(host_check_room("reading it", bytes));
+            text_reserve(contents, bytes - contents->length + 2 * (size_t)BLOCK_BYTES);
+        }
+        TRY(read_block(file, contents));
     }
     return STATUS_OK;
 }
@@ -75,18 +91,20 @@ static Status find_destination(OutputFile *file, const char *path) {
     return FAIL_HOST_MEMORY();
 }
 
-/* Not mkstemp, whose file would ignore the umask. */
+/* It is named after the destination, so that saving there again clears what a killed save left. */
 static Status open_temporary(OutputFile *file) {
-    uint64_t tag;
-    char name[32];
-    if (getentropy(&tag, sizeof tag) != 0)
+    Path folder, stem;
+    const char *name = basename(file->destination);
+    if (!*path_format(&stem, "%s/.gpuops-%016" PRIx64 "-", path_folder(&folder, file->destination),
+                      XXH3_64bits(name, strlen(name))))
+        return FAIL("the path is too long");
+    int descriptor = scratch_file(&file->temporary, stem.text, DEFFILEMODE);
+    if (descriptor < 0)
         return FAIL_WITH_ERRNO();
-    (void)snprintf(name, sizeof name, ".gpuops-%016" PRIx64, tag);
-    file->temporary = path_beside(file->destination, name);
-    if (!file->temporary)
-        return FAIL_HOST_MEMORY();
-    file->stream = fopen(file->temporary, "wbxe");
-    return file->stream ? STATUS_OK : FAIL_WITH_ERRNO();
+    file->stream = fdopen(descriptor, "wb");
+    if (!file->stream)
+        close(descriptor);
+    return file->stream ? STATUS_OK : FAIL_HOST_MEMORY();
 }
 
 /* Only a privileged process may give a file away, and some file systems have no modes. */
@@ -117,19 +135,16 @@ Status output_file_open(OutputFile *file, const char *path) {
 Status output_file_commit(OutputFile *file) {
     FILE *stream = file->stream;
     file->stream = NULL;
-    if (fclose(stream) != 0 || (file->temporary && rename(file->temporary, file->destination) != 0))
+    if (fclose(stream) != 0 ||
+        (file->temporary.is_held && !scratch_keep(&file->temporary, file->destination)))
         return FAIL_WITH_ERRNO();
-    free(file->temporary);
-    file->temporary = NULL;
     return STATUS_OK;
 }
 
 void output_file_close(OutputFile *file) {
     if (file->stream)
         (void)fclose(file->stream);
-    if (file->temporary)
-        (void)unlink(file->temporary);
-    free(file->temporary);
+    scratch_release(&file->temporary);
     free(file->destination);
     *file = (OutputFile){0};
 }

@@ -3,7 +3,7 @@
 #ifndef GPUOPS_IO_FILE_H
 #define GPUOPS_IO_FILE_H
 
-#include "base/text.h"
+#include "base/scratch.h"
 #include "io/bytes.h"
 
 #include <stdio.h>
@@ -14,15 +14,20 @@ typedef struct {
 } InputFile;
 
 Status input_file_open(InputFile *file, const char *path);
-Status input_file_read_all(InputFile *file, Text *contents);
 void input_file_close(InputFile *file);
+
+/* Judges a file by its first bytes, so that one of the wrong kind is not read to its end. */
+typedef Status LeadCheck(const char *bytes, size_t count);
+
+Status input_file_read_all(InputFile *file, LeadCheck *check_lead, Text *contents);
 
 /* Written beside its destination, which changes only at output_file_commit. Symbolic links are
  * followed and permissions are kept. A pipe or a device is written directly. */
 typedef struct {
     ByteSink sink;
     FILE *stream;
-    char *destination, *temporary;
+    char *destination;
+    Scratch temporary;
 } OutputFile;
 
 Status output_file_open(OutputFile *file, const char *path);

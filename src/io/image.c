@@ -1,5 +1,6 @@
 #include "io/image.h"
 
+#include "backend/host.h"
 #include "io/libraries.h"
 
 #include <setjmp.h>
@@ -82,8 +83,15 @@ static Status read_header(Codec *codec, Image *image) {
     libpng.png_read_info(png, codec->info);
     libpng.png_get_IHDR(png, codec->info, &width, &height, &depth, &colour, NULL, NULL, NULL);
     if (libpng.png_get_rowbytes(png, codec->info) > codec->input_left * DEFLATE_MAX_RATIO / height)
-        return FAIL("truncated or damaged PNG: %zu bytes cannot hold %u by %u pixels",
-                    codec->input_left, width, height);
+        return FAIL("truncated or damaged PNG: %zu bytes cannot hold %u by %u pixels, since "
+                    "deflate expands at most %d times",
+                    codec->input_left, width, height, DEFLATE_MAX_RATIO);
+    size_t channels =
+        colour == PNG_COLOR_TYPE_PALETTE ? 3 : libpng.png_get_channels(png, codec->info);
+    /* The samples are held twice while they become an array. */
+    if (host_check_room("decoding them",
+                        (size_t)width * height * channels * (depth == 16 ? 4 : 2)) != STATUS_OK)
+        return FAIL("it has %u by %u pixels, and %s", width, height, status_message());
     if (colour == PNG_COLOR_TYPE_PALETTE)
         libpng.png_set_palette_to_rgb(png);
     else if (depth < 8)
@@ -114,13 +122,18 @@ static Status decode(Codec *codec, Image *image) {
     return STATUS_OK;
 }
 
-Status image_decode(const char *bytes, size_t count, Image *image) {
+Status image_check_lead(const char *bytes, size_t count) {
     if (count == 0)
         return FAIL("the file is empty");
     if (count >= 2 && memcmp(bytes, "\xff\xd8", 2) == 0)
         return FAIL("this is a JPEG file, and only PNG can be read");
     if (count < SIGNATURE_BYTES || memcmp(bytes, signature, SIGNATURE_BYTES) != 0)
         return FAIL("not a PNG file: it does not begin with PNG's signature");
+    return STATUS_OK;
+}
+
+Status image_decode(const char *bytes, size_t count, Image *image) {
+    TRY(image_check_lead(bytes, count));
     TRY(libpng_open());
     Codec codec = {.input = bytes, .input_left = count};
     Status status = run(&codec, decode, image);

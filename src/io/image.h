@@ -12,6 +12,9 @@ typedef struct {
     void *samples;      /* in row-major order */
 } Image;
 
+/* Fails unless a PNG file begins with these bytes. */
+Status image_check_lead(const char *bytes, size_t count);
+
 /* Takes any bytes. Start the image from {0}, and free its samples whatever the result. A palette
  * becomes RGB or RGBA, and grey of under 8 bits is scaled to 8. */
 Status image_decode(const char *bytes, size_t count, Image *image);

@@ -25,7 +25,9 @@ Status literal_string(Cursor *cursor, Word *word) {
         return FAIL("damaged header: expected a string");
     unsigned char quote = cursor->at[-1];
     *word = (Word){""};
-    for (size_t length = 0; length < WORD_BYTES - 2 && cursor->at < cursor->end; length++) {
+    for (size_t length = 0; cursor->at < cursor->end; length++) {
+        if (length >= WORD_BYTES - 2)
+            return FAIL("a string in its header is over %d bytes long", WORD_BYTES - 3);
         unsigned char character = *cursor->at++;
         if (character == quote)
             return STATUS_OK;

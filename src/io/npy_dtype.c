@@ -107,7 +107,8 @@ static Status parse_scalar(Cursor *cursor, const Dtype **dtype, NpyStored *store
 /* A list of fields, as far as it has been read. */
 typedef struct {
     int count;
-    size_t bytes; /* in the file */
+    size_t bytes;        /* in the file */
+    size_t packed_bytes; /* of the fields alone, which bounds their runs */
     Field fields[MAX_FIELDS];
     struct {
         Word name;
@@ -152,7 +153,8 @@ static Status parse_named_field(Cursor *cursor, int depth, const Word *name, Fie
     if (literal_accept(cursor, ","))
         TRY(parse_count(cursor, field));
     *bytes = field_elements(field) * list->in_file[k].stored.itemsize;
-    return STATUS_OK;
+    list->packed_bytes += field_bytes(field);
+    return struct_check_size(list->packed_bytes);
 }
 
 static Status parse_fields(Cursor *cursor, int depth, FieldList *list) {

@@ -47,7 +47,8 @@ Status npy_header_length(const char *bytes, size_t count, size_t *length) {
         declared = declared << 8 | lead[place];
     *length = dictionary_offset(version) + declared;
     if (*length < NPY_LEAD_BYTES || *length > NPY_MAX_HEADER_BYTES)
-        return FAIL("damaged header: it claims to be %zu bytes long", *length);
+        return FAIL("damaged header: it claims to be %zu bytes long, and a header has %d to %d",
+                    *length, NPY_LEAD_BYTES, NPY_MAX_HEADER_BYTES);
     return STATUS_OK;
 }
 
@@ -79,6 +80,8 @@ static Status parse_entry(Cursor *cursor, NpyHeader *header, bool *seen) {
     TRY(literal_expect(cursor, ":"));
     for (int entry = 0; entry < ENTRY_COUNT; entry++)
         if (strcmp(key.text, entries[entry].key) == 0) {
+            if (seen[entry])
+                return FAIL("damaged header: it has '%s' twice", key.text);
             seen[entry] = true;
             return entries[entry].parse(cursor, header);
         }
@@ -150,5 +153,8 @@ Status npy_header_format(const NpyHeader *header, Text *bytes) {
     text_printf(bytes, "%s%*s", text_string(&dictionary), (int)padding, "\n");
     bytes->failed |= dictionary.failed;
     text_free(&dictionary);
+    if (bytes->length > NPY_MAX_HEADER_BYTES)
+        return FAIL("its dtype needs a header of %zu bytes, and the limit is %d", bytes->length,
+                    NPY_MAX_HEADER_BYTES);
     return text_status(bytes);
 }

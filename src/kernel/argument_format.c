@@ -42,7 +42,7 @@ Status argument_format_parse(const char *text, size_t length, ArgumentFormat *fo
         size_t start = at, repeats = 0;
         for (; at < length && text[at] >= '0' && text[at] <= '9'; at++)
             if ((repeats = 10 * repeats + (size_t)(text[at] - '0')) > MAX_REPEATS)
-                return FAIL("a count in the format is too large");
+                return FAIL("a count in the format is too large: it is over %d", MAX_REPEATS);
         if (at == length)
             return FAIL("the format ends with a count, and no code for it");
         TRY(add_code(format, text[at], at > start ? repeats : 1));

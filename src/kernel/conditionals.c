@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+/* A branch with more conditionals in it is left as it is. That bounds both the recursion and the
+ * number of times that any token is read. */
+enum { MOST_INNER_CONDITIONALS = 64 };
+
 typedef struct {
     const char *start, *end; /* of its tokens */
     const char *rest;        /* after the token that ends it */
@@ -28,12 +32,16 @@ static Token next_token(const char **cursor) {
 
 static Branch read_branch(const char *text) {
     Branch branch = {.rest = text};
-    for (int depth = 0, questions = 0, angles = 0;;) {
+    for (int depth = 0, questions = 0, angles = 0, inner = 0;;) {
         Token token = next_token(&branch.rest);
         bool ends = is_among(token, ")]},;#") || (token_is(token, ":") && questions == 0);
         if (token.length == 0 || (depth == 0 && ends)) {
             branch.is_doubtful = !branch.start || depth > 0 || questions > 0 ||
                                  token_is(token, "#") || (token_is(token, ",") && angles > 0);
+            return branch;
+        }
+        if (token_is(token, "?") && ++inner > MOST_INNER_CONDITIONALS) {
+            branch.is_doubtful = true;
             return branch;
         }
         depth += is_among(token, "([{") - is_among(token, ")]}");

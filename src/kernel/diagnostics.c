@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { MAX_ERRORS = 4, MAX_RAW_LINES = 8, MAX_SHOWN_CHARACTERS = 400, MAX_LINE = 100000000 };
+enum { MAX_SECTIONS = 32 };
 
 typedef struct {
     const char *start;
@@ -259,9 +260,11 @@ static bool only_incomplete(const Reader *reader) {
 static void show_section_ends(const char *source, Text *out) {
     Place section;
     Span text;
-    for (Span line = line_at(source); *line.start; line = next_line(line)) {
-        if (!parse_directive(line, &section))
+    int count = 0;
+    for (Span line = line_at(source); *line.start && count < MAX_SECTIONS; line = next_line(line)) {
+        if (!parse_directive(line, &section) || is_generated(section.file))
             continue;
+        count++;
         section.line = MAX_LINE;
         if (find_user_line(source, &section, &text))
             text_printf(out, "\n%.*s, line %ld, is where that text ends:\n    %.*s",

@@ -1,6 +1,6 @@
 #include "kernel/disk_cache.h"
 
-#include "base/files.h"
+#include "base/scratch.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -53,7 +53,7 @@ bool cache_entry_parse(const void *bytes, size_t length, CacheKey key, CacheEntr
     return true;
 }
 
-static bool serialise(CacheKey key, const CacheEntry *entry, Text *out) {
+bool cache_entry_format(CacheKey key, const CacheEntry *entry, Text *out) {
     Header header = {
         .key = key, .binary_bytes = entry->binary_bytes, .log_bytes = entry->log_bytes};
     memcpy(header.format, format_tag, sizeof format_tag);
@@ -173,27 +173,29 @@ static bool sweep_is_due(const char *folder, size_t written_bytes) {
     size_t units = written_bytes / TALLY_UNIT_BYTES + 1;
     bool due = stat(tally.text, &facts) != 0 || (size_t)facts.st_size + units >= sizeof marks;
     int mode = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | (due ? O_TRUNC : 0);
-    return !file_fill(open(tally.text, mode, S_IRUSR | S_IWUSR), marks, due ? 0 : units) || due;
+    return !file_fill(open(tally.text, mode, S_IRUSR | S_IWUSR), marks, units) || due;
 }
 
-static bool write_atomically(const char *path, const Text *contents) {
-    Path unfinished;
-    path_format(&unfinished, "%s.XXXXXX", path);
-    int descriptor = mkostemp(unfinished.text, O_CLOEXEC);
-    bool done = file_fill(descriptor, contents->data, contents->length) &&
-                rename(unfinished.text, path) == 0;
-    if (!done && descriptor >= 0)
-        unlink(unfinished.text);
-    return done;
+static void write_atomically(const char *path, const Text *contents) {
+    Path stem;
+    Scratch unfinished = {0};
+    if (*path_format(&stem, "%s.", path) &&
+        file_fill(scratch_file(&unfinished, stem.text, S_IRUSR | S_IWUSR), contents->data,
+                  contents->length))
+        scratch_keep(&unfinished, path);
+    scratch_release(&unfinished);
 }
 
 void disk_cache_write(CacheKey key, const CacheEntry *entry) {
     Path folder, path;
     Text contents = {0};
     if (name_folder(&folder) && make_folders(folder.text) && is_private(folder.text) &&
-        serialise(key, entry, &contents) && contents.length <= SWEEP_INTERVAL_BYTES &&
-        write_atomically(entry_path(&path, folder.text, key), &contents) &&
-        sweep_is_due(folder.text, contents.length))
-        sweep(folder.text);
+        cache_entry_format(key, entry, &contents) && contents.length <= SWEEP_INTERVAL_BYTES &&
+        *entry_path(&path, folder.text, key)) {
+        /* Counted first, so that what a killed process leaves is counted too. */
+        if (sweep_is_due(folder.text, contents.length))
+            sweep(folder.text);
+        write_atomically(path.text, &contents);
+    }
     text_free(&contents);
 }

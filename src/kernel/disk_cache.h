@@ -15,6 +15,9 @@ typedef struct {
     size_t binary_bytes, log_bytes;
 } CacheEntry;
 
+/* Fills an empty text with what the entry's file holds. False when out of memory. */
+bool cache_entry_format(CacheKey key, const CacheEntry *entry, Text *out);
+
 /* Accepts only an undamaged entry made for this key. `entry` then points into the bytes. */
 bool cache_entry_parse(const void *bytes, size_t length, CacheKey key, CacheEntry *entry);
 

@@ -5,6 +5,7 @@
 #include "backend/flags.h"
 #include "base/embedded.h"
 #include "base/files.h"
+#include "base/name_set.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@ typedef struct {
     const Source *source;
     bool (*provides_header)(const char *name);
     Command files; /* real paths, in the order found */
+    NameSet seen;
     Includes result;
 } Scan;
 
@@ -25,19 +27,11 @@ static bool is_embedded(const char *name) {
     return false;
 }
 
-static bool is_listed(const Command *files, const char *path) {
-    const Text *paths = &files->characters;
-    for (size_t at = 0; at < paths->length; at += strlen(paths->data + at) + 1)
-        if (strcmp(paths->data + at, path) == 0)
-            return true;
-    return false;
-}
-
 static bool note_candidate(Scan *scan, const char *folder, const char *name) {
     Path path, real;
     if (!realpath(path_format(&path, "%s/%s", name[0] == '/' ? "" : folder, name), real.text))
         return false;
-    if (!is_listed(&scan->files, real.text))
+    if (name_set_add(&scan->seen, real.text))
         command_add(&scan->files, real.text);
     return true;
 }
@@ -55,40 +49,50 @@ static void note_include(Scan *scan, const char *name, const char *own_folder) {
         scan->result.complete = false;
 }
 
-/* Steps over blanks, comments and spliced lines. */
-static const char *skip_gaps(const char *text) {
-    for (;;) {
-        text += strspn(text, " \t");
-        const char *comment_end = strncmp(text, "/*", 2) == 0 ? strstr(text + 2, "*/") : NULL;
-        if (comment_end)
-            text = comment_end + 2;
-        else if (strncmp(text, "\\\n", 2) == 0)
+/* Every # is looked at, even in a comment, so no look may go on to the end of the text. */
+enum { LONGEST_DIRECTIVE = PATH_MAX };
+
+/* Steps over blanks, comments and spliced lines. Gives `end` if they reach it. */
+static const char *skip_gaps(const char *text, const char *end) {
+    while (text < end) {
+        if (*text == ' ' || *text == '\t') {
+            text++;
+        } else if (end - text >= 2 && memcmp(text, "\\\n", 2) == 0) {
             text += 2;
-        else
-            return text;
+        } else if (end - text >= 2 && memcmp(text, "/*", 2) == 0) {
+            const char *closer = memmem(text + 2, (size_t)(end - text - 2), "*/", 2);
+            text = closer ? closer + 2 : end;
+        } else {
+            break;
+        }
     }
+    return text;
 }
 
-static void scan_directive(Scan *scan, const char *after_hash, const char *own_folder) {
+/* Returns false if the directive may include a file whose name cannot be seen. */
+static bool scan_directive(Scan *scan, const char *after_hash, const char *own_folder) {
     static const char keyword[] = "include";
-    const char *word = skip_gaps(after_hash);
+    const char *end = after_hash + strnlen(after_hash, LONGEST_DIRECTIVE);
+    const char *word = skip_gaps(after_hash, end);
     if (strncmp(word, keyword, sizeof keyword - 1) != 0)
-        return;
-    const char *opening = skip_gaps(word + sizeof keyword - 1);
-    if (*opening != '"' && *opening != '<') {
-        scan->result.complete = false; /* a macro names the file */
-        return;
-    }
+        return end - word > 1 || !*end;
+    const char *opening = skip_gaps(word + sizeof keyword - 1, end);
+    if (opening >= end || (*opening != '"' && *opening != '<'))
+        return false;
+    const char *first = opening + 1;
+    const char *closing = memchr(first, *opening == '"' ? '"' : '>', (size_t)(end - first));
     Path name;
-    int length = (int)strcspn(opening + 1, *opening == '"' ? "\"\n" : ">\n");
-    note_include(scan, path_format(&name, "%.*s", length, opening + 1), own_folder);
+    if (closing)
+        note_include(scan, path_format(&name, "%.*s", (int)(closing - first), first), own_folder);
+    return closing;
 }
 
 static void scan_text(Scan *scan, const char *text, const char *own_folder) {
     if (strstr(text, "__has_include"))
         scan->result.complete = false;
     for (const char *hash = strchr(text, '#'); hash; hash = strchr(hash + 1, '#'))
-        scan_directive(scan, hash + 1, own_folder);
+        if (!scan_directive(scan, hash + 1, own_folder))
+            scan->result.complete = false;
 }
 
 static void scan_file(Scan *scan, const char *listed_path) {
@@ -113,7 +117,8 @@ Includes includes_scan(const Source *source, bool (*provides_header)(const char 
     const Text *paths = &scan.files.characters;
     for (size_t at = 0; at < paths->length; at += strlen(paths->data + at) + 1)
         scan_file(&scan, paths->data + at);
-    scan.result.complete &= !paths->failed;
+    scan.result.complete &= !paths->failed && !scan.seen.failed;
+    name_set_free(&scan.seen);
     command_free(&scan.files);
     return scan.result;
 }

@@ -1,5 +1,6 @@
 #include "kernel/raw_module.h"
 
+#include "base/name_set.h"
 #include "kernel/outline.h"
 #include "kernel/table.h"
 
@@ -160,22 +161,17 @@ static void free_instance(RawInstance *instance) {
     free(instance);
 }
 
-static bool has_word(const Command *list, const char *word) {
-    const Text *words = &list->characters;
-    for (size_t at = 0; at < words->length; at += strlen(words->data + at) + 1)
-        if (strcmp(words->data + at, word) == 0)
-            return true;
-    return false;
-}
-
 /* If the outline has guessed wrong, the text is compiled bare. */
 static Status add_first_part(const RawModule *module, RawInstance *instance, KernelCounts *counts) {
     RawExports exports[2] = {0};
+    NameSet seen = {0};
     Declaration found;
     for (Outline outline = {.cursor = module->source.own.data}; outline_next(&outline, &found);)
         if ((found.kind == DECLARES_KERNEL || found.kind == DECLARES_VARIABLE) &&
-            !has_word(&exports[0].names, found.name))
+            name_set_add(&seen, found.name))
             raw_exports_add(&exports[0], found.name, found.kind == DECLARES_KERNEL, no_parameters);
+    exports[0].descriptions.failed |= seen.failed;
+    name_set_free(&seen);
     int count = exports[0].names.count > 0 ? 2 : 1;
     Status status = add_part(module, instance, counts, exports, count, count - 1);
     raw_exports_free(&exports[0]);
@@ -232,19 +228,17 @@ static int find_declaration(const RawModule *module, const char *name, bool is_k
 }
 
 static Status fail_unknown(const RawModule *module, const char *name, bool is_kernel) {
-    Command seen = {0};
+    NameSet seen = {0};
     Text list = {0};
     Declaration found;
     for (Outline outline = {.cursor = module->source.own.data}; outline_next(&outline, &found);)
-        if (is_of_kind(&found, is_kernel) && !has_word(&seen, found.name)) {
-            text_printf(&list, "%s%s%s", seen.count ? ", " : "; it has ", found.name,
+        if (is_of_kind(&found, is_kernel) && name_set_add(&seen, found.name))
+            text_printf(&list, "%s%s%s", list.length ? ", " : "; it has ", found.name,
                         found.kind == DECLARES_KERNEL_TEMPLATE ? "<...>" : "");
-            command_add(&seen, found.name);
-        }
     status_describe("the module has no %s named \"%s\"%s",
                     is_kernel ? "__global__ function" : "__device__ or __constant__ variable", name,
                     text_string(&list));
-    command_free(&seen);
+    name_set_free(&seen);
     text_free(&list);
     return STATUS_ERROR;
 }

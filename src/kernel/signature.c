@@ -118,7 +118,7 @@ static Status read_tokens(const char **cursor, Tokens *tokens) {
         if (token.length == 0 || (depth == 0 && token_is(token, ",")))
             return STATUS_OK;
         if (tokens->count == MAX_TOKENS)
-            return FAIL("a type is too long");
+            return FAIL("a type is too long: the limit is %d words and signs", MAX_TOKENS);
         depth += token_is(token, "<") - token_is(token, ">");
         tokens->of[tokens->count++] = token;
     }

@@ -1,5 +1,6 @@
 #include "kernel/struct.h"
 
+#include "base/name_set.h"
 #include "kernel/table.h"
 #include "kernel/tokens.h"
 
@@ -58,8 +59,9 @@ static int nesting_depth(const Dtype *dtype) {
     return deepest;
 }
 
-static Status fail_too_large(void) {
-    return FAIL("a struct takes at most %d bytes", MAX_STRUCT_BYTES);
+Status struct_check_size(size_t bytes) {
+    return bytes > MAX_STRUCT_BYTES ? FAIL("a struct takes at most %d bytes", MAX_STRUCT_BYTES)
+                                    : STATUS_OK;
 }
 
 static bool is_field_name(const char *name) {
@@ -69,21 +71,30 @@ static bool is_field_name(const char *name) {
     return !name[length] && length > 0 && length <= MAX_NAME;
 }
 
+static Status check_names(const Dtype *dtype) {
+    NameSet seen = {0};
+    Status status = STATUS_OK;
+    for (int k = 0; k < dtype->field_count && status == STATUS_OK; k++) {
+        const char *name = dtype->fields[k].name;
+        if (!is_field_name(name))
+            status = FAIL("a field's name must be 1 to %d bytes of printable text", MAX_NAME);
+        else if (!name_set_add(&seen, name))
+            status = seen.failed ? FAIL_HOST_MEMORY() : FAIL("two fields are named '%s'", name);
+    }
+    name_set_free(&seen);
+    return status;
+}
+
 /* Leaves the end of the last field as the size. */
 static Status place_fields(Field *fields, Dtype *dtype) {
     for (Field *field = fields; field < fields + dtype->field_count; field++) {
-        if (!is_field_name(field->name))
-            return FAIL("a field's name must be 1 to %d bytes of printable text", MAX_NAME);
-        if (dtype_field(dtype, field->name) != field)
-            return FAIL("two fields are named '%s'", field->name);
-        if (field->count > MAX_STRUCT_BYTES)
-            return fail_too_large();
+        TRY(struct_check_size(field->count));
         field->offset = round_up(dtype->itemsize, field->dtype->alignment);
         dtype->itemsize = field->offset + field_bytes(field);
         if (field->dtype->alignment > dtype->alignment)
             dtype->alignment = field->dtype->alignment;
     }
-    return dtype->itemsize > MAX_STRUCT_BYTES ? fail_too_large() : STATUS_OK;
+    return struct_check_size(dtype->itemsize);
 }
 
 static size_t common_divisor(size_t a, size_t b) {
@@ -108,7 +119,7 @@ static Status pad(const StructDescription *description, Dtype *dtype) {
     dtype->itemsize = round_up(dtype->itemsize, unit);
     while (!is_prime_to_all(dtype->itemsize / unit, description))
         dtype->itemsize += unit;
-    return dtype->itemsize > MAX_STRUCT_BYTES ? fail_too_large() : STATUS_OK;
+    return struct_check_size(dtype->itemsize);
 }
 
 /* C text --------------------------------------------------------------------------------------- */
@@ -259,6 +270,7 @@ Status struct_define(const StructDescription *description, const Dtype **dtype) 
                    .anonymous = !description->name,
                    .fields = description->fields,
                    .field_count = description->field_count};
+    TRY(check_names(&model));
     TRY(place_fields(description->fields, &model));
     TRY(pad(description, &model));
     if (nesting_depth(&model) > MAX_STRUCT_DEPTH)

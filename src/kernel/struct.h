@@ -20,6 +20,8 @@ typedef struct {
 /* Sets the offsets in `description`, and gives the one dtype that it describes. */
 Status struct_define(const StructDescription *description, const Dtype **dtype);
 
+Status struct_check_size(size_t bytes);
+
 /* Whether kernel text can have a type or a member of its own by this name. */
 bool struct_name_is_free(const char *name);
 

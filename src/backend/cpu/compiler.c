@@ -5,10 +5,10 @@
 #include "backend/flags.h"
 #include "backend/inspector.h"
 #include "base/embedded.h"
+#include "base/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <gnu/libc-version.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -181,7 +181,7 @@ static Status run_compiler(Command *command, const char *folder, const char *out
     command_add(command, "-o");
     command_add_joined(command, folder, "/", output);
     TRY(command_finish(command));
-    TRY(program_run(command->words, path_format(&path, "%s/log", folder), &ending));
+    TRY(program_run(command->words, folder, path_format(&path, "%s/log", folder), &ending));
     if (WIFSIGNALED(ending))
         return FAIL("the compiler %s was stopped: %s", command->words[0],
                     strsignal(WTERMSIG(ending)));
@@ -249,19 +249,18 @@ static Status compile_in(const char *folder, Command *command, const Source *sou
     return run_compiler(command, folder, "kernel.so", binary, log);
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *place) {
-    (void)facts, (void)type, (void)place;
-    return remove(path);
-}
-
+/* The inner folder's name never comes again, so the compiler of a killed process, which may still
+ * be running, cannot write into a later one's. */
 static Status compile_with(Command *command, const Source *source, Text *binary, Text *log) {
+    Scratch scratch = {0};
     Path folder;
-    path_format(&folder, "%s/gpuops-XXXXXX", temporary_folder());
-    if (!mkdtemp(folder.text))
-        return FAIL("cannot make a folder to compile in under %s (TMPDIR names another): %s",
-                    temporary_folder(), strerror(errno));
-    Status status = compile_in(folder.text, command, source, binary, log);
-    nftw(folder.text, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    bool is_made = scratch_folder(&scratch) &&
+                   *path_format(&folder, "%s/XXXXXX", scratch.path.text) && mkdtemp(folder.text);
+    Status status =
+        is_made ? compile_in(folder.text, command, source, binary, log)
+                : FAIL("cannot make a folder to compile in under %s (TMPDIR names another): %s",
+                       temporary_folder(), strerror(errno));
+    scratch_release(&scratch);
     return status;
 }
 

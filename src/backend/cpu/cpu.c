@@ -4,7 +4,7 @@
 #include "backend/cpu/grid.h"
 #include "backend/host.h"
 #include "backend/workers.h"
-#include "base/files.h"
+#include "base/scratch.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -41,8 +41,11 @@ Status cpu_load(Device *device, const void *binary, size_t bytes, ModuleHandle *
     /* dlopen answers a name that it has seen before with the old library. */
     static atomic_uint serial;
     Path path;
-    path_format(&path, "%s/gpuops-%u-XXXXXX", temporary_folder(), serial++);
-    int descriptor = mkostemp(path.text, O_CLOEXEC);
+    Scratch scratch = {0};
+    int descriptor = -1;
+    if (scratch_folder(&scratch) &&
+        *path_format(&path, "%s/%u-XXXXXX", scratch.path.text, serial++))
+        descriptor = mkostemp(path.text, O_CLOEXEC);
     Status status = STATUS_OK;
     if (!file_fill(descriptor, binary, bytes))
         status = FAIL("cannot write a compiled kernel in %s (TMPDIR names another folder): %s",
@@ -52,6 +55,7 @@ Status cpu_load(Device *device, const void *binary, size_t bytes, ModuleHandle *
                       dlerror());
     if (descriptor >= 0)
         unlink(path.text);
+    scratch_release(&scratch);
     return status;
 }
 

@@ -29,13 +29,15 @@ bool program_find(const char *name, Path *path) {
     return false;
 }
 
-static Status plain_environment(Command *variables) {
+static Status plain_environment(const char *folder, Command *variables) {
+    command_add_joined(variables, "TMPDIR=", folder, "");
     command_add(variables, "LC_ALL=C");
     /* GCC finds its own stages through PATH. */
     if (!environment_value("PATH"))
         command_add(variables, "PATH=/bin:/usr/bin");
     for (char **variable = environ; variable && *variable; variable++)
-        if (strncmp(*variable, "LC_ALL=", strlen("LC_ALL=")) != 0)
+        if (strncmp(*variable, "LC_ALL=", strlen("LC_ALL=")) != 0 &&
+            strncmp(*variable, "TMPDIR=", strlen("TMPDIR=")) != 0)
             command_add(variables, *variable);
     return command_finish(variables);
 }
@@ -66,10 +68,10 @@ static int spawn(char *const *words, char *const *variables, const char *output_
     return error;
 }
 
-Status program_run(char *const *words, const char *output_file, int *ending) {
+Status program_run(char *const *words, const char *folder, const char *output_file, int *ending) {
     Command variables = {0};
     pid_t child = 0;
-    int error = plain_environment(&variables) == STATUS_OK
+    int error = plain_environment(folder, &variables) == STATUS_OK
                     ? spawn(words, variables.words, output_file, &child)
                     : ENOMEM;
     command_free(&variables);

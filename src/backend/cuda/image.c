@@ -3,7 +3,8 @@
 #include <string.h>
 
 Status image_symbol_of(const Image *image, int index, const char **symbol) {
-    const char *start = image->binary.data, *end = start + image->binary.length - 1;
+    const char *start = image->binary.data;
+    const char *end = image->binary.length > 0 ? start + image->binary.length - 1 : NULL;
     for (int passed = 0; passed <= index && end; passed++)
         end = memrchr(start, '\0', (size_t)(end - start));
     if (!end)

@@ -28,6 +28,9 @@ typedef struct {
     Text names;    /* one for each column, each ended by a NUL; empty if there is no header */
 } CsvTable;
 
+/* Refuses what no text can begin with, so that the rest need not be read. */
+Status csv_check_lead(const char *bytes, size_t count);
+
 /* Takes any bytes. Start the table from {0}, and free it whatever the result. */
 Status csv_parse(const char *bytes, size_t count, const CsvOptions *options, CsvTable *table);
 void csv_table_free(CsvTable *table);

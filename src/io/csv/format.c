@@ -34,6 +34,7 @@ Status csv_format_names(const char *const *names, size_t count, const CsvOptions
     for (size_t column = 0; column < count; column++) {
         const char *name = names[column];
         bool is_special = strpbrk(name, "\",;|#=\t\r\n") || strchr(name, options->delimiter);
+        is_special |= name[0] && strchr("\xef\xfe\xff", name[0]); /* as a byte-order mark begins */
         append_name(name, like_data || is_special, text);
         text_append_bytes(text, column + 1 < count ? &options->delimiter : "\n", 1);
     }

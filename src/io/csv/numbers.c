@@ -7,8 +7,7 @@
 #include <string.h>
 
 enum {
-    LONGEST_NUMBER = 1100, /* any double, written out in full */
-    EXACT_POWER = 27,      /* 10^27 is the last power of ten that 64 bits hold exactly */
+    EXACT_POWER = 27, /* 10^27 is the last power of ten that 64 bits hold exactly */
     EXPONENT_CAP = 100000,
     GROUP_DIGITS = 3,
 };

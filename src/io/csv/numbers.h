@@ -7,6 +7,8 @@
 
 #include <locale.h>
 
+enum { LONGEST_NUMBER = 1100 }; /* any double, written out in full */
+
 /* The "C" locale, or 0 if there was no memory for it. */
 locale_t csv_locale(void);
 

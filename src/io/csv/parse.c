@@ -12,12 +12,19 @@
 enum { QUOTED_BYTES = 40 };
 
 typedef struct {
+    const char *name;
+    size_t column;
+} NamedColumn;
+
+typedef struct {
     const CsvOptions *options;
     const Dtype *dtype;
     char *converted; /* the text, if it was UTF-16 */
     Survey survey;
     Record header, record;
     size_t *chosen, chosen_count; /* the columns to read, from 0 */
+    Text names;                   /* the header's, once a column is sought by name */
+    NamedColumn *by_name;         /* those in order */
     char *row;
     char decimal;
 } Parser;
@@ -53,6 +60,10 @@ static Phrase place(const Parser *parser, size_t column) {
 static Status fail_not_number(const Parser *parser, size_t column) {
     Cell cell = parser->record.cells[column];
     bool is_first = !parser->header.count && parser->record.start.line == parser->survey.model_line;
+    if (cell.length > LONGEST_NUMBER)
+        return FAIL("%s: %s is not a number, which has at most %d characters; usecols leaves out a "
+                    "column of text",
+                    place(parser, column).text, quote(cell).text, LONGEST_NUMBER);
     if (csv_is_number(cell))
         return FAIL("%s: %s is not a number with the decimal mark '%c'; the option decimal sets it",
                     place(parser, column).text, quote(cell).text, parser->decimal);
@@ -98,15 +109,26 @@ static Status convert_utf16(Parser *parser, const char *encoding, Scanner *text)
     return result == (size_t)-1 ? FAIL("the file is not valid %s", encoding) : STATUS_OK;
 }
 
+static Status check_text(const Scanner *text) {
+    if (memchr(text->at, '\0', (size_t)(text->end - text->at)))
+        return FAIL(
+            "not a text file in UTF-8, nor in UTF-16 with a byte-order mark; save it as CSV");
+    return STATUS_OK;
+}
+
+Status csv_check_lead(const char *bytes, size_t count) {
+    Scanner text = {.at = bytes, .end = bytes + count};
+    bool is_utf16 = drop_prefix(&text, "\xff\xfe") || drop_prefix(&text, "\xfe\xff");
+    return is_utf16 ? STATUS_OK : check_text(&text);
+}
+
 static Status open_text(Parser *parser, Scanner *text) {
     if (drop_prefix(text, "\xff\xfe"))
         TRY(convert_utf16(parser, "UTF-16LE", text));
     else if (drop_prefix(text, "\xfe\xff"))
         TRY(convert_utf16(parser, "UTF-16BE", text));
     drop_prefix(text, "\ufeff");
-    if (memchr(text->at, '\0', (size_t)(text->end - text->at)))
-        return FAIL(
-            "not a text file in UTF-8, nor in UTF-16 with a byte-order mark; save it as CSV");
+    TRY(check_text(text));
     Scanner hint = *text; /* Excel's first line, as in "sep=;" */
     if (drop_prefix(&hint, "sep=") && hint.at < hint.end) {
         if (!text->delimiter)
@@ -132,28 +154,51 @@ static void append_name(const Parser *parser, size_t column, Text *names) {
     text_append_bytes(names, "", 1);
 }
 
-static Status find_named(const Parser *parser, const char *wanted, size_t *found) {
-    Text names = {0}, known = {0};
-    size_t matches = 0;
-    for (size_t column = 0; column < parser->header.count; column++) {
-        size_t start = names.length;
-        append_name(parser, column, &names);
-        if (!names.failed && strcmp(names.data + start, wanted) == 0 &&
-            column < parser->survey.column_end && matches++ == 0)
-            *found = column;
-        text_printf(&known, "%s%s", column ? ", " : "", quote(parser->header.cells[column]).text);
-    }
-    Status status = text_status(&names);
-    if (status == STATUS_OK && matches != 1)
-        status =
-            FAIL("usecols: %s named '%s'; the header has %s",
-                 matches ? "several columns are" : "no column is", wanted, text_string(&known));
-    text_free(&names);
-    text_free(&known);
-    return status;
+static int compare_names(const void *first, const void *second) {
+    return strcmp(((const NamedColumn *)first)->name, ((const NamedColumn *)second)->name);
 }
 
-static Status find_column(const Parser *parser, CsvColumn wanted, size_t *found) {
+static Status sort_names(Parser *parser) {
+    size_t count = parser->survey.column_end;
+    for (size_t column = 0; column < count; column++)
+        append_name(parser, column, &parser->names);
+    parser->by_name = calloc(count, sizeof *parser->by_name);
+    if (!parser->by_name || parser->names.failed)
+        return FAIL_HOST_MEMORY();
+    const char *name = parser->names.data;
+    for (size_t column = 0; column < count; column++, name += strlen(name) + 1)
+        parser->by_name[column] = (NamedColumn){name, column};
+    qsort(parser->by_name, count, sizeof *parser->by_name, compare_names);
+    return STATUS_OK;
+}
+
+static Status fail_to_find(const Parser *parser, const char *wanted, bool is_repeated) {
+    Text known = {0};
+    for (size_t column = parser->survey.has_row_names;
+         column < parser->header.count && known.length < STATUS_MESSAGE_BYTES; column++)
+        text_printf(&known, "%s%s", known.length ? ", " : "",
+                    quote(parser->header.cells[column]).text);
+    status_describe("usecols: %s named '%s'; the header has %s",
+                    is_repeated ? "several columns are" : "no column is", wanted,
+                    text_string(&known));
+    text_free(&known);
+    return STATUS_ERROR;
+}
+
+static Status find_named(Parser *parser, const char *wanted, size_t *found) {
+    if (!parser->by_name)
+        TRY(sort_names(parser));
+    size_t count = parser->survey.column_end;
+    const NamedColumn *first = parser->by_name, key = {.name = wanted};
+    const NamedColumn *match = bsearch(&key, first, count, sizeof key, compare_names);
+    if (!match || (match > first && compare_names(match - 1, &key) == 0) ||
+        (match + 1 < first + count && compare_names(match + 1, &key) == 0))
+        return fail_to_find(parser, wanted, match != NULL);
+    *found = match->column;
+    return STATUS_OK;
+}
+
+static Status find_column(Parser *parser, CsvColumn wanted, size_t *found) {
     int64_t count = (int64_t)parser->survey.column_end;
     if (wanted.name && parser->header.count == 0)
         return FAIL("usecols names '%s', but no header was found; give numbers, or {header = true}",
@@ -255,7 +300,8 @@ static Status convert_record(const Parser *parser) {
     size_t itemsize = parser->dtype->itemsize, width = parser->survey.column_end;
     if (record->count < width || record->filled_count > width)
         return fail_ragged(parser);
-    for (size_t column = 0; column < parser->survey.first_column; column++)
+    for (size_t column = parser->survey.has_row_names; column < parser->survey.first_column;
+         column++)
         if (record->cells[column].length > 0 && !parser->options->column_count)
             return FAIL("%s has a value but no name; list the columns in usecols",
                         place(parser, column).text);
@@ -304,6 +350,8 @@ static Status parse(Parser *parser, Scanner text, CsvTable *table) {
     TRY(csv_survey(text, parser->options, &parser->survey));
     if (parser->survey.header.at)
         TRY(csv_next_record(&parser->survey.header, &parser->header));
+    if (parser->survey.has_row_names)
+        TRY(csv_record_indent(&parser->header));
     TRY(choose_columns(parser));
     TRY(settle_decimal(parser));
     table->columns = parser->chosen_count;
@@ -324,6 +372,8 @@ Status csv_parse(const char *bytes, size_t count, const CsvOptions *options, Csv
     csv_record_free(&parser.header);
     csv_record_free(&parser.record);
     free(parser.converted);
+    text_free(&parser.names);
+    free(parser.by_name);
     free(parser.chosen);
     free(parser.row);
     return status;

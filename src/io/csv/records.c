@@ -120,8 +120,10 @@ static bool scan_quoted(Scanner *scanner, Cell *cell) {
 }
 
 static Status add_cell(Record *record, Cell cell) {
+    if (record->count == CSV_MAX_COLUMNS)
+        return FAIL("line %zu has over %d cells", record->start.line, CSV_MAX_COLUMNS);
     if (record->count == record->capacity) {
-        size_t capacity = 2 * record->capacity + 16;
+        size_t capacity = record->capacity ? 2 * record->capacity : 16;
         Cell *cells = reallocarray(record->cells, capacity, sizeof *cells);
         if (!cells)
             return FAIL_HOST_MEMORY();
@@ -170,6 +172,15 @@ Status csv_next_record(Scanner *scanner, Record *record) {
     }
     if (record->filled_count == 0)
         record->count = 0;
+    return STATUS_OK;
+}
+
+Status csv_record_indent(Record *record) {
+    Cell blank = {record->start.at, 0, false};
+    TRY(add_cell(record, blank));
+    memmove(record->cells + 1, record->cells, (record->count - 1) * sizeof blank);
+    record->cells[0] = blank;
+    record->filled_count++;
     return STATUS_OK;
 }
 

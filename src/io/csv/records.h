@@ -7,6 +7,8 @@
 /* As a delimiter, a space stands for any run of spaces and tabs. */
 enum { CSV_BLANKS = ' ' };
 
+enum { CSV_MAX_COLUMNS = 1 << 22 };
+
 /* Without its quotes, and without the blanks around it. Quotes inside are still doubled. */
 typedef struct {
     const char *text;
@@ -32,6 +34,8 @@ typedef struct {
 
 /* Reads the next record, passing over comments and blank rows. Its count is 0 at the end. */
 Status csv_next_record(Scanner *scanner, Record *record);
+/* Puts a blank cell before the others. */
+Status csv_record_indent(Record *record);
 void csv_record_free(Record *record);
 
 /* Passes over one line, whatever it holds. */

@@ -19,6 +19,7 @@ static bool is_figure(Cell cell) {
 
 static SampleRow describe(const Record *record, Scanner end) {
     SampleRow row = {.start = record->start, .end = end, .comment = record->comment};
+    row.lead = record->cells[0];
     row.width = record->count;
     row.filled_end = record->filled_count;
     for (size_t column = record->count; column-- > 0;) {

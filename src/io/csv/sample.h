@@ -9,6 +9,7 @@ enum { SAMPLE_ROWS = 256 };
 typedef struct {
     Scanner start, end;
     Cell comment; /* the last one before it */
+    Cell lead;    /* its first cell */
     size_t width, first_filled, filled_end, filled, quoted;
     size_t numbers, number_bytes;
     size_t misfits; /* cells of text in columns of numbers */

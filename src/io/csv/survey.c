@@ -11,6 +11,7 @@
 typedef struct {
     const SampleRow *header; /* or NULL */
     const SampleRow *body, *end;
+    bool has_row_names;
 } Parts;
 
 static bool fits_table(const Sample *sample, const SampleRow *row) {
@@ -100,10 +101,52 @@ static bool has_counted_names(const Sample *sample) {
     return *at == '\n' || *at == '\r';
 }
 
+/* R names each row, by its number unless told otherwise, and quotes the names unless told not to.
+ */
+static bool is_row_name(const SampleRow *row, size_t number, bool quoted) {
+    char digits[32];
+    (void)snprintf(digits, sizeof digits, "%zu", number);
+    if (quoted)
+        return row->lead.quoted && row->quoted < row->width;
+    return !csv_is_number(row->lead) || csv_cell_is(row->lead, digits);
+}
+
+/* R's write.table puts nothing in the header above the column of row names. */
+static bool may_head_named_rows(const Sample *sample, const SampleRow *header) {
+    bool quoted = header->quoted == header->width;
+    if (header->width + 1 != sample->width || header->filled < header->width ||
+        (!quoted && (header->numbers > 0 || (header->is_prose && sample->delimiter != CSV_BLANKS))))
+        return false;
+    for (const SampleRow *row = header + 1; row < sample->rows + sample->count; row++)
+        if (row->width == sample->width && !is_row_name(row, (size_t)(row - header), quoted))
+            return false;
+    return true;
+}
+
+/* Without quotes, one cell is taken for a title, and words with spaces between them may be one. */
+static Status find_row_names(const Sample *sample, const SampleRow *header, bool is_header,
+                             Parts *parts) {
+    is_header |= header->quoted == header->width;
+    if (!may_head_named_rows(sample, header) || (!is_header && header->width == 1))
+        return STATUS_OK;
+    if (!is_header && sample->delimiter == CSV_BLANKS)
+        return FAIL("line %zu has one word fewer than the rows have cells, so it may be a header "
+                    "above named rows, as R writes them, or a title; give {header = true}, or "
+                    "{skip_rows = %zu} to drop it",
+                    header->start.line, header->start.line);
+    *parts = (Parts){header, header + 1, parts->end, .has_row_names = true};
+    return STATUS_OK;
+}
+
 static Status find_parts(const Sample *sample, CsvHeader wanted, Parts *parts) {
     const SampleRow *first = sample->rows, *data = first_data(sample);
     *parts = (Parts){.body = first, .end = first + sample->count};
     if (wanted == CSV_HEADER_ABSENT)
+        return STATUS_OK;
+    if (data > first && data < parts->end)
+        TRY(find_row_names(sample, data - 1, wanted == CSV_HEADER_PRESENT && data - 1 == first,
+                           parts));
+    if (parts->has_row_names)
         return STATUS_OK;
     if (wanted == CSV_HEADER_PRESENT || data == parts->end || has_quoted_names(sample))
         return settle_header(sample, first, parts);
@@ -160,6 +203,13 @@ static Status adopt_comment(const Sample *sample, Cell comment, Survey *survey) 
 static void find_margins(const Parts *parts, Survey *survey) {
     const SampleRow *model = parts->header ? parts->header : parts->body;
     survey->model_line = model->start.line;
+    survey->has_row_names = parts->has_row_names;
+    if (parts->has_row_names) {
+        survey->model_line = parts->body->start.line;
+        survey->first_column = 1;
+        survey->column_end = model->width + 1;
+        return;
+    }
     survey->first_column = parts->header ? model->first_filled : 0;
     survey->column_end = model->filled_end;
     for (const SampleRow *row = parts->body; row < parts->end; row++) {

@@ -10,6 +10,7 @@ typedef struct {
     Scanner body;
     size_t first_column, column_end; /* blank margins lie outside these */
     size_t model_line;               /* the line that shows how many columns there are */
+    bool has_row_names;              /* in the first column, for which the header has no cell */
 } Survey;
 
 /* `text` is at the first line to consider, and its delimiter is 0 unless that is known. */

@@ -1,0 +1,25 @@
+#include "base/name_set.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int compare(const void *first, const void *second) {
+    return strcmp(first, second);
+}
+
+bool name_set_add(NameSet *set, const char *name) {
+    if (tfind(name, &set->root, compare))
+        return false;
+    char *copy = strdup(name);
+    if (copy && tsearch(copy, &set->root, compare))
+        return true; /* NOLINT(clang-analyzer-unix.Malloc): the tree has adopted the copy */
+    free(copy);
+    set->failed = true;
+    return false;
+}
+
+void name_set_free(NameSet *set) {
+    tdestroy(set->root, free);
+    *set = (NameSet){0};
+}
