@@ -88,6 +88,7 @@ $(OUTPUT)/bare-driver: bench/bare_driver.c
 	$(COMPILE) -o $@ $< $(LIBRARIES)
 
 include src/comm/rules.mk
+include spec/fuzz/rules.mk
 
 # Installing.
 
@@ -133,7 +134,7 @@ demo:
 	@examples/demo/run.sh $(OUTPUT)/gpuops $(GPUOPS_TEST_PYTHON)
 
 test:
-	@tools/install-packages.sh build math numpy spec lint
+	@tools/install-packages.sh build math numpy spec lint fuzz
 	@BUILD=$(BUILD) tools/test.sh
 
 # Every build shares one kernel cache. ASan must let an allocation fail, and leave CUDA its range.

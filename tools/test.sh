@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the linters and both builds' suites, whichever of them fail, and adds up their tallies.
+# Runs the linters, both builds' suites and the fuzzers, whichever of them fail, and adds up their tallies.
 set -u
 
 log=$(mktemp)
@@ -19,6 +19,7 @@ stage() {
 stage "Linters" lint
 stage "Specs" -j "$JOBS" spec
 stage "Specs under ASan and UBSan" -j "$JOBS" spec SANITIZE=address,undefined
+stage "Fuzzers, briefly" fuzz FUZZ_RUNS=20000
 
 echo "== Total"
 echo "$passed passed, $failed failed, $skipped skipped"
