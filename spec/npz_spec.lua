@@ -46,6 +46,16 @@ print(back.files == sorted(arrays) and back.zip.testzip() is None
         expect.close({ x = { 1, 2 }, y = { 3 } }, gpu.load(path))
     end)
 
+    it("may have more members than 16 bits count", function()
+        local arrays, one = {}, gpu.array({ 1 }, { device = "cpu" })
+        for index = 1, 65537 do
+            arrays["x" .. index] = one
+        end
+        local path = saved(arrays)
+        expect.close({ x65537 = { 1 } }, gpu.load(path, { names = "x65537" }))
+        assert.equal("65537 [1]\n", python.run("z = np.load(sys.argv[1]); print(len(z), z['x9'])", path))
+    end)
+
     it("hold lists, numbers, pending results, or nothing", function()
         local back = gpu.load(saved { list = { 1, 2 }, rate = 0.5, pending = gpu.arange(2) + 1 })
         expect.close({ list = { 1, 2 }, rate = 0.5, pending = { 1, 2 } }, back)

@@ -72,7 +72,7 @@ static int create_folder(const char *path, mode_t mode) {
 static int claim(const char *path, mode_t mode) {
     int descriptor = S_ISDIR(mode)
                          ? create_folder(path, mode)
-                         : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & ACCESSPERMS);
+                         : open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode & ACCESSPERMS);
     if (descriptor < 0 || ((flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
                            still_names(path, descriptor)))
         return descriptor;

@@ -16,7 +16,8 @@ typedef struct {
     bool is_held;
 } Scratch;
 
-/* Makes an empty file, and returns a descriptor to write it, which the caller closes; or -1. */
+/* Makes an empty file, and returns a descriptor to read and write it, which the caller closes; or
+ * -1. */
 int scratch_file(Scratch *scratch, const char *stem, mode_t mode);
 
 /* Makes an empty folder in the temporary folder, for its owner alone. */

@@ -3,36 +3,61 @@
 #include "kernel/tokens.h"
 
 #include <string.h>
+#include <xxhash.h>
 
-/* Oldest first. Each is a userdata that lasts as long as the binding. */
+/* Oldest first. Each is a userdata that lasts as long as the binding. The first is also the root of
+ * two search trees, which branch on the bits of a hash and so need no balancing. */
 typedef struct RecordName {
-    struct RecordName *next;
+    struct RecordName *next, *by_text[2], *by_dtype[2];
+    struct RecordName *last, *visited; /* kept in the first */
     const Dtype *dtype;
+    int number;
     bool registered;
     char text[];
 } RecordName;
 
+/* Where that name is, or would go. */
+static RecordName **place_by_text(Binding *binding, const char *text) {
+    RecordName **place = &binding->record_names;
+    for (uint64_t bits = XXH3_64bits(text, strlen(text));
+         *place && strcmp((*place)->text, text) != 0; bits >>= 1)
+        place = &(*place)->by_text[bits & 1];
+    return place;
+}
+
+/* Likewise for the first name that was registered for the dtype. */
+static RecordName **place_by_dtype(Binding *binding, const Dtype *dtype) {
+    RecordName **place = &binding->record_names;
+    for (uint32_t bits = dtype->id; *place && !((*place)->dtype == dtype && (*place)->registered);
+         bits >>= 1)
+        place = &(*place)->by_dtype[bits & 1];
+    return place;
+}
+
 static NamedDtype find(void *script, const char *name) {
-    for (const RecordName *known = ((Binding *)script)->record_names; known; known = known->next)
-        if (strcmp(known->text, name) == 0) {
-            bool declared_by_user = known->registered && known->dtype->kind == KIND_RECORD;
-            return (NamedDtype){known->dtype, declared_by_user ? known->text : known->dtype->ctype};
-        }
+    const RecordName *known = *place_by_text(script, name);
+    if (known) {
+        bool declared_by_user = known->registered && known->dtype->kind == KIND_RECORD;
+        return (NamedDtype){known->dtype, declared_by_user ? known->text : known->dtype->ctype};
+    }
     const Dtype *vector = vector_named(name);
     return (NamedDtype){vector, vector ? vector->ctype : NULL};
 }
 
 static const char *registered_ctype(void *script, const Dtype *dtype) {
-    for (const RecordName *known = ((Binding *)script)->record_names; known; known = known->next)
-        if (known->dtype == dtype && known->registered && dtype->anonymous)
-            return known->text;
-    return dtype->ctype;
+    const RecordName *known = dtype->anonymous ? *place_by_dtype(script, dtype) : NULL;
+    return known ? known->text : dtype->ctype;
 }
 
+/* Goes on from the one that was asked for last, since they are asked for in order. */
 static const Dtype *known_struct(void *script, int number) {
-    const RecordName *known = ((Binding *)script)->record_names;
-    for (; known && number > 0; number--)
+    RecordName *first = ((Binding *)script)->record_names;
+    if (!first)
+        return NULL;
+    RecordName *known = first->visited && first->visited->number <= number ? first->visited : first;
+    while (known && known->number < number)
         known = known->next;
+    first->visited = known;
     return known ? known->dtype : NULL;
 }
 
@@ -57,10 +82,17 @@ static void add_name(lua_State *L, const Dtype *dtype, const char *text, bool re
     memcpy(name->text, text, strlen(text) + 1);
     lua_rawsetp(L, -2, name);
     lua_pop(L, 1);
-    RecordName **end = &bind_binding(L)->record_names;
-    while (*end)
-        end = &(*end)->next;
-    *end = name;
+    Binding *binding = bind_binding(L);
+    RecordName *first = binding->record_names ? binding->record_names : name;
+    if (first != name) {
+        name->number = first->last->number + 1;
+        first->last->next = name;
+    }
+    first->last = name;
+    if (!*place_by_text(binding, text))
+        *place_by_text(binding, text) = name;
+    if (registered && !*place_by_dtype(binding, dtype))
+        *place_by_dtype(binding, dtype) = name;
 }
 
 void bind_learn_struct(lua_State *L, const Dtype *dtype) {

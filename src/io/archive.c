@@ -12,13 +12,18 @@ enum {
     SIGNATURE_BYTES = 4,
     STORED = 0,
     FLAG_UTF8_NAME = 1 << 11,
-    MADE_ON_UNIX = 3 << 8 | 45,
+    ZIP64_VERSION = 45,
+    ZIP64_END_BYTES = 56,
+    ZIP64_LOCATOR_BYTES = 20,
+    PLAIN_END_BYTES = 22,
+    MADE_ON_UNIX = 3 << 8 | ZIP64_VERSION,
     REGULAR_FILE_MODE = 0100644,
     MEMORY_LEVEL = 8,
     PIECE_BYTES = 1 << 30, /* minizip counts in 32 bits */
 };
 
-static const char member_signature[] = "PK\3\4", empty_signature[] = "PK\5\6";
+static const char member_signature[] = "PK\3\4", empty_signature[] = "PK\5\6",
+                  zip64_signature[] = "PK\6\6";
 
 static Status fail_long_name(void) {
     return FAIL("a member's name is too long: the limit is %d bytes", ARCHIVE_NAME_BYTES - 1);
@@ -56,21 +61,25 @@ Status archive_check_count(uint64_t members) {
     return STATUS_OK;
 }
 
-/* What the zip64 record at the file's end says, or 0. libzip tells only after it has loaded them.
+static uint64_t integer_at(const char *place, size_t bytes) {
+    uint64_t value = 0;
+    memcpy(&value, place, bytes);
+    return le64toh(value);
+}
+
+/* What the zip64 end of the directory says, or 0. libzip tells only after it has loaded them all.
  */
-static uint64_t declared_members(const InputFile *file) {
-    enum { FROM_END = 56 + 20 + 22, COUNT_OFFSET = 32 };
-    char record[COUNT_OFFSET + sizeof(uint64_t)];
-    uint64_t count = 0;
-    if (pread(fileno(file->stream), record, sizeof record, file->source.size - FROM_END) ==
-            sizeof record &&
-        memcmp(record, "PK\6\6", SIGNATURE_BYTES) == 0)
-        memcpy(&count, record + COUNT_OFFSET, sizeof count);
-    return le64toh(count);
+static uint64_t declared_members(FILE *stream, int64_t file_bytes) {
+    enum { COUNT_OFFSET = 32 };
+    char end[ZIP64_END_BYTES];
+    int64_t place = file_bytes - PLAIN_END_BYTES - ZIP64_LOCATOR_BYTES - ZIP64_END_BYTES;
+    bool is_there = pread(fileno(stream), end, sizeof end, place) == sizeof end &&
+                    memcmp(end, zip64_signature, SIGNATURE_BYTES) == 0;
+    return is_there ? integer_at(end + COUNT_OFFSET, 8) : 0;
 }
 
 Status archive_reader_open(ArchiveReader *reader, InputFile *file) {
-    TRY(archive_check_count(declared_members(file)));
+    TRY(archive_check_count(declared_members(file->stream, file->source.size)));
     TRY(libzip_open());
     int descriptor = fcntl(fileno(file->stream), F_DUPFD_CLOEXEC, 0), error = 0;
     if (descriptor < 0)
@@ -195,6 +204,7 @@ Status archive_writer_open(ArchiveWriter *writer, OutputFile *file) {
     TRY(minizip_open());
     zlib_filefunc64_def functions = stream_functions();
     writer->sink.write = write_member;
+    writer->stream = file->stream;
     writer->handle = minizip.zipOpen2_64(file->stream, APPEND_STATUS_CREATE, NULL, &functions);
     return writer->handle ? STATUS_OK : FAIL_HOST_MEMORY();
 }
@@ -203,6 +213,7 @@ Status archive_writer_open(ArchiveWriter *writer, OutputFile *file) {
 Status archive_writer_begin(ArchiveWriter *writer, const char *name, bool compressed) {
     if (strlen(name) >= ARCHIVE_NAME_BYTES)
         return fail_long_name();
+    writer->count++;
     zip_fileinfo about = {.tmz_date = {.tm_mday = 1, .tm_year = 1980},
                           .external_fa = (uLong)REGULAR_FILE_MODE << 16};
     return written(minizip.zipOpenNewFileInZip4_64(
@@ -215,10 +226,54 @@ Status archive_writer_end(ArchiveWriter *writer) {
     return written(minizip.zipCloseFileInZip(writer->handle));
 }
 
+static void append_integer(Text *record, uint64_t value, size_t bytes) {
+    value = htole64(value);
+    text_append_bytes(record, &value, bytes);
+}
+
+/* minizip 1.1 writes the zip64 end of a directory only for a large file, and not for many members.
+ * It goes before the plain end, which says where the directory lies. */
+static Status add_zip64_end(const ArchiveWriter *writer) {
+    enum {
+        SIZE_OFFSET = 12,
+    };
+    FILE *stream = writer->stream;
+    off_t place = ftello(stream) - PLAIN_END_BYTES;
+    char end[PLAIN_END_BYTES];
+    if (fflush(stream) != 0 || pread(fileno(stream), end, sizeof end, place) != sizeof end)
+        return FAIL("%m");
+    if (declared_members(stream, place + PLAIN_END_BYTES) > 0)
+        return STATUS_OK;
+    uint64_t size = integer_at(end + SIZE_OFFSET, 4), start = (uint64_t)place - size;
+    const uint64_t fields[][2] = {{ZIP64_END_BYTES - 12, 8},
+                                  {MADE_ON_UNIX, 2},
+                                  {ZIP64_VERSION, 2},
+                                  {0, 8},
+                                  {writer->count, 8},
+                                  {writer->count, 8},
+                                  {size, 8},
+                                  {start, 8},
+                                  {integer_at("PK\6\7", SIGNATURE_BYTES), 8},
+                                  {(uint64_t)place, 8},
+                                  {1, 4}};
+    Text records = {0};
+    text_append(&records, zip64_signature);
+    for (size_t k = 0; k < sizeof fields / sizeof *fields; k++)
+        append_integer(&records, fields[k][0], fields[k][1]);
+    text_append_bytes(&records, end, sizeof end);
+    Status status = text_status(&records);
+    if (status == STATUS_OK && (fseeko(stream, place, SEEK_SET) != 0 ||
+                                fwrite(records.data, records.length, 1, stream) != 1))
+        status = FAIL("%m");
+    text_free(&records);
+    return status;
+}
+
 Status archive_writer_finish(ArchiveWriter *writer) {
     void *handle = writer->handle;
     writer->handle = NULL;
-    return written(minizip.zipClose(handle, NULL));
+    TRY(written(minizip.zipClose(handle, NULL)));
+    return writer->count > UINT16_MAX ? add_zip64_end(writer) : STATUS_OK;
 }
 
 void archive_writer_close(ArchiveWriter *writer) {

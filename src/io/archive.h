@@ -41,6 +41,8 @@ void archive_reader_close(ArchiveReader *reader);
 typedef struct {
     ByteSink sink; /* the current member */
     void *handle;
+    FILE *stream;
+    uint64_t count; /* of members */
 } ArchiveWriter;
 
 Status archive_writer_open(ArchiveWriter *writer, OutputFile *file);
