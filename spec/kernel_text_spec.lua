@@ -88,6 +88,7 @@ describe("math in kernel text", function()
             { "__float2int_rn(2.5f * one) + 10 * __float2int_rd(-0.5f * one)", -8 },
             { "__saturatef(3 * one)", 1 },
             { "__fmul_rn(one, 3) + __ldg(ones)", 4 },
+            { "__ldca(ones) + __ldcg(ones) + __ldcs(ones) + __ldlu(ones)", 4 },
             { "__fdividef(one, 4)", 0.25 },
             { "__expf(one - 1)", 1 },
         }, { setup = "int k = one;" })

@@ -15,20 +15,13 @@ local function source_and_indices(array, indices)
     return array, indexed.integers(indices, array.device)
 end
 
-local function select_along(array, indices, axis, mode)
-    if axis == nil then
-        return indexed.selection({ array.size }, 1, indices, mode)
-    end
-    return indexed.selection(array.shape, core.axis(axis, array.ndim), indices, mode)
-end
-
 ---The elements at `indices` along an axis, or of the flattened array.
 ---@param ... any a, indices [, axis] [, {out, mode}]
 ---@return any
 function gather.take(...)
     local array, indices, axis, out, mode = core.options(2, 1, { "axis", "out", "mode" }, ...)
     array, indices = source_and_indices(array, indices)
-    local result = indexed.read(array, select_along(array, indices, axis, mode))
+    local result = indexed.take(array, axis ~= nil and core.axis(axis, array.ndim) or nil, indices, mode)
     return out and values.deliver(result, out) or values.unwrap(result)
 end
 
@@ -101,7 +94,7 @@ function gather.put(...)
     if core.is_array(value) and value.ndim > 0 then
         value = cycled(value, indices.shape)
     end
-    indexed.write("put", target, select_along(target, indices, nil, mode), value)
+    indexed.write("put", target, indexed.selection({ target.size }, 1, indices, mode), value)
 end
 
 ---Adds values to the target at indices along its first axis; repeated indices add up.
@@ -112,7 +105,8 @@ function gather.scatter_add(...)
     check_target(target)
     values.numeric(target.dtype)
     indices = indexed.integers(indices, target.device)
-    indexed.write("scatter_add", target, select_along(target, indices, 1, mode), value)
+    local selection = indexed.selection(target.shape, core.axis(1, target.ndim), indices, mode)
+    indexed.write("scatter_add", target, selection, value)
     return target
 end
 

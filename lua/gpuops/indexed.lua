@@ -2,6 +2,7 @@
 --
 -- They see an array as {outer, extent, inner}, with the indexed axis in the middle, and run over
 -- {outer, count, inner}, to which the indices are broadcast.
+local binned = require "gpuops.binned"
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
 local shapes = require "gpuops.shapes"
@@ -9,32 +10,11 @@ local values = require "gpuops.values"
 
 local indexed = {}
 
--- Each mode turns an index into a position from 0. `raise` runs only on checked indices.
-local preamble = [[
-typedef long long offset_t;
-typedef unsigned long long magnitude_t;
+local preamble = '#include "gpuops/indices.cuh"\nusing namespace gpuops::indices;'
 
-template <class I> __device__ offset_t raise_position(I index, offset_t extent) {
-    return index > 0 ? offset_t(index) - 1 : offset_t(index) + extent;
-}
+local mode_types = { raise = "Raise", clip = "Clip", wrap = "Wrap" }
 
-template <class I> __device__ offset_t clip_position(I index, offset_t extent) {
-    if (index < 1) return 0;
-    return magnitude_t(index) > magnitude_t(extent) ? extent - 1 : offset_t(index) - 1;
-}
-
-template <class I> __device__ offset_t wrap_position(I index, offset_t extent) {
-    magnitude_t distance = index > 0 ? magnitude_t(index) - 1 : -magnitude_t(index);
-    if (distance >= magnitude_t(extent)) distance %= extent;
-    return index > 0 ? distance : extent - 1 - distance;
-}
-
-__device__ inline offset_t quotient(offset_t dividend, offset_t multiplier, int shift) {
-    return __umul64hi(magnitude_t(dividend) << 1, multiplier) >> shift;
-}
-]]
-
--- What `quotient` needs to divide by `divisor`: floor(2^(63 + shift) / divisor) + 1, and shift.
+-- What `divided` needs to divide by `divisor`: floor(2^(63 + shift) / divisor) + 1, and shift.
 local function reciprocal(divisor)
     local shift = 0
     while 1 << shift < divisor do
@@ -49,15 +29,15 @@ end
 
 -- How an element finds its place. Vectors need no division, and other arrays multiply instead.
 local geometries = {
-    vector = { parameters = "", prologue = "", place = "%s_position(index, %s)" },
+    vector = { parameters = "", prologue = "", place = "%s::position(index, %s)" },
     general = {
         parameters = ", int64 inner, int64 inner_multiplier, int32 inner_shift"
             .. ", int64 slab_multiplier, int32 slab_shift",
         prologue = [[
-            const offset_t outer = quotient(i, slab_multiplier, slab_shift);
-            const offset_t within = i - quotient(i, inner_multiplier, inner_shift) * inner;
+            const offset_t outer = divided(i, slab_multiplier, slab_shift);
+            const offset_t within = i - divided(i, inner_multiplier, inner_shift) * inner;
         ]],
-        place = "(%s_position(index, %s) + outer * extent1) * inner + within",
+        place = "(%s::position(index, %s) + outer * extent1) * inner + within",
     },
 }
 
@@ -96,7 +76,7 @@ local function kernel_for(action_name, mode, geometry_name, count)
     local key = table.concat({ action_name, mode, geometry_name, count }, " ")
     if not kernels[key] then
         local action, geometry = actions[action_name], geometries[geometry_name]
-        local statement = action.statement:gsub("@", geometry.place:format(mode, "extent#"))
+        local statement = action.statement:gsub("@", geometry.place:format(mode_types[mode], "extent#"))
         kernels[key] = gpu.ElementwiseKernel {
             in_params = "I index" .. geometry.parameters .. ", "
                 .. for_each_array("int64 extent#, " .. action.inputs, count, ", "),
@@ -151,13 +131,17 @@ function indexed.integers(indices, device)
     return core.raise('indices must be integers, not %s; :astype "int64" converts them', array.dtype.name)
 end
 
+local function chosen_mode(mode)
+    return values.choice(mode, "mode", { "raise", "wrap", "clip" })
+end
+
 ---Checks the mode, and the indices as far as the mode asks. Returns the mode.
 ---@param indices gpuops.Array
 ---@param extent integer
 ---@param mode? string
 ---@return string
 function indexed.check(indices, extent, mode)
-    mode = values.choice(mode, "mode", { "raise", "wrap", "clip" })
+    mode = chosen_mode(mode)
     if mode == "raise" or extent == 0 then
         -- Both the check and the kernel read them, so they are computed once.
         indexed.check_range(gpu.eval(indices), extent, -extent)
@@ -202,6 +186,21 @@ end
 ---@return gpuops.Array
 function indexed.read(array, selection)
     return run("take", selection, 1, selection.shape[selection.axis], array)
+end
+
+---The elements at unchecked indices along an axis, or of the flattened array.
+---@param array gpuops.Array
+---@param axis? integer
+---@param indices gpuops.Array
+---@param mode? string
+---@return gpuops.Array
+function indexed.take(array, axis, indices, mode)
+    if axis and array.ndim > 1 then
+        return indexed.read(array, indexed.selection(array.shape, axis, indices, mode))
+    end
+    -- After a bad index, the plain way finds out which it was.
+    return binned.suits(array, indices) and binned.take(array, indices, mode_types[chosen_mode(mode)])
+        or indexed.read(array, indexed.selection({ array.size }, 1, indices, mode))
 end
 
 ---The elements at the same flat indices of several arrays, read in one kernel.

@@ -144,4 +144,12 @@ function shapes.diagonal(matrix, k)
     return core.as_strided(matrix, { length }, { strides[1] + strides[2] }, offset)
 end
 
+---How many parts of `divisor` cover `dividend`.
+---@param dividend integer
+---@param divisor integer
+---@return integer
+function shapes.divide_up(dividend, divisor)
+    return (dividend + divisor - 1) // divisor
+end
+
 return shapes

@@ -2,6 +2,8 @@
 -- device/simt/sort.cuh or device/vector/sort.cuh, whichever suit the device.
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
+local instances = require "gpuops.instances"
+local shapes = require "gpuops.shapes"
 local values = require "gpuops.values"
 
 local sort = {}
@@ -16,15 +18,11 @@ local sort = {}
 ---@field length integer
 ---@field processors integer
 
-local function divide_up(dividend, divisor)
-    return (dividend + divisor - 1) // divisor
-end
+local divide_up = shapes.divide_up
 
 local function scratch(job, size, dtype)
     return gpu.empty({ size }, { dtype = dtype, device = job.source.device })
 end
-
-local modules = {}
 
 -- A table of the header's kernels by name, which are compiled for the job's types.
 local function kernels_of(family, job, definitions)
@@ -37,16 +35,7 @@ local function kernels_of(family, job, definitions)
         }
         #include "gpuops/%s/sort.cuh"
     ]]):format(ctype, job.with_positions, definitions, family)
-    if not modules[text] then
-        local module = gpu.SourceModule(text)
-        modules[text] = setmetatable({}, {
-            __index = function(kernels, name)
-                kernels[name] = module:get_function(("gpuops::sort::sort_%s<%s>"):format(name, ctype))
-                return kernels[name]
-            end,
-        })
-    end
-    return modules[text]
+    return instances(text, "gpuops::sort::sort_", ctype)
 end
 
 -- A thread holds its part of a tile in registers, which are at least four bytes wide.

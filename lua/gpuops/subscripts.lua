@@ -90,11 +90,12 @@ end
 ---@return any
 function subscripts.select(array, list)
     local view, selector, axis = apply_others(array, list)
-    if is_mask(selector) then
-        check_mask(view, selector, axis)
-        if selector.ndim == view.ndim then
-            return require("gpuops.masks").select(view, selector)
-        end
+    if not is_mask(selector) then
+        return values.unwrap(indexed.take(view, axis, indexed.integers(selector, view.device)))
+    end
+    check_mask(view, selector, axis)
+    if selector.ndim == view.ndim then
+        return require("gpuops.masks").select(view, selector)
     end
     return values.unwrap(indexed.read(view, selection_of(view, selector, axis)))
 end

@@ -31,6 +31,7 @@ typedef struct {
     bool in_host_memory; /* the host can use its addresses, and its work is done on return */
     size_t pitch_bytes;  /* rows of a pitched array start at multiples of this */
     int processors;      /* multiprocessors, or host threads */
+    size_t cache_bytes;  /* SIMT: of the cache that all multiprocessors share */
     /* Estimates, which weigh collections and compiles against device work. */
     double bytes_per_second, launch_seconds, compile_seconds;
 } Limits;

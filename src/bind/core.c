@@ -151,13 +151,15 @@ static int core_offset(lua_State *L) {
     return 1;
 }
 
-/* The name of a device's family of skeletons, and how many processors it has. */
+/* The name of a device's family of skeletons, how many processors it has, and the bytes of the
+ * cache that they share. */
 static int core_skeletons(lua_State *L) {
     bind_check_string(L, 1, "the device");
     const Limits *limits = &bind_opt_device(L, 1, NULL)->limits;
     lua_pushstring(L, limits->skeletons == SKELETONS_SIMT ? "simt" : "vector");
     lua_pushinteger(L, limits->processors);
-    return 2;
+    lua_pushinteger(L, (lua_Integer)limits->cache_bytes);
+    return 3;
 }
 
 void bind_open_core(lua_State *L, const BindTables *tables) {

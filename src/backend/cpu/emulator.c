@@ -6,14 +6,15 @@
 #include "backend/cuda/cuda.h"
 #include "backend/host.h"
 
-/* Few, so that small arrays already reach every path of a skeleton. */
-enum { PROCESSORS = 4 };
+/* Small, so that small arrays already reach every path of a skeleton. */
+enum { PROCESSORS = 4, CACHE_BYTES = 1 << 20 };
 
 static Status emulator_open(Device *device) {
     TRY(cpu_backend.open(device));
     device->limits.skeletons = SKELETONS_SIMT;
     device->limits.pitch_bytes = DEVICE_ALIGNMENT;
     device->limits.processors = PROCESSORS;
+    device->limits.cache_bytes = CACHE_BYTES;
     return STATUS_OK;
 }
 

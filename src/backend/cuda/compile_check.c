@@ -17,6 +17,7 @@ static Status check_open(Device *device) {
         .memory_bytes = (size_t)80 << 30,
         .pitch_bytes = DEVICE_ALIGNMENT,
         .processors = 132,
+        .cache_bytes = 50 << 20,
         .bytes_per_second = 3e12,
         .launch_seconds = 4e-6,
         .compile_seconds = 0.1,

@@ -52,6 +52,7 @@ static Status cuda_open(Device *device) {
         .skeletons = SKELETONS_SIMT,
         .pitch_bytes = DEVICE_ALIGNMENT,
         .processors = attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        .cache_bytes = (size_t)attribute(gpu, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
         .bytes_per_second = memory_bandwidth(gpu),
         .launch_seconds = 4e-6,
         .compile_seconds = 0.1,

@@ -17,6 +17,16 @@
 #define __powf(x, y) powf(x, y)
 #define __sincosf(x, sine, cosine) sincosf(x, sine, cosine)
 
+// Hints for a GPU's caches.
+#define __ldca(address) (*(address))
+#define __ldcg(address) (*(address))
+#define __ldcs(address) (*(address))
+#define __ldlu(address) (*(address))
+#define __stwb(address, value) ((void)(*(address) = (value)))
+#define __stcg(address, value) ((void)(*(address) = (value)))
+#define __stcs(address, value) ((void)(*(address) = (value)))
+#define __stwt(address, value) ((void)(*(address) = (value)))
+
 #define __fdividef(a, b) (float(a) / float(b))
 #define fdividef(a, b) __fdividef(a, b)
 #define __saturatef(x) fminf(fmaxf(x, 0), 1)

@@ -50,12 +50,7 @@ GPUOPS_INLINE unsigned peers_of(unsigned digit) {
 
 // The sum of the values of the block's earlier threads.
 template <class T> GPUOPS_INLINE T sum_before(T value, T (&warp_sums)[warps]) {
-    T total = value;
-    GPUOPS_UNROLL
-    for (int distance = 1; distance < warp_threads; distance *= 2) {
-        T left = from_place(total, place_in_warp() - distance);
-        total += place_in_warp() >= distance ? left : 0;
-    }
+    T total = running_sum_in_warp(value);
     if (place_in_warp() == warp_threads - 1)
         warp_sums[threadIdx.x / warp_threads] = total;
     __syncthreads();

@@ -22,6 +22,16 @@ template <class T> GPUOPS_INLINE T from_place(T value, int place) {
     return value;
 }
 
+// The sum of the values of this thread and the warp's earlier ones.
+template <class T> GPUOPS_INLINE T running_sum_in_warp(T total) {
+    GPUOPS_UNROLL
+    for (int distance = 1; distance < warp_threads; distance *= 2) {
+        T left = from_place(total, place_in_warp() - distance);
+        total += place_in_warp() >= distance ? left : 0;
+    }
+    return total;
+}
+
 } // namespace gpuops
 
 #endif
