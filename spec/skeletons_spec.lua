@@ -88,6 +88,13 @@ describe("the map skeleton", function()
         end
     end)
 
+    it("takes a stencil's rows in groups, the last of them short", function()
+        for _, shape in ipairs { { 1, 35, 302 }, { 3, 38, 515 }, { 1, 2, 300 } } do
+            local planes = make(shape, "float32")
+            check(planes[{ {}, { 2, -1 }, { 2, -1 } }], planes[{ {}, { 1, -2 }, { 1, -2 } }])
+        end
+    end)
+
     it("takes an operand whose fast axis is too short to tile", function()
         check(make({ 2, 3, 700 }, "float32"), make({ 2, 700, 3 }, "float32"):swapaxes(2, 3))
         check(make({ 4, 1000 }, "float32"), make({ 1000, 4 }, "float32").T)

@@ -10,13 +10,28 @@ typedef struct {
     long long shift;
 } GpuopsAxis;
 
+/* Memory that the blocks read in turn. Block 0 fetches from `first`, which a later block reads. */
+typedef struct {
+    long long first, bytes_per_block;
+} GpuopsRange;
+
+enum { GPUOPS_LOOKAHEAD_RANGES = 4 };
+typedef struct {
+    long long blocks; /* those that fetch for a later one */
+    long long count;
+    GpuopsRange range[GPUOPS_LOOKAHEAD_RANGES];
+} GpuopsLookahead;
+
 /* A line is the leading axes, along which lanes run; a chunk is a line's share for one group of
  * threads. */
 typedef struct {
     long long blocks, line_length, chunks;
     long long chunks_per_block;
     GpuopsAxis chunks_per_line;
-    GpuopsAxis weave; /* SIMT: how many lines take turns, a chunk each */
+    /* SIMT only. */
+    long long lines;
+    GpuopsAxis weave; /* how many lines take turns, a chunk each; the last group may be short */
+    GpuopsLookahead ahead;
 } GpuopsMapSchedule;
 
 /* Square tiles of axes 0 and 1. */

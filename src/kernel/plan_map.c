@@ -1,10 +1,12 @@
 /* Plans elementwise work: by lines, or by tiles when operands disagree on the fast axis. */
 #include "kernel/planner.h"
 
+#include <stdlib.h>
+
 enum {
     SHORTEST_TILED_EXTENT = 16,
     WIDEST_TILED_ELEMENT = 32,
-
+    STENCIL_WEAVE = 4,
 };
 
 static const int64_t *leading_strides(const Program *program) {
@@ -109,8 +111,21 @@ static void choose_simt_lanes(const Program *program, const Limits *limits, Plan
     choose_line(program, limits, plan);
 }
 
+/* Whether two operands are views of one array, about a row apart. */
+static bool reads_neighbouring_rows(const Program *program, const Plan *plan) {
+    for (int k = 0; k < program->operand_count; k++)
+        for (int other = 0; other < k; other++) {
+            const Operand *a = &program->operands[k], *b = &program->operands[other];
+            int64_t row = llabs(plan->strides[1][k]), apart = llabs(a->address - b->address);
+            if (a->role == ROLE_READ && b->role == ROLE_READ && apart > row / 2 &&
+                apart < STENCIL_WEAVE * row && plan->strides[1][k] == plan->strides[1][other])
+                return true;
+        }
+    return false;
+}
+
 /* How many lines should be worked on side by side, so that a cache line which they share is read
- * once: all those of a fast axis too short to tile. */
+ * once: all those of a fast axis too short to tile, or a few rows of a stencil. */
 static int64_t choose_weave(const Program *program, Plan *plan) {
     if (plan->form.axes == 1 || plan->extents[0] < BLOCK_THREADS)
         return 1;
@@ -119,7 +134,8 @@ static int64_t choose_weave(const Program *program, Plan *plan) {
         swap_axes(program, plan, 1, fast);
         return plan->extents[1];
     }
-    return 1;
+    bool stencil = plan->extents[1] >= 8 * STENCIL_WEAVE && reads_neighbouring_rows(program, plan);
+    return stencil ? STENCIL_WEAVE : 1;
 }
 
 static void plan_lines(const Program *program, const Limits *limits, int64_t size, Plan *plan) {
@@ -141,11 +157,14 @@ static void plan_lines(const Program *program, const Limits *limits, int64_t siz
     schedule->line_length = one_line ? size : plan->extents[0];
     int64_t chunks_per_line = divide_up(schedule->line_length, (int64_t)form->lanes * form->step);
     schedule->chunks_per_line = plan_divisor(plan, one_line ? 1 : chunks_per_line);
-
     schedule->weave = plan_divisor(plan, weave);
-    schedule->chunks = one_line ? chunks_per_line : size / plan->extents[0] * chunks_per_line;
+    schedule->lines = one_line ? 1 : size / plan->extents[0];
+    schedule->chunks = divide_up(schedule->lines, weave) * weave * chunks_per_line;
     plan->blocks = schedule->blocks = divide_up(schedule->chunks, schedule->chunks_per_block);
-    if (limits->skeletons == SKELETONS_SIMT && program->steps[0].op->is.form == OP_SCOPED)
+    if (limits->skeletons != SKELETONS_SIMT)
+        return;
+    plan_lookahead(program, limits, plan, &schedule->ahead);
+    if (program->steps[0].op->is.form == OP_SCOPED)
         plan->blocks = least(plan->blocks, (int64_t)limits->processors * RESIDENT_BLOCKS);
 }
 

@@ -65,6 +65,10 @@ bool vector_lanes_run_along(const AxisGroup *reduced, const AxisGroup *kept);
 /* choose_accesses for the group that form.lanes_reduced names. */
 void choose_group_accesses(const Program *program, const Limits *limits, Plan *plan);
 
+/* For a plan whose blocks are counted. */
+void plan_lookahead(const Program *program, const Limits *limits, const Plan *plan,
+                    GpuopsLookahead *ahead);
+
 void plan_scan(const Program *program, const Limits *limits, Plan *plan);
 void plan_map(const Program *program, const Limits *limits, Plan *plan);
 void plan_reduction(const Program *program, const Limits *limits, Plan *plan);

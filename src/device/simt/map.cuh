@@ -7,6 +7,22 @@
 
 namespace gpuops {
 
+// Each warp takes one range, and each thread every 32nd cache line of it.
+GPUOPS_INLINE void fetch_for_later_block(const GpuopsLookahead &ahead) {
+#ifdef __CUDACC_RTC__
+    constexpr int line_bytes = 128;
+    int warp = threadIdx.x / warp_threads;
+    if ((int)blockIdx.x >= (int)ahead.blocks || warp >= (int)ahead.count)
+        return;
+    int bytes = (int)ahead.range[warp].bytes_per_block;
+    long long first = ahead.range[warp].first + (long long)blockIdx.x * bytes;
+    GPUOPS_NO_UNROLL
+    for (int at = threadIdx.x % warp_threads * line_bytes; at < bytes;
+         at += warp_threads * line_bytes)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(first + at));
+#endif
+}
+
 template <class Kernel, class... Extra>
 GPUOPS_INLINE void map_block(const Call<Kernel> &call, typename Kernel::Plan::Index block,
                              Extra &...extra) {
@@ -21,8 +37,11 @@ GPUOPS_INLINE void map_block(const Call<Kernel> &call, typename Kernel::Plan::In
         Index line_number = chunk;
         Index woven = Plan::weaves_lines ? split_off(line_number, schedule.weave) : 0;
         chunk = split_off(line_number, schedule.chunks_per_line);
-        if constexpr (Plan::weaves_lines)
+        if constexpr (Plan::weaves_lines) {
             line_number = line_number * (Index)schedule.weave.extent + woven;
+            if (line_number >= (Index)schedule.lines)
+                return;
+        }
         line = advanced<Plan::lane_axes, Plan::axes>(call.geometry, line, line_number);
     }
     constexpr int span = Plan::step * Plan::lanes;
@@ -36,6 +55,7 @@ GPUOPS_INLINE void map_block(const Call<Kernel> &call, typename Kernel::Plan::In
 }
 
 template <class Kernel> GPUOPS_INLINE void map(const Call<Kernel> &call) {
+    fetch_for_later_block(call.schedule.ahead);
     map_block(call, blockIdx.x);
 }
 

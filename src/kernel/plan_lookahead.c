@@ -1,0 +1,64 @@
+/* Plans what each block of a GPU's map fetches into the cache for a later block. Threads that
+ * share their loads, as in a stencil, or that compute for long, have too few bytes in flight to
+ * keep the memory busy. The others are at its limit already, and would only lose. */
+#include "kernel/planner.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Memory is read in pieces of this size, so a smaller stride leaves none out. */
+    SECTOR_BYTES = 32,
+    /* What is fetched early must outlast the work in between. */
+    CACHE_SHARE = 12,
+    /* With fewer, a thread spends little of its life on arithmetic. */
+    MANY_STEPS = 8,
+};
+
+/* The bytes that the plan walks through from start to end, reading nearly all; or 0. */
+static int64_t bytes_swept(const Plan *plan, int operand, int64_t size) {
+    int64_t step = plan->strides[0][operand], reach = step;
+    if (step <= 0 || step > SECTOR_BYTES)
+        return 0;
+    for (int axis = 0; axis < plan->form.axes; axis++) {
+        if (plan->strides[axis][operand] < reach)
+            return 0;
+        reach = plan->strides[axis][operand] * plan->extents[axis];
+    }
+    return reach / step - size <= size / 8 ? reach : 0;
+}
+
+/* Views of one array that are a little apart need one range, which starts at the foremost.
+ * Returns whether this is such a view. */
+static bool add_range(GpuopsLookahead *ahead, int64_t first, int64_t bytes, int64_t blocks) {
+    for (int k = 0; k < ahead->count; k++)
+        if (llabs(ahead->range[k].first - first) < bytes / 8) {
+            ahead->range[k].first = greatest(ahead->range[k].first, first);
+            return true;
+        }
+    if (ahead->count < GPUOPS_LOOKAHEAD_RANGES)
+        ahead->range[ahead->count++] = (GpuopsRange){first, bytes / blocks};
+    return false;
+}
+
+void plan_lookahead(const Program *program, const Limits *limits, const Plan *plan,
+                    GpuopsLookahead *ahead) {
+    int64_t size = shape_size(&program->shape), block_bytes = 0;
+    bool pays = program->step_count >= MANY_STEPS;
+    ahead->blocks = ahead->count = 0;
+    if (size < (int64_t)limits->cache_bytes / 64)
+        return;
+    for (int k = 0; k < program->operand_count; k++) {
+        const Operand *operand = &program->operands[k];
+        int64_t bytes = bytes_swept(plan, k, size);
+        if (bytes > 0 && (operand->role == ROLE_READ || operand->role == ROLE_UPDATE))
+            pays |= add_range(ahead, operand->address, bytes, plan->blocks);
+    }
+    for (int k = 0; k < ahead->count; k++)
+        block_bytes += ahead->range[k].bytes_per_block;
+    if (!pays || block_bytes * plan->blocks <= (int64_t)limits->cache_bytes / 2)
+        return;
+    int64_t lead = (int64_t)limits->cache_bytes / CACHE_SHARE / block_bytes;
+    for (int k = 0; k < ahead->count; k++)
+        ahead->range[k].first += lead * ahead->range[k].bytes_per_block;
+    ahead->blocks = plan->blocks - lead;
+}
