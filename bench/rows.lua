@@ -1,7 +1,8 @@
 -- The rows of the benchmark table, for a GPU and for the CPU.
 --
 --   work      the function of workloads.lua and workloads.py, if not the row's name
---   inputs    each as "dtype:shape"; int32 stands for indices into the first input
+--   inputs    each as "dtype:shape"; int32 stands for random indices into the first input,
+--             and ordered for the same, sorted
 --   batch     calls between two waits for the device
 --   bytes     the least traffic: every input read once, every output written once
 --   target    microseconds on an H100 80GB HBM3

@@ -70,6 +70,24 @@ for _, axis in ipairs { 0, 1 } do
     add("cumsum_over/" .. axis, "float32", { 8192, 8192 })
 end
 
+for _, dtype in ipairs { "float16", "float32", "float64" } do
+    add("stencil", dtype, { 8191, 8193 })
+end
+add("box_sum", "float32", { 8192, 8192 })
+add("cube_stencil", "float32", { 400, 400, 400 })
+
+for _, case in ipairs {
+    { "float32", N // 16, "int32", N // 4 }, { "float32", N // 2, "int32", N // 2 },
+    { "float32", N // 2, "int32", N // 16 }, { "float32", N, "ordered", N // 2 },
+    { "float64", N, "int32", N // 2 }, { "float32", 4 * N, "int32", N },
+} do
+    local array, indices = ("%s:%d"):format(table.unpack(case, 1, 2)), ("%s:%d"):format(table.unpack(case, 3))
+    sweep[#sweep + 1] = {
+        name = ("take %s %s"):format(array, indices), work = "take", inputs = { array, indices },
+        peers = PEERS, batch = 3, speedup = 1 / 1.25,
+    }
+end
+
 local function program(name, work, input)
     return {
         name = name, work = work, inputs = { "float32:" .. input }, peers = { "cupy" },

@@ -51,6 +51,22 @@ local function laplacian(u)
         - 4 * u[{ inner, inner }]
 end
 
+function work.box_sum(u)
+    local sum
+    for _, rows in ipairs { before, inner, after } do
+        for _, columns in ipairs { before, inner, after } do
+            sum = sum and sum + u[{ rows, columns }] or u[{ rows, columns }]
+        end
+    end
+    return gpu.eval(sum)
+end
+
+function work.cube_stencil(u)
+    return gpu.eval(u[{ before, inner, inner }] + u[{ after, inner, inner }]
+        + u[{ inner, before, inner }] + u[{ inner, after, inner }]
+        + u[{ inner, inner, before }] + u[{ inner, inner, after }] - 6 * u[{ inner, inner, inner }])
+end
+
 function work.heat(start, steps)
     local u = start:copy()
     for _ = 1, steps[1] do

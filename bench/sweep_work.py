@@ -33,6 +33,17 @@ def laplacian(u):
     return u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:] - 4 * u[1:-1, 1:-1]
 
 
+def box_sum(xp, u):
+    shifts = slice(None, -2), slice(1, -1), slice(2, None)
+    first, *others = (u[rows, columns] for rows in shifts for columns in shifts)
+    return sum(others, first)
+
+
+def cube_stencil(xp, u):
+    return (u[:-2, 1:-1, 1:-1] + u[2:, 1:-1, 1:-1] + u[1:-1, :-2, 1:-1] + u[1:-1, 2:, 1:-1]
+            + u[1:-1, 1:-1, :-2] + u[1:-1, 1:-1, 2:] - 6 * u[1:-1, 1:-1, 1:-1])
+
+
 def heat(xp, start, steps):
     u = start.copy()
     for _ in range(steps[0]):

@@ -43,6 +43,8 @@ local function make_input(dtype, extents, seed, extent_indexed)
         return make_csv(extents)
     elseif dtype == "host" then
         return make_input("float32", extents, seed, 0):to "cpu"
+    elseif dtype == "ordered" then
+        return make_input("int32", extents, seed, extent_indexed):sort()
     elseif DRAWN_AS[dtype] then
         return gpu.eval(make_input(DRAWN_AS[dtype], extents, seed, 0):astype(dtype))
     end

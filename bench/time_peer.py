@@ -118,8 +118,13 @@ def make_inputs(peer, descriptions):
     inputs = []
     for dtype, extents in (description.split(":") for description in descriptions):
         shape = tuple(int(extent) for extent in extents.split("x"))
-        inputs.append(peer.indices(len(inputs[0]), shape) if dtype == "int32"
-                      else peer.random(dtype, shape))
+        if dtype == "int32":
+            inputs.append(peer.indices(len(inputs[0]), shape))
+        elif dtype == "ordered":
+            indices = peer.indices(len(inputs[0]), shape)
+            inputs.append(indices[indices.argsort()])
+        else:
+            inputs.append(peer.random(dtype, shape))
     return inputs
 
 
