@@ -31,6 +31,7 @@ static inline void *recycler_take(Recycler *recycler, size_t bytes) {
     if (!record)
         return malloc(capacity);
     recycler->idle[size_class] = *record;
+    __builtin_prefetch(*record, 1);
     recycler->idle_bytes -= capacity;
     return record;
 }

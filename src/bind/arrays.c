@@ -37,14 +37,19 @@ Array *bind_check_target(lua_State *L, int index) {
     return array;
 }
 
-/* Serves as free, __close and __gc. Closing the state has released everything already. */
+/* Takes an array unchecked, as __gc may. Closing the state has released everything already. */
+static int collect(lua_State *L) {
+    if (!bind_binding(L)->closed)
+        array_release(lua_touserdata(L, 1));
+    return 0;
+}
+
+/* Serves as free and __close. */
 static int release(lua_State *L) {
     Array *array = bind_test_array(L, 1);
     if (!array && !bind_test_object(L, 1, CLASS_SCALAR))
         bind_raise(L, "expected an array, got %s", bind_describe(L, 1));
-    if (array && !bind_binding(L)->closed)
-        array_release(array);
-    return 0;
+    return array ? collect(L) : 0;
 }
 
 typedef enum {
@@ -245,6 +250,6 @@ void bind_open_arrays(lua_State *L, const BindTables *tables) {
     fill_metatable(L, tables, CLASS_ARRAY);
     fill_metatable(L, tables, CLASS_SCALAR);
     lua_pop(L, 1);
-    bind_set_metamethods(L, CLASS_ARRAY, (const Metamethod[]){{"__gc", "free", release}, {0}});
+    bind_set_metamethods(L, CLASS_ARRAY, (const Metamethod[]){{"__gc", "free", collect}, {0}});
     bind_set_functions(L, tables->module, (const luaL_Reg[]){{"free", release}, {0}});
 }

@@ -50,17 +50,21 @@ _Noreturn void bind_raise(lua_State *L, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* For a call that cannot ask for a collection: raises its message if it failed. */
-void bind_check(lua_State *L, Status status);
+static inline void bind_check(lua_State *L, Status status) {
+    if (status != STATUS_OK)
+        bind_raise(L, "%s", status_message());
+}
 
-/* Raises an error, or runs the collection asked for. Returns whether to call again. */
-bool bind_retry(lua_State *L, Status status);
+/* For a call that did not succeed: raises its error, or runs the collection that it asked for. */
+void bind_recover(lua_State *L, Status status);
 
 /* Makes a call into the core, again after each collection that it asks for. */
-#define BIND_RUN(L, call)                                                                          \
+#define BIND_RUN(L, call) BIND_RUN_IN(L, bind_context(L), call)
+#define BIND_RUN_IN(L, context, call)                                                              \
     do {                                                                                           \
-        context_begin_call(bind_context(L));                                                       \
-        while (bind_retry(L, (call))) {                                                            \
-        }                                                                                          \
+        context_begin_call(context);                                                               \
+        for (Status outcome; (outcome = (call)) != STATUS_OK;)                                     \
+            bind_recover(L, outcome);                                                              \
     } while (0)
 
 /* Arguments; indices are absolute -------------------------------------------------------------- */

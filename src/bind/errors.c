@@ -56,16 +56,9 @@ void bind_raise(lua_State *L, const char *format, ...) {
     __builtin_unreachable();
 }
 
-void bind_check(lua_State *L, Status status) {
-    if (status != STATUS_OK)
-        bind_raise(L, "%s", status_message());
-}
-
-bool bind_retry(lua_State *L, Status status) {
-    if (status != STATUS_COLLECT) {
+void bind_recover(lua_State *L, Status status) {
+    if (status != STATUS_COLLECT)
         bind_check(L, status);
-        return false;
-    }
     Collection collection = context_wanted_collection(bind_context(L));
     double start = clock_seconds();
     if (collection == COLLECT_YOUNG)
@@ -73,5 +66,4 @@ bool bind_retry(lua_State *L, Status status) {
     else if (collection == COLLECT_FULL)
         lua_gc(L, LUA_GCCOLLECT);
     context_collected(bind_context(L), collection, clock_seconds() - start);
-    return true;
 }

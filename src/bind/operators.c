@@ -7,6 +7,7 @@
 
 /* One call: the operands are at stack indices 1 to subject->arity. */
 typedef struct {
+    Binding *binding;
     const Operator *subject;
     OperandType types[MAX_ARITY];
     const Array *arrays[MAX_ARITY];
@@ -14,17 +15,19 @@ typedef struct {
     bool has_array, has_typed_scalar;
 } Call;
 
-static const Operator *own_operator(lua_State *L) {
-    return lua_touserdata(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
+/* Field by field, since clearing the whole costs a warm call too much. */
+static void begin_call(lua_State *L, Call *call) {
+    call->binding = bind_binding(L);
+    call->subject = lua_touserdata(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
+    call->has_array = call->has_typed_scalar = false;
 }
 
 static void read_operands(lua_State *L, Call *call) {
     Device *device = NULL;
-
     const Dtype *record = NULL; /* what a table of fields stands for */
     for (int k = 0; k < call->subject->arity; k++) {
-
-        call->arrays[k] = bind_test_object(L, k + 1, CLASS_ARRAY);
+        call->arrays[k] = binding_test_object(L, call->binding, k + 1, CLASS_ARRAY);
+        call->numbers[k] = (Number){0};
         if (call->arrays[k] && !device)
             device = call->arrays[k]->device;
         if (call->arrays[k] && call->arrays[k]->dtype->kind == KIND_RECORD)
@@ -104,7 +107,8 @@ static int run(lua_State *L, const Call *call, Op *op, int out_index) {
     } else {
         output->element = bind_reserve_element(L, &elements, dtype);
     }
-    BIND_RUN(L, job_submit(bind_context(L), &job));
+    Context *context = binding_context(L, call->binding);
+    BIND_RUN_IN(L, context, job_submit(context, &job));
     if (output->element)
         (call->has_typed_scalar ? bind_push_scalar : bind_push_element)(L, dtype, output->element);
     return 1;
@@ -124,7 +128,8 @@ static Options read_options(lua_State *L, int arity) {
 }
 
 static int call_function(lua_State *L) {
-    Call call = {.subject = own_operator(L)};
+    Call call;
+    begin_call(L, &call);
     Options options = read_options(L, call.subject->arity);
     read_operands(L, &call);
     if (call.subject->flags & OPERATOR_COMPARES)
@@ -146,7 +151,8 @@ static const char *simpler_power(Number exponent, const Dtype *working) {
 }
 
 static int call_power(lua_State *L) {
-    Call call = {.subject = own_operator(L)};
+    Call call;
+    begin_call(L, &call);
     Options options = read_options(L, 2);
     read_operands(L, &call);
     Op *op = resolve(L, &call, options.dtype);
@@ -169,7 +175,8 @@ static int call_power(lua_State *L) {
 
 /* 1 / x has the bits of the reciprocal, which a GPU finds sooner. */
 static int call_divide(lua_State *L) {
-    Call call = {.subject = own_operator(L)};
+    Call call;
+    begin_call(L, &call);
     Options options = read_options(L, 2);
     read_operands(L, &call);
     Op *op = resolve(L, &call, options.dtype);
@@ -200,7 +207,8 @@ static int call_clip(lua_State *L) {
                     number_check_fit(bound, array->dtype) != STATUS_OK;
         bounded[side] = !idle && !lua_isnil(L, 2 + side);
     }
-    Call call = {.subject = own_operator(L)};
+    Call call;
+    begin_call(L, &call);
     if (!bounded[0] || !bounded[1]) {
         call.subject = operator_named(bounded[0] ? "maximum" : "minimum");
         lua_copy(L, bounded[0] ? 2 : bounded[1] ? 3 : 1, 2);
@@ -223,7 +231,8 @@ static int call_angle(lua_State *L) {
     if (!lua_isnil(L, 2) && !lua_isboolean(L, 2))
         bind_raise(L, "deg must be true or false, not %s", bind_describe(L, 2));
     const Dtype *requested = lua_isnil(L, 4) ? NULL : bind_check_dtype(L, 4);
-    Call call = {.subject = own_operator(L)};
+    Call call;
+    begin_call(L, &call);
     read_operands(L, &call);
     if (lua_toboolean(L, 2)) {
         run(L, &call, resolve(L, &call, requested), 0);

@@ -96,8 +96,10 @@ int bind_eval(lua_State *L) {
     for (int index = 1; index <= given; index++)
         if ((arrays[count] = bind_test_array(L, index)))
             count++;
-    if (count > 0)
-        BIND_RUN(L, array_store(bind_context(L), arrays, count));
+    if (count > 0) {
+        Context *context = bind_context(L);
+        BIND_RUN_IN(L, context, array_store(context, arrays, count));
+    }
     lua_settop(L, given);
     return given;
 }

@@ -46,10 +46,7 @@ void bind_new_binding(lua_State *L) {
 }
 
 Context *bind_context(lua_State *L) {
-    Binding *binding = bind_binding(L);
-    if (binding->closed)
-        bind_raise(L, "the Lua state is closing, and its arrays are gone");
-    return &binding->context;
+    return binding_context(L, bind_binding(L));
 }
 
 Device *bind_current_device(lua_State *L) {

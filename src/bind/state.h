@@ -62,12 +62,23 @@ static inline const void *bind_metatable_of(lua_State *L, int index) {
     return metatable;
 }
 
+/* The binding_ functions spare the warmest paths from fetching the binding again. */
+static inline void *binding_test_object(lua_State *L, const Binding *binding, int index,
+                                        Class object_class) {
+    void *object = lua_touserdata(L, index);
+    return object && bind_metatable_of(L, index) == binding->metatables[object_class] ? object
+                                                                                      : NULL;
+}
+
+static inline Context *binding_context(lua_State *L, Binding *binding) {
+    if (binding->closed)
+        bind_raise(L, "the Lua state is closing, and its arrays are gone");
+    return &binding->context;
+}
+
 /* The memory of a userdata of that class, or NULL. */
 static inline void *bind_test_object(lua_State *L, int index, Class object_class) {
-    void *object = lua_touserdata(L, index);
-    return object && bind_metatable_of(L, index) == bind_binding(L)->metatables[object_class]
-               ? object
-               : NULL;
+    return binding_test_object(L, bind_binding(L), index, object_class);
 }
 
 static inline void *bind_new_object(lua_State *L, Class object_class, size_t bytes) {

@@ -2,6 +2,7 @@
  * main reports the error. */
 #include "array/profile.h"
 #include "backend/devices.h"
+#include "cli/allocator.h"
 #include "cli/call.h"
 #include "cli/options.h"
 #include "cli/repl.h"
@@ -143,6 +144,7 @@ static bool run_in_new_state(CommandLine *line) {
         fprintf(stderr, "%s: not enough memory for a Lua state\n", line->words[0]);
         return false;
     }
+    allocator_install(L);
     lua_pushcfunction(L, run_command);
     lua_pushlightuserdata(L, line);
     int status = lua_pcall(L, 1, 0, 0);

@@ -63,8 +63,9 @@ Status store_values(Context *context, Value *const *values, int count) {
         const Node *leader = values[first]->node;
         if (!leader)
             continue;
-        Value *roots[MOST_ROOTS] = {values[first]};
-        int root_count = 1;
+        Value *roots[MOST_ROOTS];
+        int root_count = 0;
+        roots[root_count++] = values[first];
         for (int k = first + 1; k < count && root_count < MOST_ROOTS && !leader->reducer; k++) {
             const Node *node = values[k]->node;
             if (node && !node->reducer && node->device == leader->device &&
@@ -107,8 +108,8 @@ Status store_everything(Context *context) {
     return STATUS_OK;
 }
 
-Status store_if_crowded(Context *context) {
-    Status status = context->crowded ? store_everything(context) : STATUS_OK;
+Status store_crowd(Context *context) {
+    Status status = store_everything(context);
     context->crowded = false;
     /* The call at hand may need less than this did. If not, it fails in its turn. */
     return status == STATUS_ERROR ? STATUS_OK : status;
@@ -214,10 +215,8 @@ static Status cut(Context *context, const Link *links, int count, const Scale *s
     return store_values(context, values, value_count);
 }
 
-Status store_if_heavy(Context *context, const Link *links, int count, int ndim, Weight *weight) {
-    *weight = weigh_roughly(links, count);
-    if (!is_heavy(*weight))
-        return STATUS_OK;
+static Status cut_if_truly_heavy(Context *context, const Link *links, int count, int ndim,
+                                 Weight *weight) {
     Scale scale = {.stamp = ++context->clock, .ndim = ndim};
     weigh_exactly(&scale, links, count);
     *weight = scale.weight;
@@ -226,4 +225,9 @@ Status store_if_heavy(Context *context, const Link *links, int count, int ndim, 
     TRY(cut(context, links, count, &scale));
     *weight = weigh_roughly(links, count);
     return STATUS_OK;
+}
+
+Status store_if_heavy(Context *context, const Link *links, int count, int ndim, Weight *weight) {
+    *weight = weigh_roughly(links, count);
+    return is_heavy(*weight) ? cut_if_truly_heavy(context, links, count, ndim, weight) : STATUS_OK;
 }

@@ -21,9 +21,13 @@ Status store_readers(Context *context, const Value *value);
 /* Stores every pending value that the script can reach, and so leaves none. */
 Status store_everything(Context *context);
 
+Status store_crowd(Context *context);
+
 /* If the last collection left much memory held by pending values alone, stores those that the
  * script can reach, which lets go of it. */
-Status store_if_crowded(Context *context);
+static inline Status store_if_crowded(Context *context) {
+    return context->crowded ? store_crowd(context) : STATUS_OK;
+}
 
 /* Weighs a node that would have these links, first storing them if it would be too heavy. */
 Status store_if_heavy(Context *context, const Link *links, int count, int ndim, Weight *weight);
