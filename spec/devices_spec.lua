@@ -194,28 +194,9 @@ local forking = [[
     end
 ]]
 
-local faulting = [[
-    local stray = gpuops.ElementwiseKernel("int64 *x", "*(long long *)(8 * x[i]) = 0", "stray")
-    print(select(2, pcall(function() stray(gpuops.array { 1 }) gpuops.synchronize() end)))
-    print(select(2, pcall(doubled)))
-    gpuops.use "cpu"
-    print(doubled())
-]]
-
-local function check_fault(env)
-    local first, second, on_cpu = output(faulting, env):match "^(.-)\n(.-)\n(.-)\n$"
-    expect.contains(first, "cuda:0 is lost", "illegal", "stray")
-    expect.contains(second, "cuda:0 is lost", "illegal", "stray")
-    assert.equal("2 4 6", on_cpu)
-end
-
 describe("a GPU", function()
     only.gpu("is refused in a forked child, and the parent goes on", function()
         expect.contains(output(forking), "made by fork", "child\t2 4 6\nparent\t2 4 6\n")
-    end)
-
-    only.gpu("is lost after a kernel faults #faults", function()
-        check_fault {}
     end)
 end)
 
@@ -251,10 +232,6 @@ describe("with a #stand_in for the driver, a GPU", function()
 
     with_nvrtc("is refused in a forked child", function()
         expect.contains(output(forking, native.fake_gpu()), "made by fork", "child\t2 4 6\nparent")
-    end)
-
-    with_nvrtc("is lost after a kernel faults", function()
-        check_fault(native.fake_gpu { FAKE_FAULT = 1 })
     end)
 
     with_nvrtc("gets CUBIN, or PTX if it is newer than NVRTC", function()

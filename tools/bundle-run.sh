@@ -13,13 +13,13 @@ task=${1:-}
 [ $# = 0 ] || shift
 case $task in
 spec) exec ./gpuops spec/runner/main.lua "$@" ;;
-memcheck)
+memcheck | racecheck)
     # Some specs provoke driver errors, some never start the driver, and a few fault on purpose.
     # It changes a child's failing exit status, keeps a child's terminal open, and cannot attach to
     # a stand-in for the driver. So the specs that are about processes or compilers are left out.
     others='barriers|install|nvrtc|repl|help|command|runner|cache|compile_errors|hosts|bench|ranks'
     [ $# != 0 ] || set -- $(find spec -name '*_spec.lua' | grep -vE "/($others)_spec")
-    export WRAPPER="compute-sanitizer --target-processes all --error-exitcode 9 \
+    export WRAPPER="compute-sanitizer --tool $task --target-processes all --error-exitcode 9 \
         --report-api-errors no --require-cuda-init no" EXCLUDE_TAGS=faults,statuses,stand_in,terminal
     exec ./gpuops spec/runner/main.lua "$@"
     ;;
@@ -29,7 +29,7 @@ bench-ranks) exec ./gpuops bench/allreduce.lua . "${1:-2}" ;;
 mpirun) exec mpirun "$@" ;;
 demo) exec examples/demo/run.sh ./gpuops "${PYTHON:-python3}" ;;
 *)
-    echo "usage: $0 spec [file ...] | memcheck [file ...] | bench [--peers=LIST] [row ...] | bench-examples | bench-ranks [count] | mpirun ... | demo" >&2
+    echo "usage: $0 spec [file ...] | memcheck [file ...] | racecheck [file ...] | bench [--peers=LIST] [row ...] | bench-examples | bench-ranks [count] | mpirun ... | demo" >&2
     exit 1
     ;;
 esac

@@ -1,11 +1,12 @@
 /* Stands in for libcuda, to show what gpuops does with drivers and faults that no test machine has.
  * It keeps memory on the host, runs no kernel, and refuses work outside its context.
  *
- * FAKE_VERSION (13000), FAKE_CAPABILITY (90) and FAKE_GPUS (1) describe it, FAKE_FAULT makes
- * waiting for a kernel fail, FAKE_TRACE prints what it is asked to load, and FAKE_PEERS what passes
- * between GPUs. */
+ * FAKE_VERSION (13000), FAKE_CAPABILITY (90) and FAKE_GPUS (1) describe it, FAKE_FAULT is the
+ * number of the launch that faults, FAKE_TRACE prints what it is asked to load, and FAKE_PEERS what
+ * passes between GPUs. */
 #include "backend/cuda/api.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,7 +107,7 @@ IN_CONTEXT(cuMemsetD8Async, (CUdeviceptr to, unsigned char value, size_t bytes, 
            memset((void *)to, value, bytes))
 IN_CONTEXT(cuStreamCreate, (CUstream *stream, unsigned flags), *stream = (CUstream)current)
 IN_CONTEXT(cuStreamSynchronize, (CUstream stream),
-           if (launches > 0 && setting("FAKE_FAULT", 0)) return CUDA_ERROR_ILLEGAL_ADDRESS)
+           if (launches >= setting("FAKE_FAULT", INT_MAX)) return CUDA_ERROR_ILLEGAL_ADDRESS)
 IN_CONTEXT(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags),
            trace_peer("waits for", event))
 IN_CONTEXT(cuEventCreate, (CUevent *event, unsigned flags), *event = (CUevent)current)
@@ -135,7 +136,8 @@ IN_CONTEXT(cuFuncGetAttribute, (int *value, CUfunction_attribute which, CUfuncti
 IN_CONTEXT(cuFuncSetAttribute, (CUfunction function, CUfunction_attribute which, int value), )
 IN_CONTEXT(cuLaunchKernelEx,
            (const CUlaunchConfig *launch, CUfunction function, void **parameters, void **extra),
-           launches++)
+           if (++launches == setting("FAKE_FAULT", 0) && setting("CUDA_LAUNCH_BLOCKING", 0))
+               return CUDA_ERROR_ILLEGAL_ADDRESS)
 /* clang-format on */
 
 /* Lua functions, after the manner of host.c. */

@@ -19,6 +19,8 @@ enum {
     MOST_BLOCKS_IN_SLAB = 512,
     /* Idle large blocks are kept up to the peak of use, or this if it is more. */
     IDLE_ALLOWANCE = 64 << 20,
+    /* What a GPU's driver and libraries may want for themselves at any time. */
+    DRIVER_ALLOWANCE = 512 << 20,
 };
 
 typedef struct Slab {
@@ -35,6 +37,7 @@ typedef struct {
     Slab *slabs;
     size_t carved[SMALL_CLASSES]; /* blocks in all of a class's slabs */
     size_t in_use, peak, idle_small_bytes, idle_large_bytes, limit;
+    size_t refused; /* a total that the device would not give, others having the rest; or 0 */
 } Pool;
 
 static Pool pools[MAX_DEVICES];
@@ -104,6 +107,10 @@ static void trim_slabs(Pool *pool, Device *device) {
     }
 }
 
+static size_t held_bytes(const Pool *pool) {
+    return pool->in_use + pool->idle_small_bytes + pool->idle_large_bytes;
+}
+
 /* New memory from the device, for which idle memory makes way. */
 static Status reserve(Pool *pool, Device *device, size_t bytes, void **address) {
     size_t size = pool_size(pool, device), needed = pool->in_use + bytes;
@@ -113,11 +120,26 @@ static Status reserve(Pool *pool, Device *device, size_t bytes, void **address) 
     if (pool->idle_small_bytes > room || pool->idle_small_bytes > allowance)
         trim_slabs(pool, device);
     TRY(device->backend->allocate(device, bytes, address));
-    if (*address)
-        return STATUS_OK;
-    trim_large(pool, 0);
+    if (!*address) {
+        trim_large(pool, 0);
+        trim_slabs(pool, device);
+        TRY(device->backend->allocate(device, bytes, address));
+    }
+    if (!*address)
+        pool->refused = held_bytes(pool) + bytes;
+    else if (held_bytes(pool) + bytes >= pool->refused)
+        pool->refused = 0;
+    return STATUS_OK;
+}
+
+/* Idle memory must not keep a GPU from loading a kernel or starting a library. */
+static void leave_room_for_driver(Pool *pool, Device *device) {
+    size_t most = pool->refused ? pool->refused : device->limits.memory_bytes;
+    if (device->limits.in_host_memory || held_bytes(pool) + DRIVER_ALLOWANCE <= most)
+        return;
     trim_slabs(pool, device);
-    return device->backend->allocate(device, bytes, address);
+    size_t kept = pool->in_use + pool->idle_small_bytes + DRIVER_ALLOWANCE;
+    trim_large(pool, kept < most ? most - kept : 0);
 }
 
 static size_t class_capacity(int size_class) {
@@ -244,7 +266,9 @@ Status pool_allocate(Device *device, size_t bytes, Block **block) {
 }
 
 static void take_back(Block *block) {
-    Pool *pool = lock_pool(block->device);
+    Device *device = block->device;
+    Pool *pool = lock_pool(device);
+    bool is_large = block->capacity >= PAGE_BYTES;
     pool->in_use -= block->bytes;
     if (block->slab) {
         block->slab->blocks_in_use--;
@@ -258,6 +282,8 @@ static void take_back(Block *block) {
     } else {
         destroy_large(block);
     }
+    if (is_large)
+        leave_room_for_driver(pool, device);
     pthread_mutex_unlock(&pool->lock);
 }
 

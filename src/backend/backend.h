@@ -69,8 +69,9 @@ typedef struct {
     /* The kernel waits for its predecessor itself (griddepcontrol.wait) before it touches memory,
      * so a device may start it early. */
     bool awaits_predecessor;
-    bool is_raw;       /* as its Source is */
-    const char *label; /* names the kernel after a fault, so it is never freed; may be NULL */
+    bool is_raw; /* as its Source is */
+    /* Names a kernel that may index memory by hand, after a fault. Never freed; else NULL. */
+    const char *label;
 } Launch;
 
 /* What a function found by name in a host-compiled module is: it runs blocks [first, last) of
@@ -88,6 +89,8 @@ struct Backend {
     Status (*open)(Device *device);
     /* Appends "key: value" lines about the hardware and the compiler. */
     void (*describe)(Device *device, Text *out);
+    /* Whether every call on the device is known to fail from now on. May be NULL. */
+    bool (*is_lost)(const Device *device);
 
     /* Aligned to DEVICE_ALIGNMENT. A full device is no error: *address is then NULL. */
     Status (*allocate)(Device *device, size_t bytes, void **address);
@@ -139,5 +142,9 @@ struct Backend {
                      const Launch *launch);
     const Inspector *inspector;
 };
+
+static inline bool device_is_lost(const Device *device) {
+    return device->backend->is_lost && device->backend->is_lost(device);
+}
 
 #endif

@@ -82,7 +82,8 @@ Status capture_note_write(Context *context, Value *value) {
 static void stop_recording(Context *context) {
     Capture *capture = context->capture;
     for (Buffer *buffer = context->buffers; buffer; buffer = buffer->next)
-        if (buffer->value && (buffer->value->node || buffer->value->block->transient))
+        if (buffer->value && !device_is_lost(buffer->value->tenancy->device) &&
+            (buffer->value->node || buffer->value->block->transient))
             buffer_withdraw(buffer);
     for (const Written *written = capture->written; written; written = written->next)
         written->value->noted = false;

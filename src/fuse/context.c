@@ -73,8 +73,10 @@ static Status synchronize_tenancy(const Tenancy *tenancy) {
 }
 
 Status context_synchronize(Context *context) {
-    for (int index = 0; index < MAX_DEVICES; index++)
-        if (context->tenancies[index].device)
+    for (int index = 0; index < MAX_DEVICES; index++) {
+        const Device *device = context->tenancies[index].device;
+        if (device && (device == context->device || !device_is_lost(device)))
             TRY(synchronize_tenancy(&context->tenancies[index]));
+    }
     return STATUS_OK;
 }

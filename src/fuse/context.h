@@ -56,7 +56,8 @@ Status context_device(Context *context, Device **device);
 
 Status context_tenancy(Context *context, Device *device, Tenancy **tenancy);
 
-/* Waits for all the work that the context has launched. */
+/* Waits for all the work that the context has launched, but for that on a lost device which is
+ * no longer the current one. */
 Status context_synchronize(Context *context);
 
 /* The protocol around any call that can give STATUS_COLLECT: context_begin_call once; then, each

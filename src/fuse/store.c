@@ -97,7 +97,7 @@ Status store_readers(Context *context, const Value *value) {
 static Value *oldest_reachable(const Context *context) {
     for (const Node *node = context->nodes; node; node = node->next)
         for (int k = 0; k < node->op->is.output_count; k++)
-            if (node->outputs[k] && node->outputs[k]->buffered)
+            if (node->outputs[k] && node->outputs[k]->buffered && !device_is_lost(node->device))
                 return node->outputs[k];
     return NULL;
 }

@@ -18,7 +18,8 @@ Status store_stepwise(Context *context, const Link *links, int count);
 /* Stores the nodes that read a value, oldest first. */
 Status store_readers(Context *context, const Value *value);
 
-/* Stores every pending value that the script can reach, and so leaves none. */
+/* Stores every pending value that the script can reach, and so leaves none but those on a lost
+ * device. */
 Status store_everything(Context *context);
 
 Status store_crowd(Context *context);

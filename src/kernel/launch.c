@@ -113,7 +113,8 @@ Status launch_program(Stream *stream, FunctionHandle function, Program *program,
                      .parameters = parameters,
                      .parameter_sizes = sizes,
                      .parameter_count = 3,
-                     .awaits_predecessor = true};
+                     .awaits_predecessor = true,
+                     .label = program_runs_alone(program) ? program->steps[0].op->is.label : NULL};
     return profile_enabled ? launch_profiled(stream, function, &launch, program)
                            : stream_launch(stream, function, &launch);
 }

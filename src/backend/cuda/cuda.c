@@ -151,7 +151,11 @@ static Status cuda_stream_create(Device *device, StreamHandle *stream) {
 }
 
 static Status cuda_stream_synchronize(Device *device, StreamHandle stream) {
-    RETURN_IN_CONTEXT(device, driver.cuStreamSynchronize(stream), "cannot wait for the GPU");
+    CUcontext host;
+    TRY(gpu_enter(device, &host));
+    TRY(gpu_leave(device, host, driver.cuStreamSynchronize(stream), "cannot wait for the GPU"));
+    suspects_clear(&((Gpu *)device->state)->suspects, stream);
+    return STATUS_OK;
 }
 
 static Status cuda_stream_wait(Device *device, StreamHandle stream, EventHandle event) {
@@ -194,6 +198,7 @@ const Backend cuda_backend = {
     .algebra = &cuda_algebra,
     .open = cuda_open,
     .describe = cuda_describe,
+    .is_lost = gpu_is_lost,
     .allocate = cuda_allocate,
     .release = cuda_release,
     .allocate_mapped = cuda_allocate_mapped,

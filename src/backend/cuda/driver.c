@@ -101,10 +101,11 @@ static bool poisons_context(CUresult result) {
 
 static Status fail_lost(const Device *device) {
     const Gpu *gpu = device->state;
-    const char *kernel = gpu->last_kernel_at_fault;
+    char blame[512];
+    suspects_describe(&gpu->suspects, blame, sizeof blame);
     driver_check(gpu->fault, "a kernel faulted");
-    return FAIL("%s is lost until the process ends: %s; the last one launched was %s", device->name,
-                status_message(), kernel ? kernel : "the host's");
+    return FAIL("%s is lost until the process ends, with its arrays: %s. %s", device->name,
+                status_message(), blame);
 }
 
 /* Two threads may both retain the primary context, which is never released anyway. */
@@ -114,6 +115,11 @@ static Status retain_context(Gpu *gpu) {
                      "cannot make a context on the GPU"));
     gpu->context = context;
     return STATUS_OK;
+}
+
+bool gpu_is_lost(const Device *device) {
+    const Gpu *gpu = device->state;
+    return forked || gpu->fault != CUDA_SUCCESS;
 }
 
 Status gpu_enter(Device *device, CUcontext *host_context) {
@@ -136,7 +142,6 @@ Status gpu_leave(Device *device, CUcontext host_context, CUresult result, const 
         driver.cuCtxSetCurrent(host_context);
     if (!poisons_context(result))
         return driver_check(result, action);
-    gpu->last_kernel_at_fault = gpu->last_kernel;
     gpu->fault = result;
     return fail_lost(device);
 }

@@ -5,6 +5,7 @@
 #include "backend/backend.h"
 #include "backend/cuda/api.h"
 #include "backend/cuda/nvrtc.h"
+#include "backend/cuda/suspects.h"
 #include "backend/library.h"
 
 #include <pthread.h>
@@ -32,12 +33,14 @@ typedef struct {
     Target target;
     _Atomic(CUcontext) context; /* made at the first call that needs it */
     _Atomic CUresult fault;     /* what poisoned the context */
-    _Atomic(const char *) last_kernel, last_kernel_at_fault;
+    Suspects suspects;
     atomic_bool has_asked_for_peer[MAX_DEVICES];
     /* Held while capture_stream is captured, which waiting for the whole context would spoil. */
     pthread_mutex_t capturing;
     CUstream capture_stream;
 } Gpu;
+
+bool gpu_is_lost(const Device *device);
 
 /* Makes the device's context current, unless the device is lost. */
 Status gpu_enter(Device *device, CUcontext *host_context);

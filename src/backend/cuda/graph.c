@@ -43,7 +43,7 @@ Status cuda_graph_create(Device *device, StreamWork *work, const void *arguments
 
 Status cuda_graph_launch(Device *device, StreamHandle stream, GraphHandle graph) {
     Gpu *gpu = device->state;
-    atomic_store_explicit(&gpu->last_kernel, "one in a capture", memory_order_release);
+    suspects_note(&gpu->suspects, stream, "one in a capture", true);
     RETURN_IN_CONTEXT(device, driver.cuGraphLaunch(graph, stream), "cannot launch the graph");
 }
 
