@@ -47,13 +47,13 @@ static void decode(const CacheEntry *entry) {
     Image image = {.binary = {.data = exact_copy(entry->binary, entry->binary_bytes),
                               .length = entry->binary_bytes}};
     const Text *binary = &image.binary;
-    ElfSymbol symbol, function = {.bytes = SIZE_MAX};
-    (void)elf_find(binary, "entry", &function);
+    ElfSymbol symbol;
     for (size_t k = 0; elf_symbol(binary, k, &symbol); k++) {
         REQUIRE(strlen(symbol.name) <= binary->length && strlen(symbol.section) <= binary->length);
         REQUIRE(!symbol.contents || lies_in(binary, symbol.contents, symbol.bytes));
-        (void)elf_refers_to(binary, &function, k);
     }
+    for (size_t k = 0, place, number; elf_reference(binary, k, &place, &number); k++)
+        REQUIRE(!elf_symbol(binary, number, &symbol) || strlen(symbol.name) <= binary->length);
     Text variables = {0};
     image_list_variables(binary, &variables);
     text_free(&variables);

@@ -59,8 +59,11 @@ static void check_outline(const char *text) {
                  found.parameters.start + found.parameters.length <= text + length));
     }
     REQUIRE(!outline_defines_type(text, "Pair") || text_mentions(text, "Pair"));
-    REQUIRE(!outline_is_constant(text, "x") || strstr(text, "const"));
-    (void)outline_is_constant(text, "_ZN5outer1xE");
+    OutlineNames names = {0};
+    REQUIRE(outline_sort_names(text, &names) == STATUS_OK);
+    REQUIRE(!outline_is_constant(&names, "x") || strstr(text, "const"));
+    REQUIRE(outline_is_constant(&names, "_ZN5outer1xE") == outline_is_constant(&names, "x"));
+    outline_names_free(&names);
 }
 
 static void check_includes(const char *text) {

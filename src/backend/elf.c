@@ -59,12 +59,13 @@ static bool read_entry(const Text *file, const Elf64_Shdr *table, size_t index, 
     return index < table->sh_size / bytes && read_item(file, table->sh_offset, index, entry, bytes);
 }
 
-static bool symbol_in(const Text *file, const Elf64_Shdr *table, size_t index, ElfSymbol *symbol) {
+bool elf_symbol(const Text *file, size_t index, ElfSymbol *symbol) {
+    Elf64_Shdr table = section_named(file, ".symtab");
     Elf64_Sym entry;
-    if (!read_entry(file, table, index, &entry, sizeof entry))
+    if (!read_entry(file, &table, index, &entry, sizeof entry))
         return false;
     Elf64_Shdr home = section_at(file, entry.st_shndx);
-    *symbol = (ElfSymbol){.name = string_at(file, table->sh_link, entry.st_name),
+    *symbol = (ElfSymbol){.name = string_at(file, table.sh_link, entry.st_name),
                           .section = name_of(file, &home),
                           .type = ELF64_ST_TYPE(entry.st_info),
                           .value = entry.st_value,
@@ -75,24 +76,12 @@ static bool symbol_in(const Text *file, const Elf64_Shdr *table, size_t index, E
     return true;
 }
 
-bool elf_symbol(const Text *file, size_t index, ElfSymbol *symbol) {
-    Elf64_Shdr table = section_named(file, ".symtab");
-    return symbol_in(file, &table, index, symbol);
-}
-
-bool elf_find(const Text *file, const char *name, ElfSymbol *symbol) {
-    Elf64_Shdr table = section_named(file, ".symtab");
-    for (size_t index = 0; symbol_in(file, &table, index, symbol); index++)
-        if (strcmp(symbol->name, name) == 0)
-            return true;
-    return false;
-}
-
-bool elf_refers_to(const Text *file, const ElfSymbol *function, size_t index) {
+bool elf_reference(const Text *file, size_t index, size_t *place, size_t *symbol) {
     Elf64_Shdr table = section_named(file, ".rela.text");
     Elf64_Rela use;
-    for (size_t k = 0; read_entry(file, &table, k, &use, sizeof use); k++)
-        if (ELF64_R_SYM(use.r_info) == index && use.r_offset - function->value < function->bytes)
-            return true;
-    return false;
+    if (!read_entry(file, &table, index, &use, sizeof use))
+        return false;
+    *place = use.r_offset;
+    *symbol = ELF64_R_SYM(use.r_info);
+    return true;
 }

@@ -20,10 +20,8 @@ bool elf_is(const Text *file);
 /* False past the last. */
 bool elf_symbol(const Text *file, size_t index, ElfSymbol *symbol);
 
-bool elf_find(const Text *file, const char *name, ElfSymbol *symbol);
-
-/* Whether a library's function refers to the symbol at `index`. It must have been linked with
- * --emit-relocs. */
-bool elf_refers_to(const Text *file, const ElfSymbol *function, size_t index);
+/* A place in a library's code, and the number of the symbol that it refers to. False past the last.
+ * The library must have been linked with --emit-relocs. */
+bool elf_reference(const Text *file, size_t index, size_t *place, size_t *symbol);
 
 #endif

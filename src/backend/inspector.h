@@ -10,6 +10,7 @@ enum { IMITATED_SHARED_BYTES = 227 << 10 };
 typedef struct {
     ModuleHandle handle;
     Text binary; /* what it was loaded from */
+    Text index;  /* the inspector's own */
 } Image;
 
 typedef struct {
@@ -36,6 +37,8 @@ struct Inspector {
     /* `function` is what find_function gave for the symbol. */
     KernelNeeds (*needs_of)(Device *device, const Image *image, const char *symbol,
                             FunctionHandle function);
+    /* If not NULL, it is called before the others. */
+    Status (*make_index)(Image *image);
 };
 
 #endif

@@ -8,8 +8,12 @@ static int compare(const void *first, const void *second) {
     return strcmp(first, second);
 }
 
+bool name_set_has(const NameSet *set, const char *name) {
+    return tfind(name, &set->root, compare);
+}
+
 bool name_set_add(NameSet *set, const char *name) {
-    if (tfind(name, &set->root, compare))
+    if (name_set_has(set, name))
         return false;
     char *copy = strdup(name);
     if (copy && tsearch(copy, &set->root, compare))

@@ -12,6 +12,7 @@ typedef struct {
 /* False if the name is there already, or cannot be kept. */
 bool name_set_add(NameSet *set, const char *name);
 
+bool name_set_has(const NameSet *set, const char *name);
 void name_set_free(NameSet *set);
 
 #endif

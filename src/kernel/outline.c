@@ -156,24 +156,14 @@ bool outline_defines_type(const char *text, const char *name) {
     return false;
 }
 
-/* A mangled symbol ends with the length and the letters of its last name, and perhaps an E. */
-static bool is_symbol_for(const char *symbol, Token name) {
-    if (strncmp(symbol, "_Z", 2) != 0)
-        return token_is(name, symbol);
-    char ending[OUTLINE_NAME_BYTES];
-    size_t length = (size_t)snprintf(ending, sizeof ending, "%zu%.*s%s", name.length,
-                                     (int)name.length, name.start, symbol[2] == 'N' ? "E" : "");
-    return symbol[2] != 'Z' && length < sizeof ending && length < strlen(symbol) &&
-           strcmp(symbol + strlen(symbol) - length, ending) == 0;
-}
-
-bool outline_is_constant(const char *text, const char *symbol) {
-    bool is_const = false, in_value = false, found = false;
+Status outline_sort_names(const char *text, OutlineNames *names) {
+    bool is_const = false, in_value = false;
     for (Token token, last = {"", 0}; (token = next_code(&text)).length > 0; last = token) {
-        if (!in_value && is_one_of(token, "=[{,;") && is_symbol_for(symbol, last)) {
-            if (!is_const)
-                return false;
-            found = true;
+        char name[OUTLINE_NAME_BYTES];
+        if (!in_value && is_one_of(token, "=[{,;") && token_is_name(last) &&
+            last.length < sizeof name) {
+            (void)snprintf(name, sizeof name, "%.*s", (int)last.length, last.start);
+            name_set_add(is_const ? &names->constants : &names->others, name);
         }
         if (is_one_of(token, "([") || (token_is(token, "{") && (in_value || token_is(last, "("))))
             skip_group(&text, token);
@@ -181,5 +171,33 @@ bool outline_is_constant(const char *text, const char *symbol) {
         is_const = token_is(token, "const") || token_is(token, "constexpr") ||
                    (is_const && !is_one_of(token, in_value ? ";" : "*{};"));
     }
-    return found;
+    return names->constants.failed || names->others.failed ? FAIL_HOST_MEMORY() : STATUS_OK;
+}
+
+void outline_names_free(OutlineNames *names) {
+    name_set_free(&names->constants);
+    name_set_free(&names->others);
+}
+
+/* A mangled symbol ends with the length and the letters of its last name, and perhaps an E. */
+static bool has_name_of(const NameSet *set, const char *symbol) {
+    if (strncmp(symbol, "_Z", 2) != 0)
+        return name_set_has(set, symbol);
+    size_t end = strlen(symbol) - (symbol[2] == 'N');
+    if (symbol[2] == 'Z' || (symbol[2] == 'N' && symbol[end] != 'E'))
+        return false;
+    for (size_t length = 1; length < OUTLINE_NAME_BYTES && length < end; length++) {
+        char digits[8], name[OUTLINE_NAME_BYTES];
+        size_t start = end - length, count = (size_t)snprintf(digits, sizeof digits, "%zu", length);
+        if (count >= start || memcmp(symbol + start - count, digits, count) != 0)
+            continue;
+        (void)snprintf(name, sizeof name, "%.*s", (int)length, symbol + start);
+        if (name_set_has(set, name))
+            return true;
+    }
+    return false;
+}
+
+bool outline_is_constant(const OutlineNames *names, const char *symbol) {
+    return has_name_of(&names->constants, symbol) && !has_name_of(&names->others, symbol);
 }

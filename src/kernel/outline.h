@@ -3,6 +3,8 @@
 #ifndef GPUOPS_KERNEL_OUTLINE_H
 #define GPUOPS_KERNEL_OUTLINE_H
 
+#include "base/name_set.h"
+#include "base/status.h"
 #include "kernel/tokens.h"
 
 enum { OUTLINE_NAME_BYTES = 256, OUTLINE_DEPTH = 16 };
@@ -35,8 +37,16 @@ bool outline_next(Outline *outline, Declaration *found);
 /* Whether the text defines a struct or a typedef of that name. */
 bool outline_defines_type(const char *text, const char *name);
 
-/* Whether a binary's variable is one that the text declares const, outside any function. Where
- * another has the same last name, both must be. */
-bool outline_is_constant(const char *text, const char *symbol);
+/* The names that a text declares outside any function. Start from {0}. */
+typedef struct {
+    NameSet constants, others;
+} OutlineNames;
+
+Status outline_sort_names(const char *text, OutlineNames *names);
+void outline_names_free(OutlineNames *names);
+
+/* Whether a binary's variable is one that the text declares const. Where another has the same last
+ * name, both must be. */
+bool outline_is_constant(const OutlineNames *names, const char *symbol);
 
 #endif

@@ -4,6 +4,7 @@
 #include "kernel/outline.h"
 #include "kernel/table.h"
 
+#include <search.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,19 +24,28 @@ bool raw_variable_is_state(const Variable *variable) {
     return variable->is_mutable;
 }
 
+static int compare_symbols(const void *first, const void *second) {
+    return strcmp(((const Variable *)first)->symbol, ((const Variable *)second)->symbol);
+}
+
 const Variable *raw_binary_variable(const RawBinary *binary, const char *symbol) {
-    for (const RawVariable *variable = binary->variables; variable; variable = variable->next)
-        if (strcmp(variable->symbol, symbol) == 0)
-            return &variable->is;
-    return NULL;
+    const Variable *const *found =
+        tfind(&(Variable){.symbol = symbol}, &binary->by_symbol, compare_symbols);
+    return found ? *found : NULL;
+}
+
+static void keep_variable(void *variable) {
+    (void)variable;
 }
 
 static void free_binary(RawBinary *binary) {
+    tdestroy(binary->by_symbol, keep_variable);
     for (RawVariable *variable = binary->variables, *next; variable; variable = next) {
         next = variable->next;
         free(variable);
     }
     text_free(&binary->image.binary);
+    text_free(&binary->image.index);
     text_free(&binary->log);
     free(binary);
 }
@@ -54,14 +64,26 @@ static Status add_variable(void *context, const Variable *variable) {
     copy->is = *variable;
     copy->is.symbol = memcpy(copy->symbol, variable->symbol, symbol_bytes);
     LL_PREPEND(binary->variables, copy);
-    return STATUS_OK;
+    return tsearch(&copy->is, &binary->by_symbol, compare_symbols) ? STATUS_OK : FAIL_HOST_MEMORY();
 }
 
 /* A CUBIN gives every constexpr value storage, and does not mark it. */
-static void mark_constants(RawBinary *binary, const char *text) {
+static Status mark_constants(RawBinary *binary, const char *text) {
+    OutlineNames names = {0};
+    Status status = outline_sort_names(text, &names);
     for (RawVariable *variable = binary->variables; variable; variable = variable->next)
-        if (raw_variable_is_state(&variable->is) && outline_is_constant(text, variable->symbol))
+        if (outline_is_constant(&names, variable->symbol))
             variable->is.is_mutable = false;
+    outline_names_free(&names);
+    return status;
+}
+
+static Status inspect(const RawBuild *build, RawBinary *binary) {
+    const Inspector *inspector = build->device->backend->inspector;
+    if (inspector->make_index)
+        TRY(inspector->make_index(&binary->image));
+    TRY(inspector->visit_variables(build->device, &binary->image, add_variable, binary));
+    return mark_constants(binary, build->source->own.data);
 }
 
 static Status load(const RawBuild *build, const ModuleRequest *request, RawBinary **result) {
@@ -70,19 +92,17 @@ static Status load(const RawBuild *build, const ModuleRequest *request, RawBinar
         return FAIL_HOST_MEMORY();
     Module module;
     Status status = module_build(build->device, request, &module);
-    binary->image = (Image){module.handle, module.binary};
+    binary->image = (Image){.handle = module.handle, .binary = module.binary};
     binary->log = module.log;
     build->counts->compiles += module.origin == MODULE_COMPILED;
     build->counts->disk_hits += module.origin == MODULE_FROM_DISK;
     bool loaded = status == STATUS_OK && module.origin != MODULE_ABSENT;
     if (loaded)
-        status = build->device->backend->inspector->visit_variables(build->device, &binary->image,
-                                                                    add_variable, binary);
+        status = inspect(build, binary);
     if (!loaded || status != STATUS_OK) {
         free_binary(binary);
         return status;
     }
-    mark_constants(binary, build->source->own.data);
     *result = binary;
     return STATUS_OK;
 }

@@ -15,6 +15,7 @@ typedef struct RawVariable {
 typedef struct {
     Image image;
     Text log;
+    void *by_symbol; /* a search tree of the variables */
     RawVariable *variables;
     bool is_shared; /* it has no state, so the whole process uses this one copy */
 } RawBinary;

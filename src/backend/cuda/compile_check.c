@@ -92,7 +92,7 @@ static KernelNeeds check_needs_of(Device *device, const Image *image, const char
     return (KernelNeeds){.max_shared_bytes = IMITATED_SHARED_BYTES};
 }
 
-static const Inspector inspector = {image_symbol_of, check_visit_variables, check_needs_of};
+static const Inspector inspector = {image_symbol_of, check_visit_variables, check_needs_of, NULL};
 
 const Backend compile_check_backend = {
     .name = "nvrtc",

@@ -34,4 +34,4 @@ static Status cuda_visit_variables(Device *device, const Image *image, VariableV
     return status;
 }
 
-const Inspector cuda_inspector = {image_symbol_of, cuda_visit_variables, cuda_needs_of};
+const Inspector cuda_inspector = {image_symbol_of, cuda_visit_variables, cuda_needs_of, NULL};
