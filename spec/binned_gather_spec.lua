@@ -55,7 +55,7 @@ describe("a gather from a large array", function()
         assert_binned(4, (indices - 1) % EXTENT, array, indices, { mode = "wrap" })
     end)
 
-    it("refuses one bad index, and then works again", function()
+    it("refuses one bad index, and then works again #huge", function()
         local array, indices = gpu.arange(0, EXTENT, "int32"), random_indices(1, EXTENT)
         for _, bad in ipairs { 0, EXTENT + 1, -EXTENT - 1, math.mininteger, 1 << 32 | 1 } do
             indices[COUNT] = bad

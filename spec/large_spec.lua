@@ -22,7 +22,7 @@ local function sum_of_counting(first, step, count)
     return total
 end
 
-describe("past 2^31 elements,", function()
+describe("past a #huge 2^31 elements,", function()
     after_each(function() gpu.memory.trim() end)
 
     only.gpu("a user's kernel sees the right i", function()

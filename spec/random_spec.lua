@@ -137,7 +137,7 @@ describe("a Monte Carlo estimate", function()
         assert.is_true(gpu.stats().bytes_peak - before.bytes_peak < samples / 8)
     end
 
-    only.gpu("over 2^32 samples is one kernel, and stores none of them", function()
+    only.gpu("over 2^32 samples is one kernel, and stores none of them #huge", function()
         check_estimate_of_pi(1 << 32)
     end)
 

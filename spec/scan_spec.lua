@@ -124,7 +124,7 @@ describe("a mask", function()
     end)
 end)
 
-describe("past 2^31 elements,", function()
+describe("past a #huge 2^31 elements,", function()
     local size = (1 << 31) + 8
 
     only.gpu("cumsum counts them all", function()

@@ -81,7 +81,7 @@ describe("sort and argsort", function()
         expect.error(function() gpu.sort({ 1 }, { kind = "bubble" }) end, "stable", "bubble")
     end)
 
-    only.gpu("keep the order of tiles when thousands run at once", function()
+    only.gpu("keep the order of tiles when thousands run at once #huge", function()
         local a = gpu.random.default_rng(1):integers(-5e6, 5e6, 3e7):astype "float32"
         local order, sorted = a:argsort(), a:sort()
         local rises = sorted:diff()
@@ -89,7 +89,7 @@ describe("sort and argsort", function()
         assert.is_true(gpu.array_equal(a[order], sorted))
     end)
 
-    only.gpu("go past 2^31 elements", function()
+    only.gpu("go past 2^31 elements #huge", function()
         local size = (1 << 31) + 8
         local a <close> = gpu.ones({ size }, "int16")
         a[3], a[size - 2] = 300, -300

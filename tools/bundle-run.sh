@@ -21,6 +21,8 @@ memcheck | racecheck)
     [ $# != 0 ] || set -- $(find spec -name '*_spec.lua' | grep -vE "/($others)_spec")
     export WRAPPER="compute-sanitizer --tool $task --target-processes all --error-exitcode 9 \
         --report-api-errors no --require-cuda-init no" EXCLUDE_TAGS=faults,statuses,stand_in,terminal
+    # One test races on purpose, and billions of accesses take racecheck too long.
+    [ "$task" = memcheck ] || EXCLUDE_TAGS=$EXCLUDE_TAGS,races,huge
     exec ./gpuops spec/runner/main.lua "$@"
     ;;
 bench) exec ./gpuops bench/main.lua "$@" ;;

@@ -65,7 +65,7 @@ describe("matmul", function()
         refuses(gpu.matmul, { gpu.ones { 2, 2 }, gpu.ones({ 2, 2 }):to "cpu" }, ":to")
     end)
 
-    only.gpu("takes a matrix of more than 2^31 elements", function()
+    only.gpu("takes a matrix of more than 2^31 elements #huge", function()
         local a <close> = gpu.zeros({ (1 << 28) + 8, 8 }, "float16")
         a[-1] = 3
         local product <close> = gpu.matmul(a, gpu.ones({ 8, 2 }, "float16"))

@@ -50,7 +50,7 @@ describe("take", function()
         expect.error(function() vector():take(huge) end, "index 18446744073709551615")
     end)
 
-    only.gpu("reaches past 2^31 elements", function()
+    only.gpu("reaches past 2^31 elements #huge", function()
         local bytes <close> = gpu.zeros({ 2, (1 << 30) + 4 }, "uint8")
         bytes:put({ (1 << 31) + 6 }, 7)
         assert.same({ 0, 7 }, bytes:take { 6, (1 << 31) + 6 }:totable())

@@ -193,7 +193,7 @@ describe("a block", function()
         assert.same({ 34, 0, 1, 1, 0 }, run("counts", 2, 100, gpu.full(5, -1, "int32")))
     end)
 
-    it("lets a thread sleep until another has acted", function()
+    it("lets a thread sleep until another has acted #races", function()
         assert.same({ 3, 2, 1, 0, 4 }, run("relay", 1, 128, gpu.zeros(5, "int32")))
     end)
 

@@ -145,8 +145,15 @@ static Status cuda_zero(Device *device, StreamHandle stream, void *to, size_t by
                       "cannot clear GPU memory");
 }
 
+/* The driver may write a handle even when it fails. */
+static CUresult or_null(CUresult result, void **handle) {
+    if (result != CUDA_SUCCESS)
+        *handle = NULL;
+    return result;
+}
+
 static Status cuda_stream_create(Device *device, StreamHandle *stream) {
-    RETURN_IN_CONTEXT(device, driver.cuStreamCreate((CUstream *)stream, CU_STREAM_NON_BLOCKING),
+    RETURN_IN_CONTEXT(device, or_null(driver.cuStreamCreate((CUstream *)stream, CU_STREAM_NON_BLOCKING), stream),
                       "cannot create a stream");
 }
 
@@ -164,7 +171,7 @@ static Status cuda_stream_wait(Device *device, StreamHandle stream, EventHandle 
 }
 
 static Status cuda_event_create(Device *device, EventHandle *event) {
-    RETURN_IN_CONTEXT(device, driver.cuEventCreate((CUevent *)event, CU_EVENT_DISABLE_TIMING),
+    RETURN_IN_CONTEXT(device, or_null(driver.cuEventCreate((CUevent *)event, CU_EVENT_DISABLE_TIMING), event),
                       "cannot create an event");
 }
 

@@ -5,13 +5,15 @@
 static const char creating[] = "cannot make a CUDA graph";
 
 static CUresult begin_capture(Gpu *gpu) {
-    CUresult result = gpu->capture_stream
-                          ? CUDA_SUCCESS
-                          : driver.cuStreamCreate(&gpu->capture_stream, CU_STREAM_NON_BLOCKING);
+    if (!gpu->capture_stream) {
+        CUstream made;
+        CUresult result = driver.cuStreamCreate(&made, CU_STREAM_NON_BLOCKING);
+        if (result != CUDA_SUCCESS)
+            return result;
+        gpu->capture_stream = made;
+    }
     /* Relaxed, so that the host's other threads may go on allocating. */
-    return result == CUDA_SUCCESS
-               ? driver.cuStreamBeginCapture(gpu->capture_stream, CU_STREAM_CAPTURE_MODE_RELAXED)
-               : result;
+    return driver.cuStreamBeginCapture(gpu->capture_stream, CU_STREAM_CAPTURE_MODE_RELAXED);
 }
 
 static Status capture(Device *device, StreamWork *work, const void *arguments, CUgraphExec *made) {

@@ -290,7 +290,9 @@ __global__ void __launch_bounds__(threads, blocks_together)
     sort_sweep(const T *source, T *sorted, long long *order, T *spare, Count *spare_positions,
                Count *ledger_memory, long long length, unsigned rows, int pass) {
     __shared__ Tile tile;
-    __shared__ Count bases[threads], warp_sums[warps];
+    // Aligned, or a wide load of the sums takes in a word of `bases`, which racecheck reports.
+    alignas(16) __shared__ Count warp_sums[warps];
+    __shared__ Count bases[threads];
     __shared__ unsigned ticket;
     if (threadIdx.x == 0)
         ticket = (unsigned)atomicAdd(Ledger(ledger_memory, 0, 0, 0).tickets + pass, Count(1));
