@@ -279,8 +279,11 @@ static Input make_input(Call *call, int feed) {
                      : !parameter->is_raw                             ? INPUT_ARRAY
                      : call->arguments[feed].kind == ARGUMENT_STRIDED ? INPUT_RAW_STRIDED
                                                                       : INPUT_RAW_CONTIGUOUS;
-    return (Input){
-        .kind = kind, .array = call->arrays[feed], .written = parameter_is_written(parameter)};
+    return (Input){.kind = kind,
+                   .array = call->arrays[feed],
+                   .written = parameter_is_written(parameter),
+                   .streamed = call->kernel->streamed >> feed & 1 && call->positions.offset == 0 &&
+                               call->length == shape_size(&call->job.shape)};
 }
 
 static void add_inputs(Call *call) {

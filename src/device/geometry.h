@@ -58,6 +58,7 @@ typedef struct {
     long long lines_per_block;
     /* SIMT only. */
     long long team, tiles; /* for each line */
+    long long lead;        /* how far along its line a thread fetches ahead; or 0 */
     GpuopsAxis by_lines;
     unsigned long long *states; /* zeroed: a ticket, then what each tile has published */
 } GpuopsScanSchedule;

@@ -25,6 +25,7 @@ Status links_resolve(const Job *job, const Input *inputs, Links *links) {
                 link->strides = links->strides[k];
             } else {
                 link->layout = &input->array->layout;
+                link->streamed = input->streamed;
             }
         }
     }

@@ -47,6 +47,7 @@ typedef enum {
 /* One input of an op. */
 struct Link {
     InputKind kind;
+    bool streamed;          /* as an Input is */
     Value *value;           /* NULL for a scalar or a position */
     const Dtype *dtype;     /* of an array, or of a position */
     int64_t offset;         /* into the value; or the first position */

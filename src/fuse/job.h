@@ -9,6 +9,7 @@ typedef struct {
     InputKind kind;
     const Array *array;
     bool written;            /* an array taken whole, which the op may change */
+    bool streamed;           /* a pointer whose element k is read for the job's element k */
     const void *scalar;      /* of the port's dtype */
     const Layout *positions; /* its offset and strides count positions, over the job's shape */
 } Input;

@@ -94,6 +94,8 @@ static Ref add_whole_array(Lowering *lowering, const Link *link, const Port *por
                   : link->kind == INPUT_RAW_CONTIGUOUS ? offsetof(GpuopsRawLayout, ndim)
                                                        : sizeof raw;
     lowering->blocks[lowering->block_count++] = link->value->block;
+    if (link->streamed)
+        program_note_stream(&lowering->program, (intptr_t)raw.data, link->dtype->itemsize);
     lowering->program.whole_array_bytes += (size_t)raw.size * link->dtype->itemsize;
     return add_scalar(lowering, port, &raw, size, _Alignof(GpuopsRawLayout));
 }

@@ -1,6 +1,7 @@
 /* Plans what each block of a GPU's map fetches into the cache for a later block. Threads that
- * share their loads, as in a stencil, or that compute for long, have too few bytes in flight to
- * keep the memory busy. The others are at its limit already, and would only lose. */
+ * share their loads, as in a stencil, that compute for long, or whose loads through pointers wait
+ * for the stores before them, have too few bytes in flight to keep the memory busy. The others are
+ * at its limit already, and would only lose. */
 #include "kernel/planner.h"
 
 #include <stdlib.h>
@@ -8,8 +9,7 @@
 enum {
     /* Memory is read in pieces of this size, so a smaller stride leaves none out. */
     SECTOR_BYTES = 32,
-    /* What is fetched early must outlast the work in between. */
-    CACHE_SHARE = 12,
+
     /* With fewer, a thread spends little of its life on arithmetic. */
     MANY_STEPS = 8,
 };
@@ -43,7 +43,7 @@ static bool add_range(GpuopsLookahead *ahead, int64_t first, int64_t bytes, int6
 void plan_lookahead(const Program *program, const Limits *limits, const Plan *plan,
                     GpuopsLookahead *ahead) {
     int64_t size = shape_size(&program->shape), block_bytes = 0;
-    bool pays = program->step_count >= MANY_STEPS;
+    bool pays = program->step_count >= MANY_STEPS || program->stream_count > 0;
     ahead->blocks = ahead->count = 0;
     if (size < (int64_t)limits->cache_bytes / 64)
         return;
@@ -53,11 +53,14 @@ void plan_lookahead(const Program *program, const Limits *limits, const Plan *pl
         if (bytes > 0 && (operand->role == ROLE_READ || operand->role == ROLE_UPDATE))
             pays |= add_range(ahead, operand->address, bytes, plan->blocks);
     }
+    for (int k = 0; k < program->stream_count; k++)
+        add_range(ahead, program->streams[k].address, size * (int64_t)program->streams[k].itemsize,
+                  plan->blocks);
     for (int k = 0; k < ahead->count; k++)
         block_bytes += ahead->range[k].bytes_per_block;
     if (!pays || block_bytes * plan->blocks <= (int64_t)limits->cache_bytes / 2)
         return;
-    int64_t lead = (int64_t)limits->cache_bytes / CACHE_SHARE / block_bytes;
+    int64_t lead = (int64_t)limits->cache_bytes / LOOKAHEAD_CACHE_SHARE / block_bytes;
     for (int k = 0; k < ahead->count; k++)
         ahead->range[k].first += lead * ahead->range[k].bytes_per_block;
     ahead->blocks = plan->blocks - lead;

@@ -13,6 +13,8 @@ enum {
     USUAL_SHARE = 8,
     /* Three devices' worth of blocks end together, whether 3, 4, 6 or 8 fit a multiprocessor. */
     WAVES = 3,
+    /* The last block alone combines the splits' totals, while the device idles. */
+    MOST_PARTIALS_EACH = 66,
     LONGEST_SHORT_REDUCTION = 8,
     MOST_ACCUMULATOR_BYTES_PER_THREAD = 64,
 
@@ -97,6 +99,9 @@ static int64_t schedule_simt(const Program *program, const Limits *limits, const
         least(device_blocks / greatest(schedule->tiles, 1), share / SHORTEST_SHARE);
     if (to_fill_device > 0 && share / (WAVES * to_fill_device) >= 2 * (int64_t)USUAL_SHARE)
         to_fill_device *= WAVES;
+    int64_t to_end_soon = greatest(MOST_PARTIALS_EACH * schedule->team,
+                                   device_blocks / 2 / greatest(schedule->tiles, 1));
+    to_fill_device = least(to_fill_device, to_end_soon);
     form->holds_rows = program->row_reductions > 0 && share <= USUAL_SHARE + 2;
     if (form->holds_rows)
         form->batch = (uint8_t)share;

@@ -3,6 +3,17 @@
 
 enum { MOST_BYTES_PER_THREAD = 128, LONGEST_BATCH = 8 };
 
+/* With a thread for each line, few lines leave too few loads in flight. Then they are spread over
+ * all the multiprocessors, and fetched ahead. */
+static void spread_lines(const Program *program, const Limits *limits, int64_t lines, Plan *plan) {
+    int64_t row_bytes = greatest(lines * (int64_t)program->order_itemsize, 1);
+    int64_t lead = (int64_t)limits->cache_bytes / LOOKAHEAD_CACHE_SHARE / row_bytes;
+    if (lines < (int64_t)limits->processors * BLOCK_THREADS)
+        plan->form.threads = WARP_THREADS;
+    if (lead > plan->form.batch)
+        plan->schedule.scan.lead = least(lead, 16 * (int64_t)plan->form.batch);
+}
+
 static void schedule_simt(const Program *program, const Limits *limits, const AxisGroup *scanned,
                           const AxisGroup *kept, Plan *plan) {
     PlanForm *form = &plan->form;
@@ -27,6 +38,8 @@ static void schedule_simt(const Program *program, const Limits *limits, const Ax
     form->lanes = (uint8_t)lanes;
     form->batch = (uint8_t)(steps <= schedule->team ? 1 : batch);
     form->lanes_reduced = true;
+    if (!along && !form->chained)
+        spread_lines(program, limits, kept->size, plan);
     schedule->lines_per_block = form->threads / schedule->team;
     schedule->tiles = divide_up(steps, form->threads * batch);
     schedule->by_lines = plan_divisor(plan, kept->size);

@@ -5,7 +5,7 @@
 void program_init(Program *program, const Shape *shape) {
     program->shape = *shape;
     program->operand_count = program->step_count = program->argument_count = 0;
-    program->result_count = program->scalar_count = 0;
+    program->result_count = program->scalar_count = program->stream_count = 0;
     program->scalar_bytes = program->whole_array_bytes = 0;
     program->scalar_alignment = 1;
     program->reduces = program->scans = program->exclusive = false;
@@ -58,6 +58,13 @@ bool program_add_step(Program *program, Op *op, const Ref *arguments, Ref *first
     *first_result = (Ref)(REF_RESULT | program->result_count);
     program->result_count += op->is.output_count;
     return true;
+}
+
+void program_note_stream(Program *program, intptr_t address, size_t itemsize) {
+    if (program->stream_count == MAX_STREAMS)
+        return;
+    program->streams[program->stream_count].address = address;
+    program->streams[program->stream_count++].itemsize = itemsize;
 }
 
 bool program_runs_alone(const Program *program) {

@@ -12,6 +12,7 @@ enum {
     MAX_SCALARS = 320,
     MAX_SCALAR_BYTES = 3072,
     MAX_RESULTS = 320,
+    MAX_STREAMS = 4,
     /* The room that an accumulator of unknown size is given. */
     OPAQUE_ACCUMULATOR_BYTES = 128,
 };
@@ -60,6 +61,12 @@ typedef struct {
     int operand_count, step_count, argument_count, result_count, scalar_count;
     size_t scalar_bytes, scalar_alignment;
     size_t whole_array_bytes; /* of the arrays that are passed among the scalars */
+    /* Some of those arrays, which the program reads an element at a time, in order. */
+    int stream_count;
+    struct {
+        intptr_t address;
+        size_t itemsize;
+    } streams[MAX_STREAMS];
 
     /* A reduction's last step is its reducer, and the operands that take that step's results have
      * a stride of 0 along the reduced axes. */
@@ -91,6 +98,9 @@ bool program_add_scalar(Program *program, const Port *port, size_t bytes, size_t
                         void **room, Ref *ref);
 /* The step's further results follow `first_result`. */
 bool program_add_step(Program *program, Op *op, const Ref *arguments, Ref *first_result);
+
+/* A hint for the planner, which may be dropped. */
+void program_note_stream(Program *program, intptr_t address, size_t itemsize);
 
 static inline bool operand_is_written(const Operand *operand) {
     return operand->role == ROLE_WRITE || operand->role == ROLE_UPDATE;

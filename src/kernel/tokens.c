@@ -61,14 +61,28 @@ bool text_mentions(const char *text, const char *name) {
     return false;
 }
 
-bool text_indexes_by_i(const char *text, const char *name) {
+/* The text after the next `name[i]`, or NULL. */
+static const char *after_indexing_by_i(const char *text, const char *name) {
     for (bool member = false; text && *text;) {
         Token token = token_next(&text);
         const char *rest = text;
         if (!member && token_is(token, name) && token_is(token_next(&rest), "[") &&
             token_is(token_next(&rest), "i") && token_is(token_next(&rest), "]"))
-            return true;
+            return rest;
         member = token_is(token, ".");
+    }
+    return NULL;
+}
+
+bool text_indexes_by_i(const char *text, const char *name) {
+    return after_indexing_by_i(text, name) != NULL;
+}
+
+bool text_reads_by_i(const char *text, const char *name) {
+    while ((text = after_indexing_by_i(text, name))) {
+        const char *next = skip_blanks(text);
+        if (next[0] != '.' && (next[0] != '=' || next[1] == '='))
+            return true;
     }
     return false;
 }

@@ -21,5 +21,7 @@ bool token_is_name(Token token);
 bool text_mentions(const char *text, const char *name);
 /* Whether `name[i]` appears, other than as a member. */
 bool text_indexes_by_i(const char *text, const char *name);
+/* Whether one of those is surely read: it is neither assigned to nor taken apart. */
+bool text_reads_by_i(const char *text, const char *name);
 
 #endif

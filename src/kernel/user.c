@@ -33,12 +33,15 @@ static void study_text(UserKernel *kernel) {
                     must_run_alone(text->reduce_expr) || must_run_alone(text->post_map_expr) ||
                     must_run_alone(text->neutral) || must_run_alone(text->prologue) ||
                     must_run_alone(text->epilogue);
+    bool branches = text_mentions(each_element, "if");
     for (int k = 0; k < kernel->signature.parameter_count; k++) {
         const Parameter *parameter = &kernel->signature.parameters[k];
         kernel->alone |= parameter_is_whole(parameter);
         if (parameter->is_pointer &&
             (each_element ? text_indexes_by_i(each_element, parameter->name) : k == 0))
             kernel->indexed_by_i |= 1U << k;
+        if (parameter->is_pointer && !branches && text_reads_by_i(each_element, parameter->name))
+            kernel->streamed |= 1U << k;
     }
     /* Text that runs alone may reach `i` through a macro. */
     kernel->uses_position = kernel->alone || text_mentions(each_element, "i") ||

@@ -59,6 +59,7 @@ typedef struct {
     int accumulator_type; /* NO_TYPE where reduce_type is not a dtype */
     bool alone, uses_position;
     uint32_t indexed_by_i; /* bit k: the text has `name[i]` for pointer parameter k */
+    uint32_t streamed;     /* likewise, those that are read for every `i` */
     Variant *variants;
 } UserKernel;
 

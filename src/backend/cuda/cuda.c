@@ -153,8 +153,9 @@ static CUresult or_null(CUresult result, void **handle) {
 }
 
 static Status cuda_stream_create(Device *device, StreamHandle *stream) {
-    RETURN_IN_CONTEXT(device, or_null(driver.cuStreamCreate((CUstream *)stream, CU_STREAM_NON_BLOCKING), stream),
-                      "cannot create a stream");
+    RETURN_IN_CONTEXT(
+        device, or_null(driver.cuStreamCreate((CUstream *)stream, CU_STREAM_NON_BLOCKING), stream),
+        "cannot create a stream");
 }
 
 static Status cuda_stream_synchronize(Device *device, StreamHandle stream) {
@@ -171,8 +172,9 @@ static Status cuda_stream_wait(Device *device, StreamHandle stream, EventHandle 
 }
 
 static Status cuda_event_create(Device *device, EventHandle *event) {
-    RETURN_IN_CONTEXT(device, or_null(driver.cuEventCreate((CUevent *)event, CU_EVENT_DISABLE_TIMING), event),
-                      "cannot create an event");
+    RETURN_IN_CONTEXT(
+        device, or_null(driver.cuEventCreate((CUevent *)event, CU_EVENT_DISABLE_TIMING), event),
+        "cannot create an event");
 }
 
 static Status cuda_event_record(Device *device, EventHandle event, StreamHandle stream) {

@@ -27,6 +27,13 @@ GPUOPS_INLINE void await_predecessor() {
 #endif
 }
 
+// Asks for a line of memory to be brought into the shared cache.
+GPUOPS_INLINE void prefetch(const void *address) {
+#ifdef __CUDACC_RTC__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 } // namespace gpuops
 
 #if __CUDA_ARCH__ >= 700

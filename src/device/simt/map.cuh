@@ -9,7 +9,6 @@ namespace gpuops {
 
 // Each warp takes one range, and each thread every 32nd cache line of it.
 GPUOPS_INLINE void fetch_for_later_block(const GpuopsLookahead &ahead) {
-#ifdef __CUDACC_RTC__
     constexpr int line_bytes = 128;
     int warp = threadIdx.x / warp_threads;
     if ((int)blockIdx.x >= (int)ahead.blocks || warp >= (int)ahead.count)
@@ -19,8 +18,7 @@ GPUOPS_INLINE void fetch_for_later_block(const GpuopsLookahead &ahead) {
     GPUOPS_NO_UNROLL
     for (int at = threadIdx.x % warp_threads * line_bytes; at < bytes;
          at += warp_threads * line_bytes)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(first + at));
-#endif
+        prefetch((const char *)(first + at));
 }
 
 template <class Kernel, class... Extra>

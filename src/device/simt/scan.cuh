@@ -45,6 +45,18 @@ template <class T> struct TileState {
     }
 };
 
+// Stands in for a cursor, and only fetches into the cache what that would load.
+template <class Cursor> struct Fetcher {
+    Cursor cursor;
+
+    template <class Where, class T, int Count>
+    GPUOPS_INLINE void load(Where slot, Lanes<T, Count> &) const {
+        prefetch(cursor.address(slot, 0, sizeof(T)));
+    }
+    template <class Where, class Values> GPUOPS_INLINE void open(Where, Values &) const {}
+    template <class Where, class Values> GPUOPS_INLINE void number(Where, Values &) const {}
+};
+
 // A stretch of a line: Plan::batch steps, in each of which a team takes neighbouring lanes.
 template <class Kernel> struct Stretch {
     typedef typename Kernel::Plan Plan;
@@ -95,6 +107,16 @@ template <class Kernel> struct Stretch {
                     Kernel::load(PartCursor(call.geometry, line, first_of(step), live(step)),
                                  values[step]);
         }
+    }
+
+    // For the stretch that starts `lead` elements after the one last loaded.
+    GPUOPS_INLINE void fetch_ahead(Index lead) {
+        if (first_of(batch - 1) >= length - lead)
+            return;
+        GPUOPS_UNROLL
+        for (int step = 0; step < batch; ++step)
+            Kernel::load(Fetcher<WholeCursor>{{call.geometry, line, first_of(step) + lead}},
+                         values[step]);
     }
 
     // Scans within the team, and returns the stretch's total. What lies past the end of the line
@@ -162,6 +184,8 @@ template <class Kernel> GPUOPS_INLINE void scan_lines(const Call<Kernel> &call) 
     for (Index start = 0; start < (Index)call.schedule.length;
          start += team * Plan::lanes * Plan::batch) {
         stretch.load(start);
+        if (call.schedule.lead > 0)
+            stretch.fetch_ahead((Index)call.schedule.lead);
         auto total = stretch.scan();
         stretch.store(prefix);
         prefix.extend(stretch.reducer, total);
