@@ -294,6 +294,19 @@ describe("a script", function()
         ]])
     end)
 
+    it("soon runs out of memory in a loop over an array that cannot fit twice", function()
+        assert.equal("true\ttrue\n", output_of [[
+            gpu.memory.set_limit(6e6)
+            local x, failures = gpu.zeros(1e6, "float32"), 0
+            for _ = 1, 40 do
+                x = x + 1
+                local succeeded, message = pcall(gpu.min, x)
+                failures = failures + (not succeeded and message:find "out of memory" and 1 or 0)
+            end
+            print(failures >= 35, gpu.stats().compiles + gpu.stats().disk_hits <= 6)
+        ]])
+    end)
+
     it("stores the readers of an overwritten array before it runs out of memory", function()
         assert.equal("1000.0\t5000.0\n", output_of [[
             gpu.memory.set_limit(9e6)

@@ -150,8 +150,21 @@ static bool admit_row_reduction(Lowering *lowering, Value *value) {
     return true;
 }
 
+/* Each turn of a loop adds nodes, which have been computed once less than those of the turn before.
+ */
+static int count_turns(const Lowering *lowering) {
+    int turns = 0;
+    for (int k = 0; k < lowering->node_count; k++) {
+        int first = 0;
+        while (lowering->nodes[first]->computations != lowering->nodes[k]->computations)
+            first++;
+        turns += first == k;
+    }
+    return turns;
+}
+
 /* When memory is short, a value is computed again rather than stored, until that shows a loop in
- * which each turn would compile a longer kernel. */
+ * which each turn would compile a longer kernel. Then it is stored, or memory runs out. */
 static bool has_room_to_keep(Lowering *lowering, const Value *value) {
     Device *device = value->tenancy->device;
     if (memory_is_ample(device, value->bytes))
@@ -163,7 +176,7 @@ static bool has_room_to_keep(Lowering *lowering, const Value *value) {
         bytes += lowering->stores[k].value->bytes;
     bool fits = memory_is_ample(device, bytes / 2);
     lowering->lacks_room |= !fits;
-    return fits;
+    return fits || count_turns(lowering) >= LOOP_COMPUTATIONS;
 }
 
 /* Ever more rarely, since there may be no garbage to find. */
@@ -316,6 +329,14 @@ static Status allocate_stores(Lowering *lowering) {
     return STATUS_OK;
 }
 
+/* So that running out of memory need not wait for a compile. */
+static Status check_stores_fit(Lowering *lowering) {
+    TRY(allocate_stores(lowering));
+    release_stores(lowering, lowering->store_count);
+    lowering->block_count -= lowering->store_count;
+    return STATUS_OK;
+}
+
 static Status launch_with(Lowering *lowering, Plan *plan, FunctionHandle function, Block *scratch) {
     Stream *stream = lowering->tenancy->stream;
     for (int k = 0; k < lowering->block_count; k++)
@@ -375,6 +396,8 @@ Status lower_run(Lowering *lowering, bool *ran) {
         return STATUS_OK;
     if (should_collect_for_room(lowering))
         return memory_ask_for(lowering->context, COLLECT_FULL);
+    if (lowering->lacks_room)
+        TRY(check_stores_fit(lowering));
     FunctionHandle function = NULL;
     TRY(find_kernel(lowering, &plan, &function));
     if (!function)
