@@ -132,6 +132,10 @@ Status raw_launch(Context *context, RawCall *call) {
     return STATUS_OK;
 }
 
+static void release_state(void *state) {
+    pool_release(state);
+}
+
 Status raw_expose(Context *context, const RawSymbol *variable, Array *result) {
     const RawType *type = &variable->types[0];
     if (!type->dtype)
@@ -140,11 +144,16 @@ Status raw_expose(Context *context, const RawSymbol *variable, Array *result) {
                     variable->name, raw_type_name(type).text);
     Layout layout;
     layout_contiguous(&layout, &variable->shape, type->dtype->itemsize);
+    Block *state = variable->instance->state;
     ForeignMemory memory = {.device = variable->instance->device,
                             .address = variable->variable.address,
-                            .bytes = variable->variable.bytes};
+                            .bytes = variable->variable.bytes,
+                            .release = state ? release_state : NULL,
+                            .owner = state};
     TRY(array_adopt(context, &memory, type->dtype, &layout, type->is.is_const, result));
-    if (variable->instance->state)
-        result->buffer->value->block->stream = variable->instance->state->stream;
+    if (state) {
+        state->holders++;
+        result->buffer->value->block->stream = state->stream;
+    }
     return STATUS_OK;
 }

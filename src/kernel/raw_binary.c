@@ -4,17 +4,21 @@
 #include "kernel/outline.h"
 #include "kernel/table.h"
 
+#include <pthread.h>
 #include <search.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
 
 /* Devices never unload code, so a script that makes the same module in a loop must not load it each
  * time. */
-typedef _Atomic(RawBinary *) SharedBinary;
-static Table shared_binaries = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                                .value_bytes = sizeof(SharedBinary)};
+typedef struct Copies {
+    RawBinary *shared; /* the only one needed, if it has no state */
+    RawBinary *idle;   /* else those that no module is using */
+} Copies;
+
+static Table sources = {.lock = PTHREAD_MUTEX_INITIALIZER, .value_bytes = sizeof(Copies)};
+static pthread_mutex_t copies_lock = PTHREAD_MUTEX_INITIALIZER;
 
 bool raw_variable_is_state(const Variable *variable) {
     static const char *const own[] = {"gpuops_facts_", "gpuops_address_"};
@@ -44,15 +48,22 @@ static void free_binary(RawBinary *binary) {
         next = variable->next;
         free(variable);
     }
+    first_values_free(binary->first_values);
     text_free(&binary->image.binary);
     text_free(&binary->image.index);
     text_free(&binary->log);
     free(binary);
 }
 
-void raw_binary_release(RawBinary *binary) {
-    if (!binary->is_shared)
+void raw_binary_release(RawBinary *binary, const Stream *last_user) {
+    if (!binary->copies) {
         free_binary(binary);
+    } else if (binary->first_values) {
+        binary->last_user = last_user;
+        pthread_mutex_lock(&copies_lock);
+        LL_PREPEND(binary->copies->idle, binary);
+        pthread_mutex_unlock(&copies_lock);
+    }
 }
 
 static Status add_variable(void *context, const Variable *variable) {
@@ -107,14 +118,42 @@ static Status load(const RawBuild *build, const ModuleRequest *request, RawBinar
     return STATUS_OK;
 }
 
-static void share_if_stateless(RawBinary *binary, SharedBinary *shared) {
+/* After a failure the binary is gone. */
+static Status keep_among(Copies *copies, Device *device, RawBinary **result) {
+    RawBinary *binary = *result;
     for (const RawVariable *variable = binary->variables; variable; variable = variable->next)
-        if (raw_variable_is_state(&variable->is))
-            return;
-    RawBinary *none = NULL;
-    binary->is_shared = true;
-    if (!atomic_compare_exchange_strong(shared, &none, binary))
-        binary->is_shared = false;
+        if (raw_variable_is_state(&variable->is) &&
+            first_values_add(&binary->first_values, device, &variable->is) != STATUS_OK) {
+            free_binary(binary);
+            *result = NULL;
+            return STATUS_ERROR;
+        }
+    pthread_mutex_lock(&copies_lock);
+    if (binary->first_values || !copies->shared)
+        binary->copies = copies;
+    if (!binary->first_values && !copies->shared)
+        copies->shared = binary;
+    pthread_mutex_unlock(&copies_lock);
+    return STATUS_OK;
+}
+
+/* Leaves *result NULL if there is none. */
+static Status take_copy(Copies *copies, Device *device, RawBinary **result) {
+    pthread_mutex_lock(&copies_lock);
+    RawBinary *idle = copies->idle;
+    if (idle)
+        copies->idle = idle->next;
+    *result = copies->shared;
+    pthread_mutex_unlock(&copies_lock);
+    if (!idle)
+        return STATUS_OK;
+    if ((idle->last_user && stream_await(idle->last_user) != STATUS_OK) ||
+        first_values_restore(idle->first_values, device) != STATUS_OK) {
+        raw_binary_release(idle, idle->last_user);
+        return STATUS_ERROR;
+    }
+    *result = idle;
+    return STATUS_OK;
 }
 
 /* Leaves *binary NULL on a miss with disk_only. */
@@ -124,16 +163,13 @@ static Status find_or_load(const RawBuild *build, const ModuleRequest *request,
     bool is_sure;
     TRY(module_key(build->device, &request->source, &key, &is_sure));
     uint64_t words[] = {key.high, key.low, (uint64_t)build->device->index};
-    void *entry = NULL;
-    TRY(table_intern(&shared_binaries, words, sizeof words, NULL, &entry));
-    SharedBinary *shared = entry;
-    *binary = *shared;
+    void *copies = NULL;
+    TRY(table_intern(&sources, words, sizeof words, NULL, &copies));
+    TRY(take_copy(copies, build->device, binary));
     if (*binary)
         return STATUS_OK;
     TRY(load(build, request, binary));
-    if (*binary && is_sure)
-        share_if_stateless(*binary, shared);
-    return STATUS_OK;
+    return *binary && is_sure ? keep_among(copies, build->device, binary) : STATUS_OK;
 }
 
 static Status attempt(const RawBuild *build, RawExports *exports, bool disk_only, bool keeps,

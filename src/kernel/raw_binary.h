@@ -2,8 +2,9 @@
 #ifndef GPUOPS_KERNEL_RAW_BINARY_H
 #define GPUOPS_KERNEL_RAW_BINARY_H
 
-#include "backend/inspector.h"
+#include "array/stream.h"
 #include "kernel/cache.h"
+#include "kernel/first_values.h"
 #include "kernel/raw_source.h"
 
 typedef struct RawVariable {
@@ -12,12 +13,17 @@ typedef struct RawVariable {
     char symbol[];
 } RawVariable;
 
-typedef struct {
+typedef struct RawBinary {
     Image image;
     Text log;
     void *by_symbol; /* a search tree of the variables */
     RawVariable *variables;
-    bool is_shared; /* it has no state, so the whole process uses this one copy */
+    struct Copies *copies; /* of its source, which it is kept among; NULL if that is in doubt */
+    /* With none it has no state, and the whole process uses this one copy. */
+    FirstValues *first_values;
+    /* While it is idle. */
+    const Stream *last_user;
+    struct RawBinary *next;
 } RawBinary;
 
 typedef struct {
@@ -32,8 +38,8 @@ typedef struct {
 Status raw_binary_build(const RawBuild *build, RawExports *exports, int count, int blamed,
                         RawBinary **binary, int *chosen);
 
-/* The device keeps the code and the variables. */
-void raw_binary_release(RawBinary *binary);
+/* Nothing more may be launched from it. `last_user`, unless NULL, may still be running it. */
+void raw_binary_release(RawBinary *binary, const Stream *last_user);
 
 /* NULL if there is none. */
 const Variable *raw_binary_variable(const RawBinary *binary, const char *symbol);

@@ -30,17 +30,36 @@ static const Variable *original_of(const RawInstance *instance, const char *symb
     return found;
 }
 
-static void free_block(Block *block) {
+static void free_parts(RawPart *parts, const Stream *last_user) {
+    for (RawPart *part = parts, *next; part; part = next) {
+        next = part->next;
+        for (Mirror *mirror = part->mirrors, *later; mirror; mirror = later) {
+            later = mirror->next;
+            free(mirror);
+        }
+        raw_binary_release(part->binary, last_user);
+        free(part);
+    }
+}
+
+typedef struct {
+    Block block;    /* first, so that a pointer to it is one to the whole */
+    RawPart *parts; /* once the module has gone */
+} State;
+
+static void free_state(Block *block) {
+    free_parts(((State *)block)->parts, block->stream);
     free(block);
 }
 
 static Status need_state(RawInstance *instance) {
     if (instance->state)
         return STATUS_OK;
-    instance->state = malloc(sizeof *instance->state);
-    if (!instance->state)
+    State *state = malloc(sizeof *state);
+    if (!state)
         return FAIL_HOST_MEMORY();
-    *instance->state = (Block){.holders = 1, .dispose = free_block, .device = instance->device};
+    *state = (State){.block = {.holders = 1, .dispose = free_state, .device = instance->device}};
+    instance->state = &state->block;
     return STATUS_OK;
 }
 
@@ -147,17 +166,12 @@ static void free_instance(RawInstance *instance) {
         next = symbol->next;
         free(symbol);
     }
-    for (RawPart *part = instance->parts, *next; part; part = next) {
-        next = part->next;
-        for (Mirror *mirror = part->mirrors, *later; mirror; mirror = later) {
-            later = mirror->next;
-            free(mirror);
-        }
-        raw_binary_release(part->binary);
-        free(part);
-    }
-    if (instance->state)
+    if (instance->state) {
+        ((State *)instance->state)->parts = instance->parts;
         pool_release(instance->state);
+    } else {
+        free_parts(instance->parts, NULL);
+    }
     free(instance);
 }
 
@@ -197,11 +211,9 @@ Status raw_module_instance(RawModule *module, Device *device, KernelCounts *coun
 }
 
 void raw_module_free(RawModule *module) {
-    for (int index = 0; index < MAX_DEVICES; index++) {
+    for (int index = 0; index < MAX_DEVICES; index++)
         if (module->instances[index])
             free_instance(module->instances[index]);
-        module->instances[index] = NULL;
-    }
     raw_source_free(&module->source);
 }
 

@@ -28,7 +28,9 @@ typedef struct {
     Device *device;
     RawPart *parts; /* oldest first */
     struct RawSymbol *symbols;
-    Block *state; /* stands for its variables in ordering streams; NULL if none can change */
+    /* Stands for its variables in ordering streams, and keeps them for a capture or an array that
+     * outlives the module. NULL if none can change. */
+    Block *state;
 } RawInstance;
 
 typedef struct RawSymbol {
@@ -60,7 +62,6 @@ Status raw_module_instance(RawModule *module, Device *device, KernelCounts *coun
 Status raw_module_find(RawModule *module, Device *device, const char *name, bool is_kernel,
                        KernelCounts *counts, const RawSymbol **symbol);
 
-/* Does nothing the second time. */
 void raw_module_free(RawModule *module);
 
 #endif
