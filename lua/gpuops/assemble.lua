@@ -106,7 +106,7 @@ local function list_of(value)
     if core.is_array(value) then
         value = gpu.totable(value)
     end
-    return type(value) == "table" and value or { value }
+    return values.plain_table(value) or { value }
 end
 
 ---Repeats a whole array, a number of times along each axis.

@@ -4,6 +4,7 @@ local core = require "gpuops.core"
 local gpu = require "gpuops.own"
 local template = require "gpuops.template"
 local transformation = require "gpuops.transformation"
+local values = require "gpuops.values"
 
 local connect = {}
 
@@ -58,9 +59,7 @@ end
 
 -- The transformation's other ports, as a kernel's parameters.
 local function exposed_ports(joined, port, prefix, rename)
-    if type(rename) ~= "table" then
-        core.raise("rename must be a table, not %s", core.describe(rename))
-    end
+    rename = values.plain_table(rename) or core.raise("rename must be a table, not %s", core.describe(rename))
     for name in pairs(rename) do
         if name == port.name or not named(joined.parameters, name) then
             core.raise('rename has "%s", which is not among the new parameters', name)

@@ -166,10 +166,10 @@ local function along_one_axis(kind, ...)
 end
 
 local function as_list(value)
-    if value == nil or type(value) == "table" then
-        return value
+    if core.is_array(value) then
+        value = gpu.totable(value)
     end
-    return type(value) == "userdata" and not core.is_scalar(value) and value or { value }
+    return value ~= nil and (values.plain_table(value) or { value }) or nil
 end
 
 local function along_axes(kind, ...)

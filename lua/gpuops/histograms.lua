@@ -15,8 +15,10 @@ local function tally_kernel(name, more_inputs, find_bin)
     return gpu.ElementwiseKernel {
         in_params = "T x, W weight, int64 bins, int64 copy_mask" .. more_inputs,
         out_params = "raw W tallies",
-        operation = ("%s\natomicAdd(&tallies[(i / %d & copy_mask) * bins + bin], weight)"):format(
-            find_bin, STRETCH),
+        -- A finalizer may have changed the input since the bins were counted.
+        operation = ([[%s
+            if (bin >= 0 && bin < bins)
+                atomicAdd(&tallies[(i / %d & copy_mask) * bins + bin], weight)]]):format(find_bin, STRETCH),
         preamble = '#include "gpuops/sort_key.cuh"',
         name = name,
     }
@@ -77,7 +79,8 @@ end
 local function outer_edges(array, range)
     local first, last = 0.0, 1.0
     if range ~= nil then
-        if type(range) ~= "table" or #range ~= 2 then
+        range = values.plain_table(range)
+        if not range or #range ~= 2 then
             core.raise("range must be a list of two numbers")
         end
         first, last = values.number(range[1], "range") + 0.0, values.number(range[2], "range") + 0.0

@@ -76,7 +76,8 @@ local function kernel_for(action_name, mode, geometry_name, count)
     local key = table.concat({ action_name, mode, geometry_name, count }, " ")
     if not kernels[key] then
         local action, geometry = actions[action_name], geometries[geometry_name]
-        local statement = action.statement:gsub("@", geometry.place:format(mode_types[mode], "extent#"))
+        local mode_type = mode == "raise" and "Checked" or mode_types[mode]
+        local statement = action.statement:gsub("@", geometry.place:format(mode_type, "extent#"))
         kernels[key] = gpu.ElementwiseKernel {
             in_params = "I index" .. geometry.parameters .. ", "
                 .. for_each_array("int64 extent#, " .. action.inputs, count, ", "),

@@ -127,8 +127,9 @@ local function render(screen, traces)
     return rows
 end
 
-local function legend(screen, names, count)
-    if names ~= nil and (type(names) ~= "table" or #names ~= count) then
+local function legend(screen, given, count)
+    local names = values.plain_table(given)
+    if given ~= nil and not (names and #names == count) then
         core.raise("names must be a list with one entry for each of the %d series", count)
     end
     local entries = {}

@@ -27,44 +27,45 @@ local function show(meter, ending)
         "\27[K", ending)
 end
 
-local function advance(meter, done)
-    meter.done = done
-    if done >= meter.total then
+local function advance(meter)
+    meter.done = meter.begun
+    if meter.done >= meter.total then
         return nil
     elseif meter.columns and gpu.clock() >= meter.due then
         meter.due = gpu.clock() + REDRAW_SECONDS
         show(meter, "")
     end
-    return done + 1
+    meter.begun = meter.begun + 1
+    return meter.begun
 end
 
 -- However the loop ends, its line is finished.
-local closer = {
-    __close = function(meter)
-        if meter.columns and meter.total > 0 then
-            show(meter, "\n")
-        end
-    end,
-}
+local function finish(meter)
+    if meter.columns and meter.total > 0 then
+        show(meter, "\n")
+    end
+end
 
 ---For a generic `for`: counts from 1 to n, with a bar on stderr if that is a terminal.
 ---@param ... any n [, title]
----@return fun(meter: table, done: integer): integer? step
----@return table meter
----@return integer start
+---@return fun(): integer? step
+---@return nil state
+---@return nil start
 ---@return table closer
 function progress.progress(...)
     local count, title = core.options(1, 1, { "title" }, ...)
     local columns = io and core.terminal_size(io.stderr)
-    local meter = setmetatable({
+    local meter = {
         total = core.integer(count, "n"),
         title = title and tostring(title) .. " " or "",
         columns = columns == 0 and PLAIN_COLUMNS or columns,
         start = gpu.clock(),
         due = -math.huge,
+        begun = 0,
         done = 0,
-    }, closer)
-    return advance, meter, 0, meter
+    }
+    local closer = setmetatable({}, { __close = function() finish(meter) end })
+    return function() return advance(meter) end, nil, nil, closer
 end
 
 return progress

@@ -119,7 +119,8 @@ local function sort_rows(source, with_positions)
     job.sorted = scratch(job, source.size, source.dtype)
     job.order = scratch(job, with_positions and source.size or 0, gpu.int64)
     if source.size > 0 then
-        sorters[family](job)
+        -- A pass writes where an earlier one has counted, so the source must not change between them.
+        core.guarding(source, sorters[family], job)
     end
     local sorted <close>, order = job.sorted, job.order
     local result = gpu.reshape(with_positions and order or sorted, source.shape)

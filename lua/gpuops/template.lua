@@ -7,12 +7,13 @@ local template = {}
 
 -- A table's metatable may have a function `c_text` that spells it.
 local function text_of(value, name)
+    local metatable = getmetatable(value)
     if type(value) == "string" then
         return value
     elseif core.is_dtype(value) then
         return gpu.dtype_to_ctype(value)
-    elseif type(value) == "table" and (getmetatable(value) or {}).c_text then
-        return getmetatable(value).c_text(value)
+    elseif type(metatable) == "table" and type(rawget(metatable, "c_text")) == "function" then
+        return metatable.c_text(value)
     elseif math.type(value) == "integer" and value > -(1 << 31) and value < 1 << 31 then
         return gpu.c_constant(value, gpu.int32)
     elseif values.is_weak(value) or core.is_scalar(value) or core.is_record(value) then

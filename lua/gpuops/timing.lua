@@ -8,7 +8,7 @@ local timing = {}
 local MIN_RUNS, MAX_RUNS, BUDGET_SECONDS = 5, 1000, 0.2
 
 local function collect_arrays(results, arrays)
-    for _, result in pairs(results) do
+    for _, result in next, results do
         arrays[#arrays + 1] = core.is_array(result) and result or nil
     end
 end

@@ -10,7 +10,8 @@ local transformation = {}
 local Transformation = { __name = "gpuops.Transformation" }
 
 function Transformation.__tostring(self)
-    return ("Transformation %q"):format(self.name)
+    return transformation.is_one(self) and ("Transformation %q"):format(self.name)
+        or core.raise("expected a Transformation, not %s", core.describe(self))
 end
 
 local ScalarPort = {}
@@ -33,12 +34,12 @@ function transformation.check_name(name)
 end
 
 local function read_parameters(list)
-    if type(list) ~= "table" then
-        core.raise("parameters must be a list of {name, type, role}, not %s", core.describe(list))
-    end
+    list = values.plain_table(list)
+        or core.raise("parameters must be a list of {name, type, role}, not %s", core.describe(list))
     local parameters, seen = {}, {}
     for position, entry in ipairs(list) do
-        if type(entry) ~= "table" or #entry ~= 3 then
+        entry = values.plain_table(entry)
+        if not entry or #entry ~= 3 then
             core.raise("parameter %d must be {name, type, role}", position)
         end
         local name = transformation.check_name(entry[1])
@@ -102,7 +103,7 @@ function transformation.Transformation(...)
         preamble = preamble and check_type(preamble, "preamble", "string"),
         render_kwds = {},
     }
-    for key, value in pairs(check_type(render_kwds or {}, "render_kwds", "table")) do
+    for key, value in next, check_type(render_kwds or {}, "render_kwds", "table") do
         self.render_kwds[key] = value
     end
     for _, parameter in ipairs(self.parameters) do

@@ -7,7 +7,14 @@ local value_type = {}
 
 local Type = { __name = "gpuops.Type" }
 
+local function check_type(value)
+    return getmetatable(value) == Type and value or core.raise("expected a Type, not %s", core.describe(value))
+end
+
 function Type.__eq(left, right)
+    if getmetatable(left) ~= Type or getmetatable(right) ~= Type then
+        return false
+    end
     for _, key in ipairs { "dtype", "shape", "strides", "offset", "nbytes" } do
         if left[key] ~= right[key] then
             return false
@@ -17,12 +24,13 @@ function Type.__eq(left, right)
 end
 
 function Type.__tostring(self)
+    check_type(self)
     return ("Type(%s, shape=%s, strides=%s, offset=%d, nbytes=%d)"):format(self.dtype, self.shape,
         self.strides, self.offset, self.nbytes)
 end
 
 function Type.c_text(self)
-    return gpu.dtype_to_ctype(self.dtype)
+    return gpu.dtype_to_ctype(check_type(self).dtype)
 end
 
 local function contiguous_strides(shape, itemsize)

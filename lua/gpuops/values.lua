@@ -5,6 +5,22 @@ local shapes = require "gpuops.shapes"
 
 local values = {}
 
+---A table's own entries, without its metamethods, as the core reads it; nil for any other value.
+---@param value any
+---@return table?
+function values.plain_table(value)
+    if type(value) ~= "table" then
+        return nil
+    elseif getmetatable(value) == nil then
+        return value
+    end
+    local copy = {}
+    for key, item in next, value do
+        copy[key] = item
+    end
+    return copy
+end
+
 ---Whether the value is a table of options: one with a string key, or an empty one.
 ---@param value any
 ---@return boolean
@@ -12,12 +28,12 @@ function values.is_options(value)
     if type(value) ~= "table" then
         return false
     end
-    for key in pairs(value) do
+    for key in next, value do
         if type(key) == "string" then
             return true
         end
     end
-    return #value == 0
+    return rawlen(value) == 0
 end
 
 ---Whether the value is a Lua boolean, a number or a complex value, whose dtype gives way.
@@ -134,9 +150,7 @@ end
 ---@param count? integer
 ---@return gpuops.Array[]
 function values.arrays(list, count)
-    if type(list) ~= "table" then
-        core.raise("expected a list of arrays, not %s", core.describe(list))
-    end
+    list = values.plain_table(list) or core.raise("expected a list of arrays, not %s", core.describe(list))
     local arrays, device = {}, nil
     for position = count or #list, 1, -1 do
         device = core.is_array(list[position]) and list[position].device or device

@@ -13,7 +13,7 @@ const char *bind_describe(lua_State *L, int index) {
         [CLASS_COMPLEX] = "a complex number", [CLASS_DTYPE] = "a dtype",
         [CLASS_NEWAXIS] = "newaxis",          [CLASS_LIST] = "a table",
         [CLASS_STREAM] = "a stream",          [CLASS_EVENT] = "an event",
-        [CLASS_CAPTURE] = "a capture",        [CLASS_LOAN] = "a loan",
+        [CLASS_CAPTURE] = "a capture",        [CLASS_RESOURCE] = "a userdata",
     };
     static const char *const types[LUA_NUMTYPES] = {
         [LUA_TNIL] = "nil",
@@ -52,8 +52,15 @@ bool bind_is_options(lua_State *L, int index) {
     return empty;
 }
 
+const char *bind_describe_key(lua_State *L, int index) {
+    if (!lua_isstring(L, index))
+        return bind_describe(L, index);
+    lua_pushvalue(L, index);
+    return lua_tostring(L, -1);
+}
+
 static _Noreturn void raise_unknown_option(lua_State *L, int key, const char *const *names) {
-    const char *text = luaL_tolstring(L, key, NULL);
+    const char *text = bind_describe_key(L, key);
     if (!names[0])
         bind_raise(L, "unknown option '%s'; it takes no options", text);
     lua_pushstring(L, names[0]);

@@ -47,9 +47,11 @@ static int collect(lua_State *L) {
 /* Serves as free and __close. */
 static int release(lua_State *L) {
     Array *array = bind_test_array(L, 1);
-    if (!array && !bind_test_object(L, 1, CLASS_SCALAR))
+    if (array)
+        array_release(array);
+    else if (!bind_binding(L)->closed && !bind_test_object(L, 1, CLASS_SCALAR))
         bind_raise(L, "expected an array, got %s", bind_describe(L, 1));
-    return array ? collect(L) : 0;
+    return 0;
 }
 
 typedef enum {

@@ -71,6 +71,9 @@ void bind_recover(lua_State *L, Status status);
 
 /* "an array", "a string", "nil": for messages. */
 const char *bind_describe(lua_State *L, int index);
+/* A string or a number as it is, which may push a value. Runs no __tostring, which could call back
+ * until large frames overflow the C stack. */
+const char *bind_describe_key(lua_State *L, int index);
 
 /* Whether the value is a table with a string key, or an empty one. */
 bool bind_is_options(lua_State *L, int index);

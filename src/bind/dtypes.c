@@ -35,10 +35,10 @@ void bind_push_dtype(lua_State *L, const Dtype *dtype) {
     bind_push_slot(L, SLOT_DTYPES);
     if (lua_rawgetp(L, -1, dtype) == LUA_TNIL) {
         lua_pop(L, 1);
+        bind_learn_struct(L, dtype); /* first, so that running out of memory cannot skip it */
         *(const Dtype **)bind_new_object(L, CLASS_DTYPE, sizeof(const Dtype *)) = dtype;
         lua_pushvalue(L, -1);
         lua_rawsetp(L, -3, dtype);
-        bind_learn_struct(L, dtype);
     }
     lua_remove(L, -2);
 }

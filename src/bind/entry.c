@@ -101,7 +101,6 @@ int gpuops_synchronize(lua_State *L) {
 
 void bind_open_entry(lua_State *L, const BindTables *tables) {
     (void)tables;
-    bind_open_loans(L);
     /* It has no name, so that errors carry that of the function it calls. */
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_pushcclosure(L, dispatch, 1);

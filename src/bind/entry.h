@@ -26,7 +26,4 @@ const Array *entry_check_array(lua_State *L);
 /* Computes the array and shares it. Gives its block, and the address of its first element. */
 void *bind_share(lua_State *L, const Array *array, Block **block);
 
-/* Makes the class that lets a loan be revoked through a freed array. */
-void bind_open_loans(lua_State *L);
-
 #endif

@@ -50,7 +50,7 @@ void bind_raise(lua_State *L, const char *format, ...) {
     va_end(arguments);
     luaL_checkstack(L, 4, message);
     push_origin(L);
-    lua_pushstring(L, message);
+    lua_pushstring(L, bind_binding(L)->closed ? STATE_IS_CLOSING : message);
     lua_concat(L, 2);
     lua_error(L);
     __builtin_unreachable();
@@ -59,11 +59,15 @@ void bind_raise(lua_State *L, const char *format, ...) {
 void bind_recover(lua_State *L, Status status) {
     if (status != STATUS_COLLECT)
         bind_check(L, status);
-    Collection collection = context_wanted_collection(bind_context(L));
+    Context *context = bind_context(L);
+    Collection collection = context_wanted_collection(context);
+    /* A call from a finalizer would reset it, and this one might then retry for ever. */
+    bool reclaimed = context->reclaimed;
     double start = clock_seconds();
     if (collection == COLLECT_YOUNG)
         lua_gc(L, LUA_GCSTEP, 0);
     else if (collection == COLLECT_FULL)
         lua_gc(L, LUA_GCCOLLECT);
-    context_collected(bind_context(L), collection, clock_seconds() - start);
+    context->reclaimed = reclaimed;
+    context_collected(context, collection, clock_seconds() - start);
 }

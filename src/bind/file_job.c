@@ -23,12 +23,9 @@ FileJob *file_job_push(lua_State *L) {
     const char *path = bind_check_string(L, 1, "the path");
     FileJob *job = lua_newuserdatauv(L, sizeof *job, 0);
     *job = (FileJob){.path = path};
-    if (luaL_newmetatable(L, "gpuops.file_job")) {
-        lua_pushcfunction(L, close_job);
-        lua_setfield(L, -2, "__close");
-        lua_pushcfunction(L, close_job);
-        lua_setfield(L, -2, "__gc");
-    }
+    /* Filled each time, since memory may have run out the first. */
+    luaL_newmetatable(L, "gpuops.file_job");
+    luaL_setfuncs(L, (const luaL_Reg[]){{"__close", close_job}, {"__gc", close_job}, {0}}, 0);
     lua_setmetatable(L, -2);
     lua_toclose(L, -1);
     return job;

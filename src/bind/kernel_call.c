@@ -345,8 +345,9 @@ int bind_call_kernel(lua_State *L, UserKernel *kernel) {
     job_init(&call.job, NULL);
     arrange_stack(&call);
     read_arguments(&call);
-    RecordNames records = bind_record_names(L);
-    bind_check(L, user_kernel_variant(kernel, call.arguments, &records, &call.variant));
+    call.variant = user_kernel_find_variant(kernel, call.arguments);
+    if (!call.variant)
+        call.variant = bind_add_variant(L, call.arguments);
     call.job.op = call.variant->op;
     call.job.reducer = call.variant->reducer;
     call.job.updates = true;

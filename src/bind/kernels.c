@@ -8,8 +8,8 @@
 
 static const char KERNEL[] = "gpuops.Kernel";
 
-/* A kernel's user values. */
-enum { DEFINITION = 1, CLOSURE };
+/* A kernel's user values. Each variant keeps the one before it, so a kernel needs no finalizer. */
+enum { DEFINITION = 1, LAST_VARIANT, CLOSURE };
 
 enum { MAX_TEXT_BYTES = 16 << 20 };
 
@@ -201,6 +201,16 @@ static void read_definition(lua_State *L, const Builder *builder, UserText *text
     lua_setfield(L, 1, "options");
 }
 
+const Variant *bind_add_variant(lua_State *L, const Argument *arguments) {
+    Variant *variant = lua_newuserdatauv(L, sizeof *variant, 1);
+    RecordNames records = bind_record_names(L);
+    bind_check(L, user_kernel_add_variant(lua_touserdata(L, 1), arguments, &records, variant));
+    lua_getiuservalue(L, 1, LAST_VARIANT);
+    lua_setiuservalue(L, -2, 1);
+    lua_setiuservalue(L, 1, LAST_VARIANT);
+    return variant;
+}
+
 static int call_kernel(lua_State *L) {
     return bind_call_kernel(L, lua_touserdata(L, 1));
 }
@@ -282,11 +292,6 @@ static int index_kernel(lua_State *L) {
     return 1;
 }
 
-static int collect_kernel(lua_State *L) {
-    user_kernel_free(luaL_checkudata(L, 1, KERNEL));
-    return 0;
-}
-
 void bind_open_kernels(lua_State *L, const BindTables *tables) {
     static const luaL_Reg builders[] = {{"ElementwiseKernel", build_elementwise},
                                         {"ReductionKernel", build_reduction},
@@ -295,7 +300,6 @@ void bind_open_kernels(lua_State *L, const BindTables *tables) {
     static const luaL_Reg metamethods[] = {{"__call", call_through_closure},
                                            {"__tostring", describe_kernel},
 
-                                           {"__gc", collect_kernel},
                                            {NULL, NULL}};
     bind_set_functions(L, tables->module, builders);
     lua_pushinteger(L, MAX_TEXT_BYTES);

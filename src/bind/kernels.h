@@ -8,6 +8,9 @@
 /* Calls the kernel with the arguments from stack index 2 on, and returns the number of results. */
 int bind_call_kernel(lua_State *L, UserKernel *kernel);
 
+/* For the kernel at stack index 1. */
+const Variant *bind_add_variant(lua_State *L, const Argument *arguments);
+
 UserKernel *bind_check_kernel(lua_State *L, int index);
 
 /* Pushes the table of fields that the kernel at that index was built from. */

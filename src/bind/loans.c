@@ -1,6 +1,7 @@
 /* Memory that the host lends to a script, and a script's arrays that the host looks at. */
 #include "array/view.h"
 #include "bind/entry.h"
+#include "bind/resources.h"
 #include "fuse/adopt.h"
 #include "fuse/streams.h"
 
@@ -53,29 +54,21 @@ static Status check_reachable(const ForeignMemory *memory) {
     return device->backend->check_address(device, (char *)memory->address + memory->bytes - 1);
 }
 
+static void stop_watching(Context *context, void *contents) {
+    (void)context;
+    if (*(Loan **)contents)
+        loan_unwatch(*(Loan **)contents);
+}
+
 /* The array that the host pushed watches its loan, since a script can free it and keep a view. */
 static Array *push_watching_array(lua_State *L, Loan ***watched) {
     Array *array = lua_newuserdatauv(L, sizeof *array, 1);
     array->buffer = NULL;
     bind_push_metatable(L, CLASS_ARRAY);
     lua_setmetatable(L, -2);
-    *watched = bind_new_object(L, CLASS_LOAN, sizeof(Loan *));
-    **watched = NULL;
+    *watched = bind_push_resource(L, CLASS_RESOURCE, sizeof(Loan *), stop_watching)->contents;
     lua_setiuservalue(L, -2, 1);
     return array;
-}
-
-static int stop_watching(lua_State *L) {
-    Loan **watched = bind_test_object(L, 1, CLASS_LOAN);
-    if (watched && *watched) {
-        loan_unwatch(*watched);
-        *watched = NULL;
-    }
-    return 0;
-}
-
-void bind_open_loans(lua_State *L) {
-    bind_set_metamethods(L, CLASS_LOAN, (const Metamethod[]){{"__gc", "free", stop_watching}, {0}});
 }
 
 void bind_push_loan(lua_State *L, const gpuops_view *view, void (*release)(void *), void *context) {
@@ -126,7 +119,8 @@ static const Array *check_any_array(lua_State *L) {
 static int revoke_loan(lua_State *L) {
     const Array *array = check_any_array(L);
     lua_getiuservalue(L, 2, 1);
-    Loan **watched = bind_test_object(L, -1, CLASS_LOAN);
+    const Handle *watcher = bind_test_object(L, -1, CLASS_RESOURCE);
+    Loan **watched = watcher ? watcher->contents : NULL;
     Loan *loan = watched ? *watched : loan_of(array);
     if (!loan) {
         bind_check(L, array_check(array));

@@ -1,5 +1,5 @@
 /* The entry points: opening the module, and a state that has it. */
-#include "bind/state.h"
+#include "bind/resources.h"
 #include "gpuops.h"
 
 #include <lualib.h>
@@ -33,6 +33,7 @@ static int open_module(lua_State *L) {
         bind_open_core,      bind_open_library,    bind_open_entry,   bind_open_comm,
     };
     bind_open_shapes(L);
+    bind_define_resource(L, CLASS_RESOURCE);
     for (size_t part = 0; part < sizeof parts / sizeof *parts; part++)
         parts[part](L, &tables);
     lua_pushvalue(L, tables.module);
@@ -44,6 +45,9 @@ int luaopen_gpuops(lua_State *L) {
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) != LUA_TNIL)
         return 1;
     lua_pop(L, 1);
+    /* If the state is closing, nothing would close the binding. */
+    if (lua_gc(L, LUA_GCISRUNNING) < 0)
+        return luaL_error(L, "gpuops cannot be opened from a finalizer");
     bind_new_binding(L);
     lua_pushliteral(L, "gpuops");
     lua_pushcclosure(L, open_module, 2);

@@ -8,9 +8,9 @@
 
 static const char MODULE[] = "gpuops.SourceModule", FUNCTION[] = "gpuops.RawKernel";
 
-/* User values. A module keeps its name, and a table of what its C fields point to. A function keeps
+/* User values. A module keeps its name, its core, and a table of its exposures. A function keeps
  * its module, and closures whose name every error then carries. */
-enum { MODULE_NAME = 1, MODULE_KEPT };
+enum { MODULE_NAME = 1, MODULE_CORE, MODULE_KEPT };
 enum { FUNCTION_MODULE = 1, FUNCTION_CALL, FUNCTION_PREPARE, FUNCTION_PREPARED_CALL };
 
 static void *check_self(lua_State *L, const char *class_name) {
@@ -22,11 +22,12 @@ static void *check_self(lua_State *L, const char *class_name) {
 
 const RawSymbol *bind_find_raw(lua_State *L, ModuleObject *module, Device *device, const char *name,
                                bool is_kernel) {
-    if (!module->first)
+    RawModule *core = bind_contents(L, module->core);
+    if (!core)
         bind_raise(L, "the module has been collected");
     const RawSymbol *symbol = NULL;
-    bind_check(L, raw_module_find(&module->core, device, name, is_kernel, &bind_context(L)->counts,
-                                  &symbol));
+    bind_check(L,
+               raw_module_find(core, device, name, is_kernel, &bind_context(L)->counts, &symbol));
     return symbol;
 }
 
@@ -135,7 +136,7 @@ static int get_global(lua_State *L) {
 static int index_module(lua_State *L) {
     const ModuleObject *module = check_self(L, MODULE);
     const char *key = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
-    if (strcmp(key, "log") == 0 && module->first)
+    if (strcmp(key, "log") == 0 && bind_contents(L, module->core))
         lua_pushstring(L, text_string(&module->first->parts->binary->log));
     else if (strcmp(key, "name") == 0)
         lua_getiuservalue(L, 1, MODULE_NAME);
@@ -151,11 +152,9 @@ static int describe_module(lua_State *L) {
     return 1;
 }
 
-static int collect_module(lua_State *L) {
-    ModuleObject *module = check_self(L, MODULE);
-    module->first = NULL;
-    raw_module_free(&module->core);
-    return 0;
+static void dispose_of_module(Context *context, void *core) {
+    (void)context;
+    raw_module_free(core);
 }
 
 enum { TEXT = 1, NAME, PREAMBLE, OPTIONS, KEEP, INCLUDE_DIRS, NO_EXTERN_C };
@@ -184,8 +183,10 @@ static ModuleObject *push_module(lua_State *L, const char *name, bool keep) {
     ModuleObject *module = lua_newuserdatauv(L, sizeof *module, MODULE_KEPT);
     memset(module, 0, sizeof *module);
     luaL_setmetatable(L, MODULE);
+    module->core = bind_push_resource(L, CLASS_RESOURCE, sizeof(RawModule), dispose_of_module);
+    lua_setiuservalue(L, -2, MODULE_CORE);
     const char *kept_name = lua_pushstring(L, name);
-    module->core.kept_name = keep ? kept_name : NULL;
+    ((RawModule *)module->core->contents)->kept_name = keep ? kept_name : NULL;
     lua_setiuservalue(L, -2, MODULE_NAME);
     lua_newtable(L);
     lua_setiuservalue(L, -2, MODULE_KEPT);
@@ -207,8 +208,9 @@ static int source_module(lua_State *L) {
     bool is_named = !lua_isnil(L, NAME);
     const char *name = is_named ? bind_check_string(L, NAME, "name") : "module";
     ModuleObject *module = push_module(L, name, bind_opt_boolean(L, KEEP, "keep", false));
-    bind_check(L, raw_source_init(&module->core.source, &text));
-    if (raw_module_instance(&module->core, bind_current_device(L), &bind_context(L)->counts,
+    RawModule *core = module->core->contents;
+    bind_check(L, raw_source_init(&core->source, &text));
+    if (raw_module_instance(core, bind_current_device(L), &bind_context(L)->counts,
                             &module->first) != STATUS_OK)
         bind_raise(L, is_named ? "\"%s\": %s" : "%.0s%s", name, status_message());
     return 1;
@@ -231,8 +233,7 @@ void bind_open_raw(lua_State *L, const BindTables *tables) {
     static const luaL_Reg builders[] = {{"SourceModule", source_module}, {NULL, NULL}};
     static const luaL_Reg methods[] = {
         {"get_function", get_function}, {"get_global", get_global}, {NULL, NULL}};
-    static const luaL_Reg of_modules[] = {
-        {"__tostring", describe_module}, {"__gc", collect_module}, {NULL, NULL}};
+    static const luaL_Reg of_modules[] = {{"__tostring", describe_module}, {NULL, NULL}};
     static const luaL_Reg of_functions[] = {
         {"__tostring", describe_function}, {"__index", index_function}, {NULL, NULL}};
     bind_set_functions(L, tables->module, builders);

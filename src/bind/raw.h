@@ -2,12 +2,12 @@
 #ifndef GPUOPS_BIND_RAW_H
 #define GPUOPS_BIND_RAW_H
 
-#include "bind/bind.h"
+#include "bind/resources.h"
 #include "fuse/raw.h"
 
 typedef struct {
-    RawModule core;
-    RawInstance *first; /* on the device that it was made on; NULL once collected */
+    const Handle *core; /* of a RawModule */
+    RawInstance *first; /* on the device that it was made on */
     const Exposure *exposures;
 } ModuleObject;
 
@@ -25,7 +25,7 @@ const RawSymbol *bind_find_raw(lua_State *L, ModuleObject *module, Device *devic
 static inline const RawSymbol *bind_raw_kernel(lua_State *L, FunctionObject *function,
                                                Device *device) {
     const RawSymbol **kernel = &function->kernels[device->index];
-    if (!*kernel || !function->module->first)
+    if (!*kernel || !bind_contents(L, function->module->core))
         *kernel = bind_find_raw(L, function->module, device, function->name, true);
     return *kernel;
 }

@@ -121,7 +121,8 @@ static void check_count(lua_State *L, const RawSymbol *kernel, int first, const 
     if (given > 0 && lua_istable(L, top)) {
         bool is_options = given > count && bind_is_options(L, top);
         if (given <= count && !bind_record_dtype(L, top)) {
-            is_options = lua_getfield(L, top, option) != LUA_TNIL;
+            lua_pushstring(L, option);
+            is_options = lua_rawget(L, top) != LUA_TNIL;
             lua_pop(L, 1);
         }
         given -= is_options;

@@ -204,7 +204,7 @@ static const Field *check_field_key(lua_State *L, int key, const Dtype *dtype) {
         return &dtype->fields[position - 1];
     const Field *field = field_at_key(L, key, dtype);
     if (!field)
-        bind_raise_no_field(L, dtype, luaL_tolstring(L, key, NULL));
+        bind_raise_no_field(L, dtype, bind_describe_key(L, key));
     return field;
 }
 

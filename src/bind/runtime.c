@@ -2,24 +2,19 @@
 #include "backend/devices.h"
 #include "base/clock.h"
 #include "bind/arrays.h"
+#include "bind/resources.h"
 
 #include <math.h>
 #include <string.h>
 
-static int free_text(lua_State *L) {
-    text_free(lua_touserdata(L, 1));
-    return 0;
+static void free_text(Context *context, void *text) {
+    (void)context;
+    text_free(text);
 }
 
 /* An empty Text that the collector frees. */
 static Text *push_text(lua_State *L) {
-    Text *text = lua_newuserdatauv(L, sizeof *text, 0);
-    *text = (Text){0};
-    lua_createtable(L, 0, 1);
-    lua_pushcfunction(L, free_text);
-    lua_setfield(L, -2, "__gc");
-    lua_setmetatable(L, -2);
-    return text;
+    return bind_push_resource(L, CLASS_RESOURCE, sizeof(Text), free_text)->contents;
 }
 
 static int list_devices(lua_State *L) {
@@ -121,6 +116,7 @@ static int explain(lua_State *L) {
     Text *source = push_text(L);
     BIND_RUN(L, explain_afresh(bind_context(L), array, source));
     lua_pushlstring(L, text_string(source), source->length);
+    text_free(source);
     return 1;
 }
 

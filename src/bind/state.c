@@ -1,18 +1,24 @@
 #include "bind/state.h"
 
+#include "bind/resources.h"
+
 static const char *const class_names[CLASS_NONE] = {
     [CLASS_ARRAY] = "gpuops.array",     [CLASS_SCALAR] = "gpuops.scalar",
     [CLASS_COMPLEX] = "gpuops.complex", [CLASS_DTYPE] = "gpuops.dtype",
     [CLASS_NEWAXIS] = "gpuops.newaxis", [CLASS_LIST] = "gpuops.list",
     [CLASS_STREAM] = "gpuops.stream",   [CLASS_EVENT] = "gpuops.event",
-    [CLASS_CAPTURE] = "gpuops.capture", [CLASS_LOAN] = "gpuops.loan",
+    [CLASS_CAPTURE] = "gpuops.capture", [CLASS_RESOURCE] = "gpuops.resource",
 };
 
 static int close_binding(lua_State *L) {
     Binding *binding = lua_touserdata(L, 1);
-    if (!binding->closed)
-        context_close(&binding->context);
+    if (binding->closed)
+        return 0;
     binding->closed = true;
+    /* An array made by a finalizer still points at its buffer, so none is recognized any more. */
+    binding->metatables[CLASS_ARRAY] = binding;
+    bind_dispose_of_resources(binding);
+    context_close(&binding->context);
     return 0;
 }
 

@@ -13,8 +13,8 @@ typedef enum {
     CLASS_STREAM,
     CLASS_EVENT,
     CLASS_CAPTURE,
-    CLASS_LOAN,
-    CLASS_LIST, /* shapes and strides, which are tables */
+    CLASS_RESOURCE, /* one that no script sees */
+    CLASS_LIST,     /* shapes and strides, which are tables */
     CLASS_NONE,
 } Class;
 
@@ -32,8 +32,11 @@ typedef struct {
     const void *metatables[CLASS_NONE];
     bool closed;
     struct RecordName *record_names;
+    struct Resource *resources;
     Context context;
 } Binding;
+
+#define STATE_IS_CLOSING "the Lua state is closing, and its arrays are gone"
 
 /* How the chunk name of each embedded Lua module begins. */
 #define LIBRARY_CHUNK_PREFIX "=[gpuops library] "
@@ -72,7 +75,7 @@ static inline void *binding_test_object(lua_State *L, const Binding *binding, in
 
 static inline Context *binding_context(lua_State *L, Binding *binding) {
     if (binding->closed)
-        bind_raise(L, "the Lua state is closing, and its arrays are gone");
+        bind_raise(L, STATE_IS_CLOSING);
     return &binding->context;
 }
 

@@ -1,6 +1,6 @@
 /* Streams, events and captures. */
 #include "fuse/streams.h"
-#include "bind/state.h"
+#include "bind/resources.h"
 #include "fuse/capture.h"
 
 typedef struct {
@@ -24,33 +24,32 @@ static void check_function(lua_State *L, int index) {
 }
 
 /* Another finalizer can bring an object back after its own has run. */
-static void check_uncollected(lua_State *L, const void *resource) {
-    if (!resource || bind_binding(L)->closed)
+static void *check_uncollected(lua_State *L, void *resource) {
+    if (!resource)
         bind_raise(L, "the object has been collected");
+    return resource;
+}
+
+static void *check_resource(lua_State *L, int index, Class object_class, const char *expected) {
+    return check_uncollected(L, bind_contents(L, check_object(L, index, object_class, expected)));
 }
 
 /* Streams -------------------------------------------------------------------------------------- */
 
 static Stream *check_stream(lua_State *L) {
-    Stream **stream = check_object(L, 1, CLASS_STREAM, "a stream");
-    check_uncollected(L, *stream);
-    return *stream;
+    return *(Stream **)check_resource(L, 1, CLASS_STREAM, "a stream");
+}
+
+static void dispose_of_stream(Context *context, void *contents) {
+    if (*(Stream **)contents)
+        streams_remove(context, *(Stream **)contents);
 }
 
 static int new_stream(lua_State *L) {
     bind_options(L, 0, 0, bind_no_options);
-    Stream **stream = bind_new_object(L, CLASS_STREAM, sizeof(Stream *));
-    *stream = NULL;
-    bind_check(L, streams_add(bind_context(L), bind_current_device(L), stream));
+    Handle *handle = bind_push_resource(L, CLASS_STREAM, sizeof(Stream *), dispose_of_stream);
+    bind_check(L, streams_add(bind_context(L), bind_current_device(L), handle->contents));
     return 1;
-}
-
-static int collect_stream(lua_State *L) {
-    Stream **stream = check_object(L, 1, CLASS_STREAM, "a stream");
-    if (*stream && !bind_binding(L)->closed)
-        streams_remove(bind_context(L), *stream);
-    *stream = NULL;
-    return 0;
 }
 
 static int call_and_evaluate(lua_State *L) {
@@ -88,15 +87,19 @@ static int synchronize_stream(lua_State *L) {
 /* Events --------------------------------------------------------------------------------------- */
 
 static const Event *check_event(lua_State *L, int index) {
-    const Event *event = check_object(L, index, CLASS_EVENT, "an event");
-    check_uncollected(L, event->device);
-    return event;
+    return check_resource(L, index, CLASS_EVENT, "an event");
+}
+
+static void dispose_of_event(Context *context, void *contents) {
+    (void)context;
+    const Event *event = contents;
+    if (event->device)
+        event->device->backend->event_destroy(event->device, event->handle);
 }
 
 static int new_event(lua_State *L) {
     bind_options(L, 0, 0, bind_no_options);
-    Event *event = bind_new_object(L, CLASS_EVENT, sizeof *event);
-    event->device = NULL;
+    Event *event = bind_push_resource(L, CLASS_EVENT, sizeof *event, dispose_of_event)->contents;
     Device *device = bind_current_device(L);
     Tenancy *tenancy = NULL;
     bind_check(L, context_tenancy(bind_context(L), device, &tenancy));
@@ -106,14 +109,6 @@ static int new_event(lua_State *L) {
         bind_check(L,
                    device->backend->event_record(device, event->handle, tenancy->stream->handle));
     return 1;
-}
-
-static int collect_event(lua_State *L) {
-    Event *event = check_object(L, 1, CLASS_EVENT, "an event");
-    if (event->device)
-        event->device->backend->event_destroy(event->device, event->handle);
-    event->device = NULL;
-    return 0;
 }
 
 static Status await_event(const Event *event) {
@@ -154,8 +149,8 @@ static int replay(lua_State *L) {
     if (lua_gettop(L) > 0)
         bind_raise(L, "expected no arguments; write new inputs into the arrays that it reads");
     Capture **capture = lua_touserdata(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
-    check_uncollected(L, *capture);
-    BIND_RUN(L, capture_replay(bind_context(L), *capture));
+    /* Checked at each try, since a collection may finalize it. */
+    BIND_RUN(L, capture_replay(bind_context(L), check_uncollected(L, *capture)));
     return 0;
 }
 
@@ -183,9 +178,8 @@ static int is_capturing(lua_State *L) {
     return 1;
 }
 
-static void define_class(lua_State *L, Class object_class, lua_CFunction collect,
-                         const luaL_Reg *methods) {
-    bind_set_metamethods(L, object_class, (const Metamethod[]){{"__gc", "free", collect}, {0}});
+static void define_class(lua_State *L, Class object_class, const luaL_Reg *methods) {
+    bind_define_resource(L, object_class);
     bind_push_metatable(L, object_class);
     lua_newtable(L);
     bind_set_functions(L, -1, methods);
@@ -199,9 +193,10 @@ void bind_open_streams(lua_State *L, const BindTables *tables) {
     static const luaL_Reg stream_methods[] = {
         {"run", run_on_stream}, {"synchronize", synchronize_stream}, {"wait", wait_on_stream}, {0}};
     static const luaL_Reg event_methods[] = {{"synchronize", synchronize_event}, {0}};
-    define_class(L, CLASS_STREAM, collect_stream, stream_methods);
-    define_class(L, CLASS_EVENT, collect_event, event_methods);
-    define_class(L, CLASS_CAPTURE, collect_capture, (const luaL_Reg[]){{0}});
+    define_class(L, CLASS_STREAM, stream_methods);
+    define_class(L, CLASS_EVENT, event_methods);
+    bind_set_metamethods(L, CLASS_CAPTURE,
+                         (const Metamethod[]){{"__gc", "free", collect_capture}, {0}});
     bind_set_functions(L, tables->module, functions);
     bind_set_functions(L, tables->core, (const luaL_Reg[]){{"capturing", is_capturing}, {0}});
 }

@@ -16,6 +16,14 @@ struct Raise {
     }
 };
 
+// For indices that have passed a check. A finalizer may have changed them since.
+struct Checked {
+    template <class I> static GPUOPS_INLINE offset_t position(I index, offset_t extent) {
+        magnitude_t found = Raise::position(index, extent);
+        return found < magnitude_t(extent) ? found : 0;
+    }
+};
+
 struct Clip {
     template <class I> static GPUOPS_INLINE offset_t position(I index, offset_t extent) {
         if (index < 1)

@@ -2,6 +2,7 @@
 
 #include "array/recording.h"
 #include "fuse/store.h"
+#include "fuse/write.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -132,6 +133,7 @@ void capture_release_all(Context *context) {
 
 Status capture_replay(Context *context, Capture *capture) {
     for (const Written *written = capture->written; written; written = written->next) {
+        TRY(write_check_unguarded(written->value));
         TRY(store_readers(context, written->value));
         if (context->capture)
             TRY(capture_note_write(context, written->value));

@@ -19,6 +19,7 @@ typedef struct Value {
     int output;    /* which of the node's it is */
     bool buffered; /* whether a buffer holds it */
     bool noted;    /* whether the capture in progress knows that it writes it */
+    int guards;    /* library calls that read it in several passes, and so forbid writes */
     Link *readers; /* the pending nodes' links to it, oldest first */
 } Value;
 

@@ -160,6 +160,7 @@ static Status record_write_in_place(Context *context, const Array *target) {
 
 Status write_in_place(Context *context, const Array *target) {
     Value *value = target->buffer->value, *moved = NULL;
+    TRY(write_check_unguarded(value));
     TRY(store_value(context, value));
     if (context->capture)
         return record_write_in_place(context, target);
@@ -176,6 +177,7 @@ Status write_in_place(Context *context, const Array *target) {
 
 Status write_over(Context *context, const Array *target, bool source_overlaps, Rewrite *rewrite) {
     Value *value = target->buffer->value, *moved = NULL;
+    TRY(write_check_unguarded(value));
     TRY(store_value(context, value));
     if (context->capture)
         return is_read_in_step(target) ? record_write(context, target, &rewrite->former)

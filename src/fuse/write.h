@@ -4,6 +4,11 @@
 
 #include "fuse/graph.h"
 
+static inline Status write_check_unguarded(const Value *value) {
+    return value->guards > 0 ? FAIL("a finalizer cannot write an array that is being sorted")
+                             : STATUS_OK;
+}
+
 /* Afterwards the array's buffer is stored, has no pending readers, and holds what it held. */
 Status write_in_place(Context *context, const Array *target);
 

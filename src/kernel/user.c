@@ -3,7 +3,6 @@
 #include "kernel/tokens.h"
 #include "kernel/user_ops.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Text with these may have effects, take any time, or change the text that follows it. */
@@ -124,14 +123,6 @@ Status user_kernel_init(UserKernel *kernel, const RecordNames *records) {
     return STATUS_OK;
 }
 
-void user_kernel_free(UserKernel *kernel) {
-    while (kernel->variants) {
-        Variant *variant = kernel->variants;
-        kernel->variants = variant->next;
-        free(variant);
-    }
-}
-
 /* Parameter k's placeholder, or -1 if its type is anything else. */
 static int placeholder_of(const Signature *signature, int k) {
     const Type *type = &signature->types[signature->parameters[k].type];
@@ -219,20 +210,19 @@ static bool matches(const Variant *variant, const Argument *arguments, int count
     return true;
 }
 
-Status user_kernel_variant(UserKernel *kernel, const Argument *arguments,
-                           const RecordNames *records, const Variant **variant) {
-    int count = kernel->signature.parameter_count;
-    for (*variant = kernel->variants; *variant; *variant = (*variant)->next)
-        if (matches(*variant, arguments, count))
-            return STATUS_OK;
-    Variant made = {0};
-    memcpy(made.arguments, arguments, (size_t)count * sizeof *arguments);
-    TRY(make_variant(kernel, records, &made));
-    Variant *kept = malloc(sizeof *kept);
-    if (!kept)
-        return FAIL_HOST_MEMORY();
-    *kept = made;
-    kept->next = kernel->variants;
-    *variant = kernel->variants = kept;
+const Variant *user_kernel_find_variant(const UserKernel *kernel, const Argument *arguments) {
+    const Variant *variant = kernel->variants;
+    while (variant && !matches(variant, arguments, kernel->signature.parameter_count))
+        variant = variant->next;
+    return variant;
+}
+
+Status user_kernel_add_variant(UserKernel *kernel, const Argument *arguments,
+                               const RecordNames *records, Variant *variant) {
+    *variant = (Variant){.next = kernel->variants};
+    memcpy(variant->arguments, arguments,
+           (size_t)kernel->signature.parameter_count * sizeof *arguments);
+    TRY(make_variant(kernel, records, variant));
+    kernel->variants = variant;
     return STATUS_OK;
 }

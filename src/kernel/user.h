@@ -68,11 +68,12 @@ typedef struct {
 Status user_kernel_init(UserKernel *kernel, const RecordNames *records);
 /* Takes note of changes to the text or the parameters of a kernel that has no variants. */
 void user_kernel_study(UserKernel *kernel);
-void user_kernel_free(UserKernel *kernel);
 
-/* `arguments` has one entry for each parameter. Builds no text for types that it has seen. */
-Status user_kernel_variant(UserKernel *kernel, const Argument *arguments,
-                           const RecordNames *records, const Variant **variant);
+/* `arguments` has one entry for each parameter. NULL for types that the kernel has not seen. */
+const Variant *user_kernel_find_variant(const UserKernel *kernel, const Argument *arguments);
+/* Fills in `variant`, which must then last as long as the kernel. */
+Status user_kernel_add_variant(UserKernel *kernel, const Argument *arguments,
+                               const RecordNames *records, Variant *variant);
 
 /* The dtype that the arrays and typed scalars among the arguments imply for a parameter, or NULL.
  */

@@ -187,7 +187,9 @@ static Status run_compiler(Command *command, const char *folder, const char *out
                     strsignal(WTERMSIG(ending)));
     read_log(folder, log);
     if (ending != 0 || !file_read(path_format(&path, "%s/%s", folder, output), binary))
-        return FAIL("the compiler %s produced no library", command->words[0]);
+        return binary->failed || log->failed
+                   ? FAIL_HOST_MEMORY()
+                   : FAIL("the compiler %s produced no library", command->words[0]);
     return STATUS_OK;
 }
 
