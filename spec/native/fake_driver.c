@@ -73,7 +73,8 @@ ALWAYS(cuInit, (unsigned flags), )
 ALWAYS(cuDriverGetVersion, (int *version), *version = setting("FAKE_VERSION", 13000))
 ALWAYS(cuGetErrorName, (CUresult result, const char **name), *name = "FAKE_ERROR")
 ALWAYS(cuGetErrorString, (CUresult result, const char **words),
-       *words = result == INVALID_CONTEXT ? "wrong context" : "illegal address")
+       *words = result == INVALID_CONTEXT            ? "wrong context"
+                : result == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "illegal address")
 ALWAYS(cuDeviceGetCount, (int *count), *count = setting("FAKE_GPUS", 1))
 ALWAYS(cuDeviceGetPCIBusId, (char *id, int room, CUdevice device), snprintf(id, room, "%d", device))
 ALWAYS(cuDeviceGet, (CUdevice *device, int ordinal), *device = ordinal)

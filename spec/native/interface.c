@@ -1,5 +1,6 @@
 /* gpuops.h as a Lua module for the gpuops command. Addresses are integers, and a call that fails
  * returns nil and the message. */
+#include "bind/dlpack.h"
 #include "gpuops.h"
 
 #include <lauxlib.h>
@@ -133,7 +134,9 @@ static int push_dlpack(lua_State *L) {
 static int through_dlpack(lua_State *L) {
     struct DLManagedTensorVersioned *tensor = NULL;
     int status = gpuops_to_dlpack(L, index_to_use(L), &tensor);
-    return finish(L, status == 0 ? gpuops_push_dlpack(L, tensor) : status, 1, 1);
+    if (status == 0 && (status = gpuops_push_dlpack(L, tensor)) != 0)
+        tensor->deleter(tensor);
+    return finish(L, status, 1, 1);
 }
 
 static int set_stream(lua_State *L) {
