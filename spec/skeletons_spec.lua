@@ -80,7 +80,7 @@ describe("the map skeleton", function()
     end
 
     it("takes rows that are broadcast, shifted, stepped and reversed", function()
-        for _, shape in ipairs { { 9, 256 }, { 7, 250 }, { 301, 5 }, { 35, 302 } } do
+        for _, shape in ipairs { { 9, 256 }, { 7, 250 }, { 301, 5 }, { 9001, 3 }, { 35, 302 } } do
             local matrix = make(shape, "float32")
             check(matrix, make({ shape[2] }, "float32"))
             check(matrix[{ { 2, -1 }, { 2, -1 } }], matrix[{ { 1, -2 }, { 1, -2 } }])

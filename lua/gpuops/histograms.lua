@@ -25,10 +25,14 @@ local function tally_kernel(name, more_inputs, find_bin)
 end
 
 local tally_values = tally_kernel("bincount", "", "const long long bin = x;")
+-- The bin is first guessed as if the edges were even.
 local tally_between_edges = tally_kernel("histogram", ", raw T edges", [[
     if (!(x >= edges[0] && x <= edges[bins]))
         continue;
-    const long long bin = min(gpuops::count_before(edges, x, true), bins) - 1;]])
+    const float share = (float(x) - float(edges[0])) / (float(edges[bins]) - float(edges[0]));
+    long long bin = share < 1 ? min((long long)(share * float(bins)), bins - 1) : bins - 1;
+    if (!(x >= edges[bin] && x < edges[bin + 1]))
+        bin = min(gpuops::count_before(edges, x, true), bins) - 1;]])
 
 -- The sum of the weights in each bin, in the weights' dtype; or with none the count.
 local function tally(kernel, array, weights, bins, ...)

@@ -61,7 +61,8 @@ static void plan_tiles(const Program *program, const Limits *limits, int64_t siz
             form->access[k] = is_read_across(program, plan, k, 1) ? ACCESS_ACROSS : ACCESS_STRIDED;
     } else {
         form->tile = form->lanes = VECTOR_LANES;
-        tiles_per_block = VECTOR_BLOCK_ELEMENTS / (VECTOR_LANES * VECTOR_LANES);
+        tiles_per_block =
+            VECTOR_BLOCK_ELEMENTS / (VECTOR_LANES * least(plan->extents[1], VECTOR_LANES));
         choose_accesses(program, limits, 0, 1, plan);
     }
     int64_t across = divide_up(plan->extents[0], form->tile);
@@ -168,19 +169,32 @@ static void plan_lines(const Program *program, const Limits *limits, int64_t siz
         plan->blocks = least(plan->blocks, (int64_t)limits->processors * RESIDENT_BLOCKS);
 }
 
+/* If tiles suit the work, makes their axes the first two. */
+static bool choose_tiled_axes(const Program *program, const Limits *limits, Plan *plan) {
+    if (plan->form.axes == 1 || program_runs_alone(program) ||
+        widest_element(program) > WIDEST_TILED_ELEMENT)
+        return false;
+    if (plan->extents[0] >= SHORTEST_TILED_EXTENT) {
+        int crossing = find_crossing_axis(program, plan, SHORTEST_TILED_EXTENT);
+        if (crossing > 0)
+            swap_axes(program, plan, 1, crossing);
+        return crossing > 0;
+    }
+    /* A host thread's lanes go down short rows, which spares them a division each. */
+    if (limits->skeletons == SKELETONS_SIMT || plan->extents[1] < SHORTEST_TILED_EXTENT)
+        return false;
+    swap_axes(program, plan, 0, 1);
+    return true;
+}
+
 void plan_map(const Program *program, const Limits *limits, Plan *plan) {
     AxisOrder order = order_axes(&program->shape, ~(AxisSet)0, leading_strides(program));
     append_axes(program, &order, plan);
     /* One axis needs no division, so one kernel serves it at every size. */
     plan->form.wide_index = plan->form.axes == 1 || needs_wide_index(program, limits);
     int64_t size = shape_size(&program->shape);
-    bool may_tile = plan->form.axes > 1 && plan->extents[0] >= SHORTEST_TILED_EXTENT &&
-                    !program_runs_alone(program) && widest_element(program) <= WIDEST_TILED_ELEMENT;
-    int crossing = may_tile ? find_crossing_axis(program, plan, SHORTEST_TILED_EXTENT) : 0;
-    if (crossing > 0) {
-        swap_axes(program, plan, 1, crossing);
+    if (size > 0 && choose_tiled_axes(program, limits, plan))
         plan_tiles(program, limits, size, plan);
-    } else {
+    else
         plan_lines(program, limits, size, plan);
-    }
 }

@@ -54,6 +54,9 @@ static Status define_reducer(const Reduction *reduction, const Dtype *element, O
     bool sums = reduction->kind == REDUCTION_TOTAL || reduction->kind == REDUCTION_RUNNING ||
                 reduction->kind == REDUCTION_MEAN;
     const Dtype *working = sums && element->kind == KIND_FLOAT ? dtype_sum(element) : element;
+    /* A host compiler vectorises bytes, but not bools. */
+    if (!sums && reduction->kind != REDUCTION_POSITION && element->kind == KIND_BOOL)
+        working = dtype_of(DTYPE_UINT8);
     char text[128];
     snprintf(text, sizeof text, "typedef gpuops::reducers::%s<%s> _Reducer;\n", reduction->reducer,
              working->ctype);
