@@ -44,6 +44,7 @@ describe("read_csv", function()
         ["R's write.table"] = '"a" "b"\n"1" 1.5 -2\n"2" 1234.25 4\n',
         ["R's row names"] = '"a";"b"\n"Mazda RX4";1,5;-2\n"Valiant";1234,25;4\n',
         ["R's rows without quotes"] = "a\tb\n1\t1.5\t-2\n2\t1234.25\t4\n",
+        ["R's rows with a comma after each cell"] = "a, b,\n1, 1.5, -2,\n2, 1234.25, 4,\n",
         units = "a,b\n[m],[s]\n1.5,-2\n1234.25,4\n",
         ["Excel's hint"] = "sep=:\na:b\n1.5:-2\n1234.25:4\n",
         ["numpy.savetxt's header"] = "# a,b\n1.5,-2\n1234.25,4\n",

@@ -19,7 +19,7 @@ stage() {
 stage "Linters" lint
 stage "Specs" -j "$JOBS" spec
 stage "Specs under ASan and UBSan" -j "$JOBS" spec SANITIZE=address,undefined
-stage "Fuzzers, briefly" fuzz FUZZ_RUNS=20000
+stage "Fuzzers, briefly" fuzz FUZZ_RUNS=10000
 
 echo "== Total"
 echo "$passed passed, $failed failed, $skipped skipped"

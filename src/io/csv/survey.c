@@ -103,22 +103,23 @@ static bool has_counted_names(const Sample *sample) {
 
 /* R names each row, by its number unless told otherwise, and quotes the names unless told not to.
  */
-static bool is_row_name(const SampleRow *row, size_t number, bool quoted) {
+static bool is_row_name(const SampleRow *row, const SampleRow *header) {
     char digits[32];
-    (void)snprintf(digits, sizeof digits, "%zu", number);
-    if (quoted)
-        return row->lead.quoted && row->quoted < row->width;
+    (void)snprintf(digits, sizeof digits, "%td", row - header);
+    if (header->quoted >= header->filled)
+        return row->lead.quoted && (row->quoted < row->width || header->filled > 1);
     return !csv_is_number(row->lead) || csv_cell_is(row->lead, digits);
 }
 
 /* R's write.table puts nothing in the header above the column of row names. */
 static bool may_head_named_rows(const Sample *sample, const SampleRow *header) {
-    bool quoted = header->quoted == header->width;
-    if (header->width + 1 != sample->width || header->filled < header->width ||
-        (!quoted && (header->numbers > 0 || (header->is_prose && sample->delimiter != CSV_BLANKS))))
+    if (header->width + 1 != sample->width || header->filled < header->filled_end ||
+        (header->quoted < header->filled && header->numbers > 0))
+        return false;
+    if (header->is_prose && !header[1].is_prose && sample->delimiter != CSV_BLANKS)
         return false;
     for (const SampleRow *row = header + 1; row < sample->rows + sample->count; row++)
-        if (row->width == sample->width && !is_row_name(row, (size_t)(row - header), quoted))
+        if (row->width == sample->width && !is_row_name(row, header))
             return false;
     return true;
 }
@@ -126,8 +127,8 @@ static bool may_head_named_rows(const Sample *sample, const SampleRow *header) {
 /* Without quotes, one cell is taken for a title, and words with spaces between them may be one. */
 static Status find_row_names(const Sample *sample, const SampleRow *header, bool is_header,
                              Parts *parts) {
-    is_header |= header->quoted == header->width;
-    if (!may_head_named_rows(sample, header) || (!is_header && header->width == 1))
+    is_header |= header->quoted >= header->filled;
+    if (!may_head_named_rows(sample, header) || (!is_header && header->filled == 1))
         return STATUS_OK;
     if (!is_header && sample->delimiter == CSV_BLANKS)
         return FAIL("line %zu has one word fewer than the rows have cells, so it may be a header "
@@ -207,7 +208,7 @@ static void find_margins(const Parts *parts, Survey *survey) {
     if (parts->has_row_names) {
         survey->model_line = parts->body->start.line;
         survey->first_column = 1;
-        survey->column_end = model->width + 1;
+        survey->column_end = model->filled_end + 1;
         return;
     }
     survey->first_column = parts->header ? model->first_filled : 0;
