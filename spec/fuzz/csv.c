@@ -55,6 +55,8 @@ static bool has_a_name(const CsvTable *table) {
 static void check_round_trip(const CsvTable *table, const CsvOptions *given) {
     CsvOptions options = {.decimal = given->decimal == ',' ? ',' : '.', .dtype = given->dtype};
     options.delimiter = options.decimal == ',' ? ';' : ',';
+    if (given->delimiter && given->delimiter != options.decimal)
+        options.delimiter = given->delimiter;
     options.header = has_a_name(table) ? CSV_HEADER_PRESENT : CSV_HEADER_ABSENT;
     Text text = {0};
     CsvTable again = {0};
@@ -75,7 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     CsvOptions options = take_options(&data, &size);
     CsvTable table = {0};
     if (csv_parse((const char *)data, size, &options, &table) == STATUS_OK) {
-        REQUIRE(table.columns > 0);
+        REQUIRE(table.columns > 0 && csv_check_lead((const char *)data, size) == STATUS_OK);
         REQUIRE(options.column_count == 0 || table.columns == options.column_count);
         REQUIRE(table.elements.length == table.rows * table.columns * options.dtype->itemsize);
         if (table.rows > 0)

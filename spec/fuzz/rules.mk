@@ -39,6 +39,7 @@ $(FUZZ)/obj/%.o: %.c
 $(FUZZ)/library.so:
 	@mkdir -p $(@D)
 	echo 'int table[4] = {1}, zeros[2]; __thread int tile; extern int other;' \
+	     '__attribute__((section(".nv.global"))) int on_gpu = 1;' \
 	     'int entry(void) { return table[1] + tile + other; }' | \
 	    $(CC) -xc - -o $@ -shared -fPIC -nostdlib -Wl,--emit-relocs,-z,noseparate-code,-z,norelro
 
