@@ -14,7 +14,9 @@ describe("input over a limit is refused:", function()
     for index, case in ipairs(require "spec.support.over_limits") do
         local name, refusal, make = table.unpack(case)
         if case.capped then
-            only.unsanitized(name, function() expect.contains(refusal_under_cap(index), "false", refusal) end)
+            only.unsanitized(name .. " #statuses", function()
+                expect.contains(refusal_under_cap(index), "false", refusal)
+            end)
         else
             it(name, function()
                 local call = table.pack(make())
