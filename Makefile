@@ -88,7 +88,7 @@ $(OUTPUT)/bare-driver: bench/bare_driver.c
 	$(COMPILE) -o $@ $< $(LIBRARIES)
 
 include src/comm/rules.mk
-include spec/fuzz/rules.mk
+include tools/fuzz.mk
 
 # Installing.
 

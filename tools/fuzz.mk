@@ -1,4 +1,4 @@
-# The fuzzers: each C file here, with the parsers that it drives, built by Clang for libFuzzer.
+# The fuzzers: each C file of spec/fuzz, with the parsers that it drives, built by Clang.
 
 FUZZ_CC ?= clang
 FUZZERS ?= $(basename $(notdir $(call files,spec/fuzz,*.c)))
