@@ -1,5 +1,6 @@
 #include "backend/cuda/image.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 Status image_symbol_of(const Image *image, int index, const char **symbol) {
@@ -17,17 +18,25 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* The compiler numbers its own strings and tables anew in each binary. It also gives storage to the
- * constants of templates, of which the prelude and the toolkit's libraries have many. */
+/* The mangled name from its outermost namespace on, or NULL. What has internal linkage is put in a
+ * further namespace, whose name starts with _INTERNAL. */
+static const char *outermost_namespace(const char *symbol) {
+    if (!starts_with(symbol, "_ZN"))
+        return NULL;
+    char *name = NULL;
+    size_t length = strtoul(symbol + 3, &name, 10);
+    return starts_with(name, "_INTERNAL") ? name + strnlen(name, length) : symbol + 3;
+}
+
+/* The compiler numbers its own strings and tables anew in each binary. It also gives storage to
+ * constants, of which our headers and the toolkit's libraries have many. */
 static bool is_from_source(const char *symbol) {
-    static const char *const others[] = {"$",          ".",
-                                         "__unnamed",  "__cudart",
-                                         "__nv",       "_ZN26__nv_atomic",
-                                         "_ZN6gpuops", "_ZN14numeric_limits",
-                                         "_ZN4cuda",   "_ZN3cub",
-                                         "_ZN6thrust"};
-    for (size_t k = 0; k < sizeof others / sizeof others[0]; k++)
-        if (starts_with(symbol, others[k]))
+    static const char *const names[] = {"$", ".", "__unnamed", "__cudart", "__nv", NULL};
+    static const char *const namespaces[] = {
+        "26__nv_atomic", "6gpuops", "14numeric_limits", "4cuda", "3cub", "6thrust", NULL};
+    const char *scope = outermost_namespace(symbol);
+    for (const char *const *other = scope ? namespaces : names; *other; other++)
+        if (starts_with(scope ? scope : symbol, *other))
             return false;
     return true;
 }
