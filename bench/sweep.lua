@@ -73,6 +73,9 @@ end
 for _, dtype in ipairs { "float16", "float32", "float64" } do
     add("stencil", dtype, { 8191, 8193 })
 end
+add("sort", "float32", { 10000 })
+add("sort", "float32", { 1000000 })
+add("stack_columns", "float32", { N // 4 })
 add("box_sum", "float32", { 8192, 8192 })
 add("cube_stencil", "float32", { 400, 400, 400 })
 

@@ -28,6 +28,10 @@ function work.pointer_add(a, b)
     return sum
 end
 
+function work.stack_columns(a)
+    return gpu.eval(gpu.stack({ a, a + 1, a + 2 }, 2))
+end
+
 function work.permuted_add(a, b, order)
     return gpu.eval(a:transpose(from_one(order)) + b)
 end

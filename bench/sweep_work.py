@@ -13,6 +13,10 @@ def pointer_add(xp, a, b):
     return a + b
 
 
+def stack_columns(xp, a):
+    return xp.stack([a, a + 1, a + 2], 1)
+
+
 def permuted_add(xp, a, b, order):
     return (a.permute(order) if xp.__name__ == "torch" else a.transpose(order)) + b
 

@@ -100,6 +100,16 @@ describe("the map skeleton", function()
         check(make({ 4, 1000 }, "float32"), make({ 1000, 4 }, "float32").T)
     end)
 
+    it("weaves long columns of different dtypes", function()
+        local length, expected = 70001, {}
+        for flat = 1, length do
+            table.move({ element(flat), element(flat) + 0.5, element(length + 1 - flat) }, 1, 3,
+                3 * flat - 2, expected)
+        end
+        local column = make({ length }, "int8")
+        assert_elements(expected, gpu.stack({ column, column + 0.5, column:flip() }, 2))
+    end)
+
     it("writes no element outside a view", function()
         local array = gpu.zeros({ 5, 301 }, "float32")
         array[{ { 2, 4 }, { 3, 299 } }] = 1

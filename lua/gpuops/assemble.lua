@@ -37,6 +37,30 @@ local function raise_mismatch(pieces, position, rule)
         shapes.text(pieces[1].shape), position, shapes.text(pieces[position].shape), rule)
 end
 
+-- Each piece written by itself would go over all the result's memory, so a few columns are woven
+-- in one pass.
+local MOST_WOVEN, LEAST_WOVEN_SIZE = 8, 1 << 16
+
+local function weave(columns, dtype)
+    local woven = values.cast(columns[1], dtype)
+    local numbers = gpu.broadcast_to(gpu.arange(1, #columns + 1, { dtype = gpu.int8, device = woven.device }),
+        shapes.splice(woven.shape, woven.ndim, 1, { #columns }))
+    for number = 2, #columns do
+        woven = gpu.where(gpu.equal(numbers, number), values.cast(columns[number], dtype), woven)
+    end
+    return gpu.eval(woven)
+end
+
+local function are_few_columns(pieces, axis)
+    for _, piece in ipairs(pieces) do
+        if axis ~= piece.ndim or piece.shape[axis] ~= 1 or piece.dtype.kind == "V" then
+            return false
+        end
+    end
+    return #pieces > 1 and #pieces <= MOST_WOVEN and pieces[1].size >= LEAST_WOVEN_SIZE
+        and core.skeletons(pieces[1].device) == "simt"
+end
+
 local function join(pieces, axis, dtype)
     local others, length = shapes.splice(pieces[1].shape, axis, 1, {}), 0
     for position, piece in ipairs(pieces) do
@@ -46,8 +70,12 @@ local function join(pieces, axis, dtype)
         end
         length = length + piece.shape[axis]
     end
+    dtype = gpu.dtype(common_dtype(pieces, dtype))
+    if are_few_columns(pieces, axis) then
+        return weave(pieces, dtype)
+    end
     local result = gpu.empty(shapes.splice(others, axis, 0, { length }),
-        { dtype = common_dtype(pieces, dtype), device = pieces[1].device })
+        { dtype = dtype, device = pieces[1].device })
     local first = 1
     for _, piece in ipairs(pieces) do
         gpu.assign(shapes.slab(result, axis, first, piece.shape[axis]), piece)
