@@ -284,11 +284,14 @@ describe("headers in kernel text", function()
             { "__high2float(__hmul2(__floats2half2_rn(one, 2), __float2half2_rn(3)))", 6 },
             { "__bfloat16_as_ushort(__float2bfloat16(one))", 0x3f80 },
             { "std::sqrt(4 * one) + sizeof(std::uint16_t)", 4 },
+            { "cuCabsf(cuCfmaf(make_cuComplex(one, 2), make_cuComplex(2, 1), make_cuComplex(3, -1)))", 5 },
+            { "cuCimag(cuCdiv(make_cuDoubleComplex(0, 4 * one), cuConj(make_cuDoubleComplex(1, 1))))", 2 },
         }, {
             setup = "pycuda::complex<float> z(3 * one, 4);",
             preamble = [[
                 #include <pycuda-complex.hpp>
                 #include <cupy/complex.cuh>
+                #include <cuComplex.h>
                 #include <cuda_fp16.h>
                 #include <cuda_bf16.h>
                 #include <cuda_runtime.h>
