@@ -168,6 +168,13 @@ describe("a value-style ReductionKernel", function()
             assert.equal(first, total(stored))
         end
     end)
+
+    it("takes a reduce_type of one letter from the preamble", function()
+        local spread = gpu.ReductionKernel { in_params = "T x", out_params = "T y", reduce_type = "P",
+            preamble = "struct P { T low, high; };", map_expr = "P{x, x}", neutral = "P{100, -100}",
+            reduce_expr = "P{min(a.low, b.low), max(a.high, b.high)}", post_map_expr = "y = a.high - a.low" }
+        assert.equal(10, spread { 4, -1, 9 })
+    end)
 end)
 
 describe("a pointer-style ReductionKernel", function()

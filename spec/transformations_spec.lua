@@ -138,10 +138,17 @@ describe("connect", function()
         expect.error(function() double:connect("x", shift)(x, x) end, '"k" takes a scalar')
     end)
 
+    it("lets the ports of several transformations share a name", function()
+        local difference = gpu.ElementwiseKernel("T p, T q", "T d", "d = p - q")
+            :connect("p", stock.mul_param("float32", "float32")):connect("q", stock.add_param("float32", "float32"))
+        expect.close({ 1 * 10 - (3 + 0.5), 2 * 10 - (4 + 0.5) }, difference({ 1, 2 }, 10, { 3, 4 }, 0.5))
+    end)
+
     it("refuses what cannot be joined", function()
         expect.error(function() double:connect("z", shift) end, '"z"', "x, y")
         expect.error(function() double:connect("x", {}) end, "Transformation")
-        expect.error(function() double:connect("x", shift):connect("y", shift) end, '"k"', "rename")
+        expect.error(function() double:connect("x", shift):connect("y", shift):connect("k", shift) end,
+            'two parameters are named "k"', "rename")
         expect.error(function() gpu.ElementwiseKernel("T *x", "x[i] = 0"):connect("x", shift) end,
             "in_params")
         expect.error(function()

@@ -31,7 +31,14 @@ local function find_connected(definition, parameters, name)
     local connected = named(parameters, name)
     if not connected then
         core.raise('the kernel has no parameter "%s"; it has %s', name, names_of(parameters))
-    elseif connected.is_whole or connected.is_scalar then
+    end
+    for _, other in ipairs(parameters) do
+        if other.name == name and other ~= connected then
+            core.raise('two parameters are named "%s"; connect the transformation that brought one with '
+                .. '{rename = {%s = "other"}}', name, name)
+        end
+    end
+    if connected.is_whole or connected.is_scalar then
         core.raise('"%s" is %s, so it cannot be connected', name,
             connected.is_whole and "indexed by hand" or "a transformation's scalar")
     end
@@ -94,14 +101,7 @@ local function replaced(parameters, connected, exposed)
             table.insert(parameter.is_output and outputs or inputs, parameter)
         end
     end
-    local all = table.move(outputs, 1, #outputs, #inputs + 1, inputs)
-    for _, parameter in ipairs(all) do
-        if named(all, parameter.name) ~= parameter then
-            core.raise('two parameters would be named "%s"; pass {rename = {%s = "other"}}',
-                parameter.name, parameter.name)
-        end
-    end
-    return all
+    return table.move(outputs, 1, #outputs, #inputs + 1, inputs)
 end
 
 -- Marks text so that compile errors name it, and count its lines from 1.

@@ -92,6 +92,21 @@ static Status parse_scan(UserKernel *kernel, const RecordNames *records) {
     return signature_add_parameter(signature, "output", type, true);
 }
 
+/* The preamble may declare a type that is no dtype, or a letter that no parameter has as its type.
+ */
+static Status parse_reduce_type(UserKernel *kernel, const RecordNames *records) {
+    Signature extended = kernel->signature;
+    Status status =
+        signature_add_type(&extended, kernel->text.reduce_type, records, &kernel->accumulator_type);
+    bool is_new_letter = extended.placeholder_count > kernel->signature.placeholder_count;
+    if (kernel->text.preamble && (status != STATUS_OK || is_new_letter)) {
+        kernel->accumulator_type = NO_TYPE;
+        return STATUS_OK;
+    }
+    kernel->signature = extended;
+    return status == STATUS_OK ? STATUS_OK : FAIL("reduce_type: %s", status_message());
+}
+
 static Status check_reduction(UserKernel *kernel, const RecordNames *records) {
     Signature *signature = &kernel->signature;
     int outputs = signature->parameter_count - kernel->input_count;
@@ -104,13 +119,7 @@ static Status check_reduction(UserKernel *kernel, const RecordNames *records) {
             return FAIL("a reduction's output \"%s\" cannot be raw or a pointer",
                         signature->parameters[k].name);
     kernel->accumulator_type = signature->parameters[kernel->input_count].type;
-    if (!kernel->text.reduce_type ||
-        signature_add_type(signature, kernel->text.reduce_type, records,
-                           &kernel->accumulator_type) == STATUS_OK)
-        return STATUS_OK;
-    /* The preamble may declare it. */
-    kernel->accumulator_type = NO_TYPE;
-    return kernel->text.preamble ? STATUS_OK : FAIL("reduce_type: %s", status_message());
+    return kernel->text.reduce_type ? parse_reduce_type(kernel, records) : STATUS_OK;
 }
 
 Status user_kernel_init(UserKernel *kernel, const RecordNames *records) {
