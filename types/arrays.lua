@@ -10,6 +10,9 @@ local gpu = {}
 ---@alias gpuops.Shape number|number[]
 ---@alias gpuops.Axes integer|integer[]
 
+---Rows first, as by default, or columns first.
+---@alias gpuops.Order "C"|"F"|{ order?: string, pitch?: boolean }
+
 ---A strided view of device memory. Each function that takes one first is also its method.
 ---@class gpuops.Array: gpuops
 ---@field shape integer[] The extent of each axis
@@ -141,14 +144,17 @@ function gpu.free(a) end
 ---The elements in another shape, with at most one -1; a view where it can be.
 ---@param a gpuops.ArrayLike
 ---@param shape gpuops.Shape
----@param ... number|{ pitch?: boolean }
+---@param order? gpuops.Order
+---@param options? { pitch?: boolean }
 ---@return gpuops.Array
-function gpu.reshape(a, shape, ...) end
+---@overload fun(a: gpuops.ArrayLike, ...: number): gpuops.Array
+function gpu.reshape(a, shape, order, options) end
 
 ---The elements in one contiguous axis; a view where it can be.
 ---@param a gpuops.ArrayLike
+---@param order? gpuops.Order
 ---@return gpuops.Array
-function gpu.ravel(a) end
+function gpu.ravel(a, order) end
 
 ---A view with the axes in that order, or reversed.
 ---@param a gpuops.ArrayLike
@@ -210,9 +216,10 @@ function gpu.view(a, dtype) end
 
 ---A contiguous or pitched copy.
 ---@param a gpuops.ArrayLike
+---@param order? gpuops.Order
 ---@param options? { pitch?: boolean }
 ---@return gpuops.Array
-function gpu.copy(a, options) end
+function gpu.copy(a, order, options) end
 
 ---The array itself if it is contiguous, or else a copy.
 ---@param a gpuops.ArrayLike

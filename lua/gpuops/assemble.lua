@@ -130,13 +130,6 @@ local function replicate(array, outer, inner)
     return gpu.reshape(gpu.copy(core.as_strided(array, shape, strides, 0, true)), merged)
 end
 
-local function list_of(value)
-    if core.is_array(value) then
-        value = gpu.totable(value)
-    end
-    return values.plain_table(value) or { value }
-end
-
 ---Repeats a whole array, a number of times along each axis.
 ---@param ... any a, reps
 ---@return gpuops.Array
@@ -144,7 +137,7 @@ function assemble.tile(...)
     local array, reps = core.options(2, 0, {}, ...)
     array = values.array(array)
     local counts = {}
-    for axis, count in ipairs(list_of(reps)) do
+    for axis, count in ipairs(values.one_or_list(reps, "reps")) do
         counts[axis] = values.count(count, "reps")
     end
     array = shapes.insert_axes(array, 1, math.max(#counts - array.ndim, 0))
@@ -189,7 +182,7 @@ end
 function assemble.repeat_(...)
     local array, repeats, axis = core.options(2, 1, { "axis" }, ...)
     array, axis = along(values.array(array), axis)
-    local counts = list_of(repeats)
+    local counts = values.one_or_list(repeats, "repeats")
     if #counts ~= 1 then
         return repeat_unevenly(array, counts, axis)
     end
@@ -210,7 +203,7 @@ function assemble.roll(...)
     local array, shift, axis = core.options(2, 1, { "axis" }, ...)
     array = values.array(array)
     local result = axis == nil and gpu.ravel(array) or array
-    local shifts, axes = list_of(shift), list_of(axis or 1)
+    local shifts, axes = values.one_or_list(shift, "a shift"), values.one_or_list(axis or 1, "an axis")
     local steps = shapes.broadcast({ #shifts }, { #axes })
         or core.raise("%d shifts were given for %d axes", #shifts, #axes)
     for step = 1, steps[1] do
@@ -222,12 +215,12 @@ end
 
 -- {before, after} for an axis, from one value, one pair, or a pair for each axis.
 local function sides(given, axis, ndim, what)
-    local pair = list_of(given)
+    local pair = values.one_or_list(given, what)
     if type(pair[1]) == "table" then
         if #pair ~= 1 and #pair ~= ndim then
             core.raise("%s has %d pairs, but the array has %d axes", what, #pair, ndim)
         end
-        pair = list_of(pair[math.min(axis, #pair)])
+        pair = values.one_or_list(pair[math.min(axis, #pair)], what)
     end
     if #pair ~= 1 and #pair ~= 2 then
         core.raise("%s must be a value, {before, after}, or a list of such pairs", what)

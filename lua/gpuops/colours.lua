@@ -115,10 +115,10 @@ local function check_suffix(path)
 end
 
 ---Writes an array as a PNG file: grey, grey and alpha, RGB, RGBA, or through a colour map.
----@param ... any path, a [, {colormap, vmin, vmax}]
+---@param ... any path, a [, colormap] [, {vmin, vmax}]
 function colours.imwrite(...)
     local path, value, colormap, vmin, vmax =
-        core.options(2, 0, { "colormap", "vmin", "vmax" }, ...)
+        core.options(2, 1, { "colormap", "vmin", "vmax" }, ...)
     check_suffix(path)
     local array = colours.picture(value, colormap)
     if colormap ~= nil then

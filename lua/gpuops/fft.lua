@@ -165,17 +165,11 @@ local function along_one_axis(kind, ...)
         out)
 end
 
-local function as_list(value)
-    if core.is_array(value) then
-        value = gpu.totable(value)
-    end
-    return value ~= nil and (values.plain_table(value) or { value }) or nil
-end
-
 local function along_axes(kind, ...)
     local given, lengths, axes, norm, out = core.options(1, 3, { "s", "axes", "norm", "out" }, ...)
     local array, steps = values.array(given), {}
-    lengths, axes = as_list(lengths), as_list(axes)
+    lengths = lengths ~= nil and values.one_or_list(lengths, "lengths") or nil
+    axes = axes ~= nil and values.one_or_list(axes, "axes") or nil
     if lengths and axes and #lengths ~= #axes then
         core.raise("s has %d lengths for %d axes", #lengths, #axes)
     end

@@ -107,10 +107,10 @@ local function scale_bar(screen, colormap, low, high)
 end
 
 ---Draws a matrix through a colour map, or an RGB image as it is.
----@param ... any a [, {colormap, vmin, vmax, title, width, height}]
+---@param ... any a [, colormap] [, {vmin, vmax, title, width, height}]
 function imshow.imshow(...)
     local value, colormap, vmin, vmax, title, width, height =
-        core.options(1, 0, { "colormap", "vmin", "vmax", "title", "width", "height" }, ...)
+        core.options(1, 1, { "colormap", "vmin", "vmax", "title", "width", "height" }, ...)
     local array, screen = colours.picture(value, colormap), terminal.screen(width, height, title)
     if array.size == 0 then
         return terminal.draw_nothing(screen, "shape " .. shapes.text(array.shape))

@@ -107,10 +107,10 @@ end
 
 ---The distinct elements, or slices along an axis, sorted; then as asked their first positions, the
 ---inverse, and the counts.
----@param ... any a [, {return_index, return_inverse, return_counts, axis, equal_nan}]
+---@param ... any a [, return_index [, return_inverse [, return_counts [, axis]]]] [, {equal_nan}]
 ---@return gpuops.Array ...
 function order.unique(...)
-    local array, index, inverse, counts, axis, equal_nan = core.options(1, 0,
+    local array, index, inverse, counts, axis, equal_nan = core.options(1, 4,
         { "return_index", "return_inverse", "return_counts", "axis", "equal_nan" }, ...)
     array = values.array(array)
     index = values.flag(index, "return_index", false)

@@ -9,14 +9,31 @@ local products = {}
 
 local sum_products, in_common_dtype = matmul.sum_products, matmul.in_common_dtype
 
+-- Two operands as arrays of `dtype`, or else of the dtype that they promote to.
+local function operands(first, second, dtype)
+    local x, y = in_common_dtype(first, second)
+    dtype = dtype and values.numeric(gpu.dtype(dtype)) or x.dtype
+    return values.cast(x, dtype), values.cast(y, dtype)
+end
+
+local function matrix_dot(x, y, summed)
+    if y.ndim <= 2 then
+        return matmul.product(x, y)
+    end
+    local kept = shapes.splice(y.shape, summed, 1, {})
+    local columns = gpu.reshape(gpu.moveaxis(y, summed, 1), { y.shape[summed], shapes.size(kept) })
+    return gpu.reshape(matmul.product(x, columns), shapes.splice(x.shape, x.ndim, 1, kept))
+end
+
 ---The sum of products over the last axis of `a` and the last but one (or only) axis of `b`.
----@param ... any a, b [, out]
+---@param ... any a, b [, out] [, {dtype, keepdims}]; `keepdims` keeps the last axis of `a`
 ---@return any
 function products.dot(...)
-    local first, second, out = core.options(2, 1, { "out" }, ...)
-    local x, y = in_common_dtype(first, second)
+    local first, second, out, dtype, keepdims = core.options(2, 1, { "out", "dtype", "keepdims" }, ...)
+    local x, y = operands(first, second, dtype)
+    keepdims = values.flag(keepdims, "keepdims", false)
     if x.ndim == 0 or y.ndim == 0 then
-        return out and values.deliver(x * y, out) or values.unwrap(x * y)
+        return (out or keepdims) and values.deliver(x * y, out) or values.unwrap(x * y)
     end
     local summed = math.max(y.ndim - 1, 1)
     if x.shape[x.ndim] ~= y.shape[summed] then
@@ -24,37 +41,41 @@ function products.dot(...)
             shapes.text(x.shape), shapes.text(y.shape), x.ndim, summed)
     end
     if y.ndim == 1 and out == nil then
-        return sum_products(x, y, { axis = -1 })
-    elseif y.ndim <= 2 then
-        return values.deliver(matmul.product(x, y), out)
+        return sum_products(x, y, { axis = -1, keepdims = keepdims })
     end
-    local kept = shapes.splice(y.shape, summed, 1, {})
-    local columns = gpu.reshape(gpu.moveaxis(y, summed, 1), { y.shape[summed], shapes.size(kept) })
-    local shape = shapes.splice(x.shape, x.ndim, 1, kept)
-    return values.deliver(gpu.reshape(matmul.product(x, columns), shape), out)
+    return values.deliver(shapes.insert_axes(matrix_dot(x, y, summed), x.ndim, keepdims and 1 or 0), out)
 end
 
 ---The sum of products of the flattened arrays, with the first conjugated.
----@param ... any a, b
+---@param ... any a, b [, {dtype, out, keepdims}]
 ---@return any
 function products.vdot(...)
-    local x, y = in_common_dtype(core.options(2, 0, {}, ...))
+    local first, second, dtype, out, keepdims = core.options(2, 0, { "dtype", "out", "keepdims" }, ...)
+    local x, y = operands(first, second, dtype)
     if x.size ~= y.size then
         core.raise("shapes %s and %s differ in size", shapes.text(x.shape), shapes.text(y.shape))
     elseif not shapes.equal(x.shape, y.shape) then
         y = gpu.reshape(y, x.shape)
     end
-    return sum_products(x.dtype.kind == "c" and gpu.conj(x) or x, y)
+    x = x.dtype.kind == "c" and gpu.conj(x) or x
+    if out == nil then
+        return sum_products(x, y, { keepdims = keepdims })
+    end
+    return values.deliver_reduced(sum_products(x, y, { keepdims = true }), nil, keepdims, out)
 end
 
 ---The sum along a diagonal, by default the main one of the first two axes.
----@param ... any a [, offset [, axis1 [, axis2]]] [, {dtype, out}]
+---@param ... any a [, offset [, axis1 [, axis2]]] [, {dtype, out, keepdims}]
 ---@return any
 function products.trace(...)
-    local array, offset, axis1, axis2, dtype, out =
-        core.options(1, 3, { "offset", "axis1", "axis2", "dtype", "out" }, ...)
+    local array, offset, axis1, axis2, dtype, out, keepdims =
+        core.options(1, 3, { "offset", "axis1", "axis2", "dtype", "out", "keepdims" }, ...)
     local diagonal = gpu.diagonal(array, { offset = offset, axis1 = axis1, axis2 = axis2 })
-    return gpu.sum(diagonal, { axis = -1, dtype = dtype, out = out })
+    if not values.flag(keepdims, "keepdims", false) then
+        return gpu.sum(diagonal, { axis = -1, dtype = dtype, out = out })
+    end
+    local restored = gpu.moveaxis(gpu.expand_dims(diagonal, -1), { -2, -1 }, { axis1 or 1, axis2 or 2 })
+    return gpu.sum(restored, { axis = axis1 or 1, dtype = dtype, out = out, keepdims = true })
 end
 
 return products

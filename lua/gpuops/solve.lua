@@ -108,10 +108,8 @@ end
 function solve.pinv(...)
     local given, rcond, rtol = core.options(1, 1, { "rcond", "rtol" }, ...)
     local array = stacks.matrices(given)
-    if rcond and rtol then
-        core.raise("rcond and rtol are the same option: give one")
-    end
-    local left, right = truncated_svd(array, values.number(rcond or rtol or 1e-15, "rcond"))
+    rcond = values.either(rcond, rtol, "rcond and rtol") or 1e-15
+    local left, right = truncated_svd(array, values.number(rcond, "rcond"))
     return values.cast(matmul.product(left, right), array.dtype)
 end
 

@@ -66,9 +66,10 @@ local squared_modulus = gpu.ElementwiseKernel("T z", "real_t<T> square",
     "square = z.real() * z.real() + z.imag() * z.imag()", "squared_modulus")
 
 local function spread(covered, finish, ...)
-    local array, axis, dtype, out, ddof, keepdims =
-        core.options(1, 1, { "axis", "dtype", "out", "ddof", "keepdims" }, ...)
-    array, ddof = values.array(array), values.number(ddof or 0, "ddof")
+    local array, axis, dtype, out, ddof, keepdims, correction =
+        core.options(1, 1, { "axis", "dtype", "out", "ddof", "keepdims", "correction" }, ...)
+    array = values.array(array)
+    ddof = values.number(values.either(ddof, correction, "ddof and correction") or 0, "ddof")
     local result_dtype, working = mean_dtypes(array, dtype)
     if array.dtype.kind == "c" then
         working = gpu.result_type(working, gpu.complex64)
@@ -83,28 +84,28 @@ local function spread(covered, finish, ...)
 end
 
 ---The variance: the mean squared distance from the mean, divided by the count less `ddof`.
----@param ... any a [, axis] [, {dtype, out, ddof, keepdims}]
+---@param ... any a [, axis] [, {dtype, out, ddof, keepdims, correction}]
 ---@return any
 function statistics.var(...)
     return spread(every_element, nil, ...)
 end
 
 ---The standard deviation: the square root of `var`.
----@param ... any a [, axis] [, {dtype, out, ddof, keepdims}]
+---@param ... any a [, axis] [, {dtype, out, ddof, keepdims, correction}]
 ---@return any
 function statistics.std(...)
     return spread(every_element, gpu.sqrt, ...)
 end
 
 ---The variance of the elements that are not NaN.
----@param ... any a [, axis] [, {dtype, out, ddof, keepdims}]
+---@param ... any a [, axis] [, {dtype, out, ddof, keepdims, correction}]
 ---@return any
 function statistics.nanvar(...)
     return spread(numbers_alone, nil, ...)
 end
 
 ---The standard deviation of the elements that are not NaN.
----@param ... any a [, axis] [, {dtype, out, ddof, keepdims}]
+---@param ... any a [, axis] [, {dtype, out, ddof, keepdims, correction}]
 ---@return any
 function statistics.nanstd(...)
     return spread(numbers_alone, gpu.sqrt, ...)
@@ -164,8 +165,9 @@ local function extreme_kernels(name, real_choice, comparison)
 end
 
 local function extreme_number(kernels, plain, ...)
-    local array, axis, out, keepdims = core.options(1, 1, { "axis", "out", "keepdims" }, ...)
+    local array, axis, dtype, out, keepdims = core.options(1, 1, sum_options, ...)
     array = values.array(array)
+    array = dtype and values.cast(array, gpu.dtype(dtype)) or array
     if not values.is_inexact(array.dtype) or count_along(array, axis) == 0 then
         return plain(array, { axis = axis, out = out, keepdims = keepdims })
     end
@@ -177,26 +179,26 @@ local least = extreme_kernels("nanmin", "fmin(a, b)", "<")
 local greatest = extreme_kernels("nanmax", "fmax(a, b)", ">")
 
 ---The least element that is not NaN.
----@param ... any a [, axis] [, {out, keepdims}]
+---@param ... any a [, axis] [, {dtype, out, keepdims}]
 ---@return any
 function statistics.nanmin(...)
     return extreme_number(least, gpu.min, ...)
 end
 
 ---The greatest element that is not NaN.
----@param ... any a [, axis] [, {out, keepdims}]
+---@param ... any a [, axis] [, {dtype, out, keepdims}]
 ---@return any
 function statistics.nanmax(...)
     return extreme_number(greatest, gpu.max, ...)
 end
 
 ---How many elements are not zero.
----@param ... any a [, axis] [, {out, keepdims}]
+---@param ... any a [, axis] [, {dtype, out, keepdims}]
 ---@return any
 function statistics.count_nonzero(...)
-    local array, axis, out, keepdims = core.options(1, 1, { "axis", "out", "keepdims" }, ...)
+    local array, axis, dtype, out, keepdims = core.options(1, 1, sum_options, ...)
     local nonzero = values.cast(values.array(array), gpu.bool)
-    return gpu.sum(nonzero, { axis = axis, out = out, keepdims = keepdims })
+    return gpu.sum(nonzero, { axis = axis, dtype = dtype, out = out, keepdims = keepdims })
 end
 
 return statistics

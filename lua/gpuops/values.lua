@@ -36,6 +36,32 @@ function values.is_options(value)
     return rawlen(value) == 0
 end
 
+---A list's own entries, or nil for a value that is not a table. One with a key is an error, since
+---it is most likely options that stand where a required argument was left out.
+---@param value any
+---@param what string
+---@return any[]?
+function values.plain_list(value, what)
+    local list = values.plain_table(value)
+    for key in next, list or {} do
+        if type(key) == "string" then
+            core.raise("expected %s, not a table with the key '%s'", what, key)
+        end
+    end
+    return list
+end
+
+---One value, a list of them or an array, as a list.
+---@param value any
+---@param what string
+---@return any[]
+function values.one_or_list(value, what)
+    if core.is_array(value) then
+        value = gpu.totable(value)
+    end
+    return values.plain_list(value, what) or { value }
+end
+
 ---Whether the value is a Lua boolean, a number or a complex value, whose dtype gives way.
 ---@param value any
 ---@return boolean
@@ -83,6 +109,18 @@ function values.flag(value, what, default)
         core.raise("%s must be true or false, not %s", what, core.describe(value))
     end
     return value
+end
+
+---The option that was given under either of two names, or nil.
+---@param first any
+---@param second any
+---@param names string
+---@return any
+function values.either(first, second, names)
+    if first ~= nil and second ~= nil then
+        core.raise("%s are the same option: give one", names)
+    end
+    return first or second
 end
 
 ---A real number, which may be given as a typed scalar or a 0-d array.
@@ -150,7 +188,8 @@ end
 ---@param count? integer
 ---@return gpuops.Array[]
 function values.arrays(list, count)
-    list = values.plain_table(list) or core.raise("expected a list of arrays, not %s", core.describe(list))
+    list = values.plain_list(list, "a list of arrays")
+        or core.raise("expected a list of arrays, not %s", core.describe(list))
     local arrays, device = {}, nil
     for position = count or #list, 1, -1 do
         device = core.is_array(list[position]) and list[position].device or device

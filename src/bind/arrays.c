@@ -1,5 +1,4 @@
 /* The array object: its lifetime, attributes and metamethods. Typed scalars share the last two. */
-#include "array/view.h"
 #include "bind/records.h"
 
 Array *bind_test_array(lua_State *L, int index) {
@@ -94,13 +93,10 @@ static int64_t leading_dimension(const Array *array) {
 }
 
 static void push_transposed(lua_State *L, const Array *array) {
-    if (!array->device) {
+    if (array->device)
+        bind_push_reversed(L, array);
+    else
         lua_pushvalue(L, 1);
-        return;
-    }
-    Layout layout = array->layout;
-    view_reverse_axes(&layout);
-    bind_push_view(L, array, &layout);
 }
 
 static int64_t integer_attribute(const Array *array, Attribute attribute) {

@@ -64,6 +64,10 @@ Array *bind_push_uploaded(lua_State *L, Device *device, const Dtype *dtype, cons
 Array *bind_push_view(lua_State *L, const Array *base, const Layout *layout);
 Array *bind_push_view_as(lua_State *L, const Array *base, const Dtype *dtype, const Layout *layout,
                          bool readonly);
+/* The view that `.T` gives. */
+Array *bind_push_reversed(lua_State *L, const Array *array);
+/* Whether the option `order` is "F", and not "C" or nil. */
+bool bind_opt_column_major(lua_State *L, int index);
 
 /* Deferred, unless it is pitched or on another device. */
 Array *bind_push_copy(lua_State *L, const Array *source, Device *device, const Dtype *dtype,

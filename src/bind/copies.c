@@ -75,8 +75,6 @@ void bind_assign(lua_State *L, const Array *target, int value) {
         array_release(lua_touserdata(L, -1));
 }
 
-static const char *const pitch_option[] = {"pitch", NULL};
-
 static int assign(lua_State *L) {
     bind_options(L, 2, 0, bind_no_options);
     bind_assign(L, bind_check_target(L, 1), 2);
@@ -93,10 +91,16 @@ static int fill(lua_State *L) {
 }
 
 static int copy(lua_State *L) {
-    bind_options(L, 1, 0, pitch_option);
+    bind_options(L, 1, 1, (const char *const[]){"order", "pitch", NULL});
     const Array *source = bind_check_array(L, 1, NULL);
-    bool pitched = bind_opt_boolean(L, 2, "pitch", false);
-    bind_push_copy(L, source, source->device, source->dtype, pitched);
+    bool by_columns = bind_opt_column_major(L, 2), pitched = bind_opt_boolean(L, 3, "pitch", false);
+    const Array *result = bind_push_copy(L, by_columns ? bind_push_reversed(L, source) : source,
+                                         source->device, source->dtype, pitched);
+    if (by_columns) {
+        bind_drop_intermediate(L);
+        bind_push_reversed(L, result);
+        bind_drop_intermediate(L);
+    }
     return 1;
 }
 
@@ -128,7 +132,7 @@ static int astype(lua_State *L) {
 }
 
 static int to(lua_State *L) {
-    bind_options(L, 2, 0, pitch_option);
+    bind_options(L, 2, 0, (const char *const[]){"pitch", NULL});
     bind_check_string(L, 2, "a device");
     Device *device = bind_opt_device(L, 2, NULL);
     const Array *source = bind_check_array(L, 1, device);

@@ -82,7 +82,7 @@ static void push_names(lua_State *L, const CsvTable *table) {
 static int read_csv(lua_State *L) {
     static const char *const names[] = {"delimiter", "decimal", "skip_rows", "usecols",
                                         "dtype",     "header",  "device",    NULL};
-    bind_options(L, 1, 0, names);
+    bind_options(L, 1, 1, names);
     CsvOptions options = check_read_options(L);
     Device *device = file_job_device(L, DEVICE);
     FileJob *job = file_job_push(L);
@@ -163,7 +163,7 @@ static void write_rows(lua_State *L, FileJob *job, const CsvOptions *options, La
 
 static int write_csv(lua_State *L) {
     static const char *const names[] = {"names", "delimiter", "decimal", NULL};
-    bind_options(L, 2, 0, names);
+    bind_options(L, 2, 1, names);
     FileJob *job = file_job_push(L);
     const Array *array = bind_check_array(L, WRITE_ARRAY, NULL);
     CsvOptions options = check_write_options(L, array);

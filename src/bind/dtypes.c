@@ -1,12 +1,31 @@
 /* Dtype objects, and the functions that ask about dtypes. */
 #include "bind/records.h"
 
+#include <stdio.h>
 #include <string.h>
+
+/* NumPy's other spellings: "f", "f4", "<f4", "half" and "double". Its "float" and "int" are left
+ * out, because in kernel text they are other types. */
+static const Dtype *dtype_coded(const char *code) {
+    if (strcmp(code, "half") == 0 || strcmp(code, "double") == 0)
+        return dtype_of(code[0] == 'h' ? DTYPE_FLOAT16 : DTYPE_FLOAT64);
+    code += code[0] && strchr("<=|", code[0]);
+    for (const Dtype *dtype = scalar_dtypes; dtype < scalar_dtypes + SCALAR_DTYPES; dtype++) {
+        char sized[NUMBER_MAX_BYTES];
+        snprintf(sized, sizeof sized, "%c%d", dtype->name[0], (int)dtype->itemsize);
+        if ((code[0] == dtype->code && !code[1]) ||
+            (dtype->id != DTYPE_BFLOAT16 && strcmp(code, sized) == 0))
+            return dtype;
+    }
+    return NULL;
+}
 
 const Dtype *bind_test_dtype(lua_State *L, int index) {
     if (lua_type(L, index) == LUA_TSTRING) {
-        const Dtype *scalar = dtype_named(lua_tostring(L, index));
-        return scalar ? scalar : bind_record_named(L, lua_tostring(L, index));
+        const char *name = lua_tostring(L, index);
+        const Dtype *dtype = dtype_named(name);
+        dtype = dtype ? dtype : bind_record_named(L, name);
+        return dtype ? dtype : dtype_coded(name);
     }
     const Dtype **object = bind_test_object(L, index, CLASS_DTYPE);
     return object ? *object : NULL;
@@ -17,7 +36,8 @@ const Dtype *bind_check_dtype(lua_State *L, int index) {
     if (dtype)
         return dtype;
     if (lua_type(L, index) != LUA_TSTRING)
-        bind_raise(L, "expected a dtype or its name, got %s", bind_describe(L, index));
+        bind_raise(L, "expected a dtype or its name, got %s%s", bind_describe(L, index),
+                   lua_isinteger(L, index) ? " (a shape is one list, as {2, 3})" : "");
     const char *name = lua_tostring(L, index);
     lua_pushstring(L, scalar_dtypes[0].name);
     for (int id = 1; id < SCALAR_DTYPES; id++) {

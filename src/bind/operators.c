@@ -192,10 +192,21 @@ static int call_divide(lua_State *L) {
     return run(L, &call, op, options.out_index);
 }
 
+static void take_synonym(lua_State *L, int option, int synonym, const char *names) {
+    if (lua_isnil(L, synonym))
+        return;
+    if (!lua_isnil(L, option))
+        bind_raise(L, "%s are the same option: give one", names);
+    lua_copy(L, synonym, option);
+}
+
 /* A bound may be nil, and an integer one beyond the dtype's range bounds nothing. */
 static int call_clip(lua_State *L) {
-    static const char *const names[] = {"min", "max", "out", "dtype", NULL};
+    static const char *const names[] = {"min", "max", "out", "dtype", "a_min", "a_max", NULL};
     bind_options(L, 1, 3, names);
+    take_synonym(L, 2, 6, "min and a_min");
+    take_synonym(L, 3, 7, "max and a_max");
+    lua_settop(L, 5);
     const Dtype *requested = lua_isnil(L, 5) ? NULL : bind_check_dtype(L, 5);
     const Array *array = bind_test_array(L, 1);
     bool bounded[2];

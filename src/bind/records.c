@@ -70,7 +70,7 @@ static int define_struct(lua_State *L) {
 }
 
 static int register_dtype(lua_State *L) {
-    bind_options(L, 2, 0, (const char *const[]){"alias_ok", NULL});
+    bind_options(L, 2, 1, (const char *const[]){"alias_ok", NULL});
     const Dtype *dtype = bind_check_dtype(L, 1);
     bind_register_name(L, dtype, bind_check_string(L, 2, "the C name"),
                        bind_opt_boolean(L, 3, "alias_ok", false));

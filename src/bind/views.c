@@ -2,6 +2,8 @@
 #include "array/view.h"
 #include "bind/arrays.h"
 
+#include <string.h>
+
 Array *bind_push_view_as(lua_State *L, const Array *base, const Dtype *dtype, const Layout *layout,
                          bool readonly) {
     Layout empty;
@@ -46,6 +48,19 @@ static void gather_numbers(lua_State *L) {
     lua_insert(L, 2);
 }
 
+bool bind_opt_column_major(lua_State *L, int index) {
+    const char *order = lua_isnil(L, index) ? "C" : bind_check_string(L, index, "order");
+    if (strcmp(order, "C") != 0 && strcmp(order, "F") != 0)
+        bind_raise(L, "order must be \"C\" or \"F\", not '%s'", order);
+    return order[0] == 'F';
+}
+
+Array *bind_push_reversed(lua_State *L, const Array *array) {
+    Layout layout = array->layout;
+    view_reverse_axes(&layout);
+    return bind_push_view(L, array, &layout);
+}
+
 static Array *push_reshaped(lua_State *L, const Array *array, const Shape *shape) {
     Layout layout;
     if (view_reshape(&array->layout, shape, array->dtype->itemsize, &layout))
@@ -57,18 +72,32 @@ static Array *push_reshaped(lua_State *L, const Array *array, const Shape *shape
     return result;
 }
 
+/* Reads and fills with the first subscript changing fastest. */
+static Array *push_reshaped_by_columns(lua_State *L, const Array *array, const Shape *shape) {
+    Layout reversed = {.shape = *shape};
+    view_reverse_axes(&reversed);
+    const Array *filled = push_reshaped(L, bind_push_reversed(L, array), &reversed.shape);
+    bind_drop_intermediate(L);
+    Array *result = bind_push_reversed(L, filled);
+    bind_drop_intermediate(L);
+    return result;
+}
+
 static int reshape(lua_State *L) {
+    enum { ORDER = 3, PITCH };
     gather_numbers(L);
-    bind_options(L, 2, 0, (const char *const[]){"pitch", NULL});
+    bind_options(L, 2, 1, (const char *const[]){"order", "pitch", NULL});
     const Array *array = bind_check_array(L, 1, NULL);
-    bool pitched = bind_opt_boolean(L, 3, "pitch", false);
+    bool pitched = bind_opt_boolean(L, PITCH, "pitch", false);
     Shape shape;
     bind_check_shape(L, 2, &shape);
     if (view_resolve_shape(&shape, shape_size(&array->layout.shape), array->dtype->itemsize))
         bind_raise(L, "%s (the array has shape %s)", status_message(),
                    shape_text(&array->layout.shape).text);
-    const Array *result = push_reshaped(L, array, &shape);
-    if (pitched || (!lua_isnil(L, 3) && !bind_is_contiguous(result))) {
+    const Array *result = bind_opt_column_major(L, ORDER)
+                              ? push_reshaped_by_columns(L, array, &shape)
+                              : push_reshaped(L, array, &shape);
+    if (pitched || (!lua_isnil(L, PITCH) && !bind_is_contiguous(result))) {
         bind_push_copy(L, result, result->device, result->dtype, pitched);
         bind_drop_intermediate(L);
     }
@@ -77,8 +106,11 @@ static int reshape(lua_State *L) {
 
 /* Contiguous, as NumPy's is, even where a strided view would do. */
 static int ravel(lua_State *L) {
-    bind_options(L, 1, 0, bind_no_options);
+    bind_options(L, 1, 1, (const char *const[]){"order", NULL});
     const Array *array = bind_check_array(L, 1, NULL);
+    bool by_columns = bind_opt_column_major(L, 2);
+    if (by_columns)
+        array = bind_push_reversed(L, array);
     Shape flat = {.ndim = 1, .extent = {shape_size(&array->layout.shape)}};
     if (bind_is_contiguous(array)) {
         push_reshaped(L, array, &flat);
@@ -86,6 +118,8 @@ static int ravel(lua_State *L) {
         push_reshaped(L, bind_push_copy(L, array, array->device, array->dtype, false), &flat);
         bind_drop_intermediate(L);
     }
+    if (by_columns)
+        bind_drop_intermediate(L);
     return 1;
 }
 

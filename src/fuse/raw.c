@@ -31,7 +31,7 @@ static Status check_array(const Array *array, const RawType *type, const Device 
         return FAIL("the kernel takes %s, but the array is of %s%s", raw_type_name(type).text,
                     array->dtype->name,
                     array->dtype->kind == KIND_RECORD || type->is.kind == KIND_RECORD
-                        ? ""
+                        ? "; :view gives the same bytes as another dtype"
                         : ": convert it with :astype");
     if (!layout_is_contiguous(&array->layout, array->dtype->itemsize) && !is_pitched(array))
         return FAIL("a pointer takes a contiguous or pitched array: pass its :contiguous() copy");
