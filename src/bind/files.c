@@ -22,7 +22,7 @@ static void push_loaded(lua_State *L, FileJob *job, ByteSource *source, Device *
     job->transfer.names = bind_record_names(L);
     BIND_RUN(
         L, file_job_settle(job, npy_load(&job->transfer, source, bind_context(L), device, result)));
-    npy_transfer_close(&job->transfer);
+    npy_transfer_reset(&job->transfer);
 }
 
 /* Replaces the list that the option `names` gives by a set, in which each is also at its place. */
@@ -113,7 +113,7 @@ enum { SAVE_VALUE = 2, SAVE_COMPRESSED };
 
 static void save_array(lua_State *L, FileJob *job, ByteSink *sink, const Array *array) {
     BIND_RUN(L, file_job_settle(job, npy_save(&job->transfer, sink, bind_context(L), array)));
-    npy_transfer_close(&job->transfer);
+    npy_transfer_reset(&job->transfer);
 }
 
 static int compare_names(const void *first, const void *second) {

@@ -25,11 +25,16 @@ static Status need_chunk(NpyTransfer *transfer) {
     return transfer->chunk ? STATUS_OK : FAIL_HOST_MEMORY();
 }
 
-void npy_transfer_close(NpyTransfer *transfer) {
+void npy_transfer_reset(NpyTransfer *transfer) {
     array_release(&transfer->elements);
     npy_stored_free(&transfer->header.stored);
+    *transfer = (NpyTransfer){.chunk = transfer->chunk};
+}
+
+void npy_transfer_close(NpyTransfer *transfer) {
+    npy_transfer_reset(transfer);
     free(transfer->chunk);
-    *transfer = (NpyTransfer){0};
+    transfer->chunk = NULL;
 }
 
 /* Loading -------------------------------------------------------------------------------------- */

@@ -21,7 +21,8 @@ Status npy_load(NpyTransfer *transfer, ByteSource *source, Context *context, Dev
 
 Status npy_save(NpyTransfer *transfer, ByteSink *sink, Context *context, const Array *array);
 
-/* Leaves the transfer as new. */
+/* Both leave the transfer ready for another array. The first keeps its chunk. */
+void npy_transfer_reset(NpyTransfer *transfer);
 void npy_transfer_close(NpyTransfer *transfer);
 
 #endif
