@@ -64,7 +64,7 @@ describe("the reference page", function()
         local page = temp.path "reference.md"
         local types = temp.folder()
         process.output(process.run { "cp", "-R", "src", "tools", "lua", "types", types })
-        temp.write(types .. "/types/new.lua", [[
+        temp.write(types .. "/types/arrays.lua", [[
 ---@class gpuops
 local gpu = {}
 
@@ -74,7 +74,7 @@ local gpu = {}
 function gpu.join(a, b) end
 ]])
         process.output(process.script("tools/reference.lua", {
-            cwd = types, args = { page, "types/new.lua", "types/library.lua", "lua/gpuops/timing.lua" },
+            cwd = types, args = { page, "types/arrays.lua", "types/library.lua", "lua/gpuops/timing.lua" },
         }))
         expect.contains(temp.read(page), "| `join(a [, b])` | Joins a\\|b. `a`: What to call. |",
             "`timeit(fn [, runs])`")

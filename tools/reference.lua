@@ -13,8 +13,14 @@ local lines = {
     "# Reference",
     "",
     "Every public name, as `help` describes it. `make reference` writes this page from the annotations",
-    "in `types/` and `lua/`. Square brackets mark what may be left out.",
+    "in `types/` and `lua/`. Square brackets mark what may be left out; most of it may be given by name",
+    "too, in a last table. What stands in braces is given only by name. The C functions are in",
+    "[Embedding](embedding.md), the environment variables in [Devices](devices.md), and the flags in",
+    "[The command](command.md).",
 }
+
+-- The keys of a smaller table of options are told well enough by the signature.
+local MOST_UNLINKED_KEYS = 4
 
 local function sentence(text)
     return (text:gsub("^%l", string.upper):gsub("[^.]$", "%0."))
@@ -35,7 +41,8 @@ local function describe(topic)
         parts[#parts + 1] = parameter.text ~= "" and code(parameter.name) .. ": " .. sentence(parameter.text) or nil
     end
     for _, class in ipairs(topics.option_classes(topic)) do
-        parts[#parts + 1] = ("Takes [%s](#%s)."):format(topics.short(class), topics.short(class):lower())
+        local name, _, keys = topics.short(class), topics.members(topics.classes[class])
+        parts[#parts + 1] = #keys > MOST_UNLINKED_KEYS and ("See [%s](#%s)."):format(name, name:lower()) or nil
     end
     return table.concat(parts, " ")
 end
@@ -51,9 +58,8 @@ local function add_table(heading, text, members, names)
 end
 
 lines[#lines + 1] = "\n## The module"
-local groups = topics.groups(topics.module)
-for _, group in ipairs(topics.sorted_keys(groups)) do
-    add_table("### " .. group:gsub("_", " "):gsub("^%l", string.upper), nil, topics.module.members, groups[group])
+for _, group in ipairs(topics.groups(topics.module)) do
+    add_table("### " .. group.title, nil, topics.module.members, group)
 end
 
 lines[#lines + 1] = "\n## Tables and types"

@@ -55,69 +55,79 @@ local gpu = {}
 
 ---A new array from a scalar, an array, or nested lists of them.
 ---@param value gpuops.ArrayLike
----@param options? gpuops.DtypeLike|gpuops.MakeOptions
+---@param dtype? gpuops.DtypeLike|gpuops.MakeOptions
+---@param options? gpuops.MakeOptions
 ---@return gpuops.Array
-function gpu.array(value, options) end
+function gpu.array(value, dtype, options) end
 
 ---As `array`, but an array that already fits is returned itself.
 ---@param value gpuops.ArrayLike
----@param options? gpuops.DtypeLike|gpuops.MakeOptions
+---@param dtype? gpuops.DtypeLike|gpuops.MakeOptions
+---@param options? gpuops.MakeOptions
 ---@return gpuops.Array
-function gpu.asarray(value, options) end
+function gpu.asarray(value, dtype, options) end
 
 ---An array whose elements are not set.
 ---@param shape gpuops.Shape
----@param options? gpuops.DtypeLike|gpuops.MakeOptions
+---@param dtype? gpuops.DtypeLike|gpuops.MakeOptions
+---@param options? gpuops.MakeOptions
 ---@return gpuops.Array
-function gpu.empty(shape, options) end
+function gpu.empty(shape, dtype, options) end
 
 ---An array whose elements are not set, with the shape, dtype and device of another.
 ---@param a gpuops.ArrayLike
----@param options? gpuops.DtypeLike|gpuops.ShapeOptions
+---@param dtype? gpuops.DtypeLike|gpuops.ShapeOptions
+---@param options? gpuops.ShapeOptions
 ---@return gpuops.Array
-function gpu.empty_like(a, options) end
+function gpu.empty_like(a, dtype, options) end
 
 ---An array of zeros.
 ---@param shape gpuops.Shape
----@param options? gpuops.DtypeLike|gpuops.MakeOptions
+---@param dtype? gpuops.DtypeLike|gpuops.MakeOptions
+---@param options? gpuops.MakeOptions
 ---@return gpuops.Array
-function gpu.zeros(shape, options) end
+function gpu.zeros(shape, dtype, options) end
 
 ---An array of zeros, with the shape, dtype and device of another.
 ---@param a gpuops.ArrayLike
----@param options? gpuops.DtypeLike|gpuops.ShapeOptions
+---@param dtype? gpuops.DtypeLike|gpuops.ShapeOptions
+---@param options? gpuops.ShapeOptions
 ---@return gpuops.Array
-function gpu.zeros_like(a, options) end
+function gpu.zeros_like(a, dtype, options) end
 
 ---An array of ones.
 ---@param shape gpuops.Shape
----@param options? gpuops.DtypeLike|gpuops.MakeOptions
+---@param dtype? gpuops.DtypeLike|gpuops.MakeOptions
+---@param options? gpuops.MakeOptions
 ---@return gpuops.Array
-function gpu.ones(shape, options) end
+function gpu.ones(shape, dtype, options) end
 
 ---An array of ones, with the shape, dtype and device of another.
 ---@param a gpuops.ArrayLike
----@param options? gpuops.DtypeLike|gpuops.ShapeOptions
+---@param dtype? gpuops.DtypeLike|gpuops.ShapeOptions
+---@param options? gpuops.ShapeOptions
 ---@return gpuops.Array
-function gpu.ones_like(a, options) end
+function gpu.ones_like(a, dtype, options) end
 
 ---An array filled with a value.
 ---@param shape gpuops.Shape
 ---@param value gpuops.ArrayLike
----@param options? gpuops.DtypeLike|gpuops.MakeOptions
+---@param dtype? gpuops.DtypeLike|gpuops.MakeOptions
+---@param options? gpuops.MakeOptions
 ---@return gpuops.Array
-function gpu.full(shape, value, options) end
+function gpu.full(shape, value, dtype, options) end
 
 ---An array filled with a value, with the shape, dtype and device of another.
 ---@param a gpuops.ArrayLike
 ---@param value gpuops.ArrayLike
----@param options? gpuops.DtypeLike|gpuops.ShapeOptions
+---@param dtype? gpuops.DtypeLike|gpuops.ShapeOptions
+---@param options? gpuops.ShapeOptions
 ---@return gpuops.Array
-function gpu.full_like(a, value, options) end
+function gpu.full_like(a, value, dtype, options) end
 
 ---An array of a string's bytes.
 ---@param bytes string
----@param dtype? gpuops.DtypeLike
+---@param dtype? gpuops.DtypeLike|gpuops.ShapeOptions
 ---@param options? gpuops.ShapeOptions
 ---@return gpuops.Array
 function gpu.frombytes(bytes, dtype, options) end
@@ -158,9 +168,10 @@ function gpu.ravel(a, order) end
 
 ---A view with the axes in that order, or reversed.
 ---@param a gpuops.ArrayLike
----@param ... gpuops.Axes|{ axes: integer[] }
+---@param axes? gpuops.Axes|{ axes: integer[] }
 ---@return gpuops.Array
-function gpu.transpose(a, ...) end
+---@overload fun(a: gpuops.ArrayLike, ...: integer): gpuops.Array
+function gpu.transpose(a, axes) end
 
 ---A view with two axes exchanged.
 ---@param a gpuops.ArrayLike
@@ -214,7 +225,7 @@ function gpu.broadcast_to(a, shape) end
 ---@return gpuops.Array
 function gpu.view(a, dtype) end
 
----A contiguous or pitched copy.
+---A contiguous or pitched copy; with the order "F", a column-major one.
 ---@param a gpuops.ArrayLike
 ---@param order? gpuops.Order
 ---@param options? { pitch?: boolean }

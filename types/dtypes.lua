@@ -32,9 +32,16 @@ local gpu = {}
 ---@field kind string NumPy's letter for the kind: b, i, u, f, c, or V for a record
 ---@field char string NumPy's letter for the dtype
 ---@field fields gpuops.Field[] A record's fields, in order
----@field cdecl fun(self: gpuops.Dtype): string A struct's declaration in C
----@field format fun(self: gpuops.Dtype): string A record's format for string.pack
 ---@overload fun(value: gpuops.ArrayLike): gpuops.Array
+local Dtype = {}
+
+---A struct's declaration in C.
+---@return string
+function Dtype:cdecl() end
+
+---A record's format for string.pack.
+---@return string
+function Dtype:format() end
 
 ---A complex number on the host.
 ---@class gpuops.Complex
@@ -53,7 +60,7 @@ local gpu = {}
 ---@return gpuops.Complex
 function gpu.complex(re, im) end
 
----The dtype of that name.
+---The dtype of that name, or of a NumPy code such as "f4".
 ---@param name gpuops.DtypeLike
 ---@return gpuops.Dtype
 function gpu.dtype(name) end

@@ -10,7 +10,7 @@ local gpu = {}
 ---@field out? gpuops.Array Where to write the result
 ---@field dtype? gpuops.DtypeLike The dtype to compute in
 
-----x.
+---`-x`.
 ---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
@@ -28,13 +28,13 @@ function gpu.positive(x, options) end
 ---@return any
 function gpu.sign(x, options) end
 
----x * x.
+---`x * x`.
 ---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.square(x, options) end
 
----1 / x.
+---`1 / x`.
 ---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
@@ -52,7 +52,7 @@ function gpu.abs(x, options) end
 ---@return any
 function gpu.fabs(x, options) end
 
----~x: the bits flipped, or the opposite truth.
+---`~x`: the bits flipped, or the opposite truth.
 ---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
@@ -88,25 +88,25 @@ function gpu.isfinite(x, options) end
 ---@return any
 function gpu.signbit(x, options) end
 
----x rounded down.
+---`x` rounded down.
 ---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.floor(x, options) end
 
----x rounded up.
+---`x` rounded up.
 ---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.ceil(x, options) end
 
----x rounded towards zero.
+---`x` rounded towards zero.
 ---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.trunc(x, options) end
 
----x rounded to the nearest integer, with halves to the even one.
+---`x` rounded to the nearest integer, with halves to the even one.
 ---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
@@ -124,7 +124,7 @@ function gpu.sqrt(x, options) end
 ---@return any
 function gpu.cbrt(x, options) end
 
----e to the power x.
+---The exponential of x.
 ---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
@@ -136,7 +136,7 @@ function gpu.exp(x, options) end
 ---@return any
 function gpu.exp2(x, options) end
 
----exp(x) - 1, accurate near 0.
+---`exp(x) - 1`, accurate near 0.
 ---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
@@ -160,7 +160,7 @@ function gpu.log2(x, options) end
 ---@return any
 function gpu.log10(x, options) end
 
----log(1 + x), accurate near 0.
+---`log(1 + x)`, accurate near 0.
 ---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
@@ -256,7 +256,7 @@ function gpu.rad2deg(x, options) end
 ---@return any
 function gpu.erf(x, options) end
 
----1 - erf(x), accurate for large x.
+---`1 - erf(x)`, accurate for large x.
 ---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
@@ -294,53 +294,54 @@ function gpu.conj(x, options) end
 
 ---The phase in radians, or in degrees with `deg`.
 ---@param x gpuops.ArrayLike
----@param options? boolean|{deg: boolean?, out: gpuops.Array?, dtype: gpuops.DtypeLike?}
+---@param deg? boolean|{ deg: boolean?, out: gpuops.Array?, dtype: gpuops.DtypeLike? }
+---@param options? gpuops.ElementwiseOptions
 ---@return any
-function gpu.angle(x, options) end
+function gpu.angle(x, deg, options) end
 
----x + y.
+---`x + y`.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.add(x, y, options) end
 
----x - y.
+---`x - y`.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.subtract(x, y, options) end
 
----x * y.
+---`x * y`.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.multiply(x, y, options) end
 
----x / y, as a float.
+---`x / y`, as a float.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.divide(x, y, options) end
 
----x // y; integers divided by zero give 0.
+---`x // y`; integers divided by zero give 0.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.floor_divide(x, y, options) end
 
----x % y, with the sign of y.
+---`x % y`, with the sign of y.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.remainder(x, y, options) end
 
----x ^ y.
+---`x ^ y`.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
@@ -368,35 +369,35 @@ function gpu.gcd(x, y, options) end
 ---@return any
 function gpu.lcm(x, y, options) end
 
----x & y.
+---`x & y`.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.bitwise_and(x, y, options) end
 
----x | y.
+---`x | y`.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.bitwise_or(x, y, options) end
 
----x ~ y.
+---`x ~ y`.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.bitwise_xor(x, y, options) end
 
----x << y.
+---`x << y`.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.left_shift(x, y, options) end
 
----x >> y, keeping the sign.
+---`x >> y`, keeping the sign.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
@@ -536,33 +537,33 @@ function gpu.fmin(x, y, options) end
 ---@return any
 function gpu.fmax(x, y, options) end
 
----log(exp(x) + exp(y)), without overflow.
+---`log(exp(x) + exp(y))`, without overflow.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.logaddexp(x, y, options) end
 
----log2(2 ^ x + 2 ^ y), without overflow.
+---`log2(2 ^ x + 2 ^ y)`, without overflow.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.logaddexp2(x, y, options) end
 
----sqrt(x ^ 2 + y ^ 2), without overflow.
+---`sqrt(x ^ 2 + y ^ 2)`, without overflow.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.hypot(x, y, options) end
 
----The angle whose tangent is x / y, in the right quadrant.
----@param x gpuops.ArrayLike
+---The angle whose tangent is y / x, in the right quadrant.
 ---@param y gpuops.ArrayLike
+---@param x gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
-function gpu.arctan2(x, y, options) end
+function gpu.arctan2(y, x, options) end
 
 ---0 where x is negative, y where it is zero, and 1 elsewhere.
 ---@param x gpuops.ArrayLike
@@ -585,28 +586,28 @@ function gpu.copysign(x, y, options) end
 ---@return any
 function gpu.nextafter(x, y, options) end
 
----x times 2 to the power y.
+---`x` times 2 to the power y.
 ---@param x gpuops.ArrayLike
 ---@param y gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
 function gpu.ldexp(x, y, options) end
 
----The complex number with real part x and imaginary part y.
----@param x gpuops.ArrayLike
----@param y gpuops.ArrayLike
+---The complex number with those real and imaginary parts.
+---@param re gpuops.ArrayLike
+---@param im gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
-function gpu.make_complex(x, y, options) end
+function gpu.make_complex(re, im, options) end
 
----The complex number with amplitude x and phase y.
----@param x gpuops.ArrayLike
----@param y gpuops.ArrayLike
+---The complex number with that amplitude, and that phase in radians.
+---@param amplitude gpuops.ArrayLike
+---@param phase gpuops.ArrayLike
 ---@param options? gpuops.ElementwiseOptions
 ---@return any
-function gpu.polar(x, y, options) end
+function gpu.polar(amplitude, phase, options) end
 
----x where the condition holds, and y elsewhere. With only a condition, `nonzero`.
+---`x` where the condition holds, and y elsewhere. With only a condition, `nonzero`.
 ---@param condition gpuops.ArrayLike
 ---@param x? gpuops.ArrayLike
 ---@param y? gpuops.ArrayLike
@@ -614,7 +615,7 @@ function gpu.polar(x, y, options) end
 ---@return any
 function gpu.where(condition, x, y, options) end
 
----x kept between two bounds.
+---`x` kept between two bounds, which are also named `a_min` and `a_max`.
 ---@param x gpuops.ArrayLike
 ---@param min? gpuops.ArrayLike
 ---@param max? gpuops.ArrayLike

@@ -17,27 +17,32 @@ function gpu.load(path, options) end
 ---@param options? { compressed?: boolean }
 function gpu.save(path, a, options) end
 
+---The options of `read_csv`.
 ---@class gpuops.ReadCsvOptions
 ---@field delimiter? string One character; a space is any run of blanks
----@field decimal? "."|","
+---@field decimal? "."|"," The decimal mark
 ---@field skip_rows? integer Lines to drop from the top
 ---@field header? boolean Whether the first row holds names
 ---@field usecols? (integer|string)[]|integer|string Columns by name, or by number from 1
----@field dtype? gpuops.Dtype|string
----@field device? string
+---@field dtype? gpuops.DtypeLike The type of the elements; float64 by default
+---@field device? string Where to make the array
 
----Reads a table of numbers; blank cells are NaN.
+---Reads a table of numbers, as a matrix and the names of its columns; blank cells are NaN.
 ---@param path string
+---@param delimiter? string|gpuops.ReadCsvOptions
 ---@param options? gpuops.ReadCsvOptions
 ---@return gpuops.Array matrix
 ---@return string[]? names nil if the file has no header
-function gpu.read_csv(path, options) end
+function gpu.read_csv(path, delimiter, options) end
+
+---@alias gpuops.WriteCsvOptions { names?: string[], delimiter?: string, decimal?: "."|"," }
 
 ---Writes a matrix, or a vector as one column, with digits enough to read it back exactly.
 ---@param path string
 ---@param a gpuops.ArrayLike
----@param options? { names?: string[], delimiter?: string, decimal?: "."|"," }
-function gpu.write_csv(path, a, options) end
+---@param names? string[]|gpuops.WriteCsvOptions
+---@param options? gpuops.WriteCsvOptions
+function gpu.write_csv(path, a, names, options) end
 
 ---Reads a PNG file as uint8 or uint16, of shape {rows, columns} or {rows, columns, channels}.
 ---@param path string

@@ -5,18 +5,30 @@
 ---@class gpuops
 local gpu = {}
 
----A kernel, which is called with its arguments.
+---What a call of a kernel may take last.
+---@class gpuops.CallOptions
+---@field out? gpuops.Array The only output
+---@field size? gpuops.Shape The length or shape, where no broadcast argument gives it
+---@field range? integer[] In pointer style, the start, stop and step of a C loop over `i`
+---@field axis? gpuops.Axes The axes to reduce, or the one to scan
+---@field keepdims? boolean Whether reduced axes stay, with extent 1
+---@field exclusive? boolean Whether a scan leaves each element out of its own total
+
+---A kernel. Call it with its inputs, then perhaps its outputs, then perhaps `CallOptions`.
 ---@class gpuops.Kernel
 ---@field name string Its label
----@overload fun(...): ...
+---@overload fun(...: gpuops.ArrayLike|gpuops.CallOptions): ...
 local Kernel = {}
+
+---@alias gpuops.ConnectOptions { port: string?, rename: table<string, string>? }
 
 ---A new kernel, in which a transformation gives the named input or takes the named output.
 ---@param name string
 ---@param transformation gpuops.Transformation
----@param options? { port: string?, rename: table<string, string>? }
+---@param port? string|gpuops.ConnectOptions Which port joins, if several could
+---@param options? gpuops.ConnectOptions
 ---@return gpuops.Kernel
-function Kernel:connect(name, transformation, options) end
+function Kernel:connect(name, transformation, port, options) end
 
 ---What every builder takes.
 ---@class gpuops.KernelOptions
@@ -24,19 +36,22 @@ function Kernel:connect(name, transformation, options) end
 ---@field preamble? string Text placed before the kernel
 ---@field options? string[] Compiler flags
 ---@field keep? boolean Whether to leave the source on disk
+---@field fuse? boolean False makes it run alone, at the call
+
+---The parameters of an elementwise or reduction kernel.
+---@class gpuops.KernelParameters: gpuops.KernelOptions
 ---@field in_params? string The inputs of a value-style kernel, as "T x, T y"
 ---@field out_params? string The outputs of a value-style kernel
 ---@field arguments? string The parameters of a pointer-style kernel, as "T *x, T k"
 
 ---An elementwise kernel.
----@class gpuops.ElementwiseDefinition: gpuops.KernelOptions
+---@class gpuops.ElementwiseDefinition: gpuops.KernelParameters
 ---@field operation? string The statements for one element
 ---@field loop_prep? string Statements that each thread runs first
 ---@field after_loop? string Statements that each thread runs last
----@field fuse? boolean False makes it run alone, at the call
 
 ---A reduction kernel.
----@class gpuops.ReductionDefinition: gpuops.KernelOptions
+---@class gpuops.ReductionDefinition: gpuops.KernelParameters
 ---@field map_expr? string What each element contributes
 ---@field reduce_expr string Combines `a` and `b`; associative and commutative
 ---@field post_map_expr? string Stores the outputs, given the total `a`
@@ -59,12 +74,12 @@ function Kernel:connect(name, transformation, options) end
 ---@field block integer|integer[] Each block's threads along x, y and z
 ---@field shared? integer Bytes of `extern __shared__` memory
 
----A `__global__` function. Call it with its arguments and then a gpuops.LaunchOptions.
+---A `__global__` function. Call it with its arguments and then `LaunchOptions`.
 ---@class gpuops.RawKernel
----@field name string
+---@field name string Its name in C++
 ---@field num_regs integer Registers for each thread on a GPU; 0 elsewhere
 ---@field shared_size_bytes integer The `__shared__` memory that it declares with a size
----@overload fun(...)
+---@overload fun(...: gpuops.ArrayLike|gpuops.LaunchOptions)
 local RawKernel = {}
 
 ---Checks a description of the arguments against the kernel's parameters.
@@ -80,7 +95,7 @@ function RawKernel:prepared_call(grid, block, ...) end
 
 ---A compiled file of CUDA C++.
 ---@class gpuops.SourceModule
----@field name string
+---@field name string Its label
 ---@field log string The compiler's warnings
 local SourceModule = {}
 
@@ -100,16 +115,19 @@ function SourceModule:get_global(name) end
 ---@return gpuops.SourceModule
 function gpu.SourceModule(text, options) end
 
----A kernel that runs some statements for each element.
+---A kernel that runs some statements for each element. Also by position, as
+---`(in_params, out_params, operation [, name [, options]])` or `(arguments, operation [, name [, options]])`.
 ---@param definition gpuops.ElementwiseDefinition|string
 ---@param ... string|gpuops.ElementwiseDefinition
 ---@return gpuops.Kernel
 function gpu.ElementwiseKernel(definition, ...) end
 
----A kernel that maps each element and combines the results.
----@param definition gpuops.ReductionDefinition
+---A kernel that maps each element and combines the results. Also by position, as
+---`(in_params, out_params, map_expr, reduce_expr, post_map_expr, neutral [, name])`.
+---@param definition gpuops.ReductionDefinition|string
+---@param ... string|table
 ---@return gpuops.Kernel
-function gpu.ReductionKernel(definition) end
+function gpu.ReductionKernel(definition, ...) end
 
 ---A scan kernel.
 ---@class gpuops.ScanDefinition: gpuops.KernelOptions
@@ -119,5 +137,5 @@ function gpu.ReductionKernel(definition) end
 
 ---A kernel that gives running totals; a call takes the options `axis`, `exclusive` and `out`.
 ---@param definition gpuops.ScanDefinition
----@return fun(...): gpuops.Array
+---@return gpuops.Kernel
 function gpu.ScanKernel(definition) end

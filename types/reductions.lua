@@ -9,7 +9,7 @@ local gpu = {}
 ---@class gpuops.ReductionOptions
 ---@field axis? gpuops.Axes The axes to reduce; all by default
 ---@field keepdims? boolean Whether reduced axes stay, with extent 1
----@field dtype? gpuops.DtypeLike The dtype of a sum, product or mean
+---@field dtype? gpuops.DtypeLike The dtype of a sum, product, mean or extreme
 ---@field out? gpuops.Array Where to write the result
 
 ---The sum of the elements.

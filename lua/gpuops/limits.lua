@@ -12,8 +12,8 @@ local function dtype_argument(...)
     return gpu.result_type(core.options(1, 0, {}, ...))
 end
 
----The limits of a float dtype, or of a complex dtype's parts, under NumPy's names.
----@param ... any a dtype, or a value of one
+---The limits of a float dtype, or of a complex dtype's parts, under NumPy's names, such as `eps` and `max`.
+---@param ... any dtype; a value of one serves too
 ---@return table
 function limits.finfo(...)
     local dtype = dtype_argument(...)
@@ -35,7 +35,7 @@ function limits.finfo(...)
 end
 
 ---The limits of an integer dtype. The largest uint64 wraps to -1, as every such Lua value does.
----@param ... any a dtype, or a value of one
+---@param ... any dtype; a value of one serves too
 ---@return table
 function limits.iinfo(...)
     local dtype = dtype_argument(...)

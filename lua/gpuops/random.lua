@@ -175,7 +175,7 @@ function Generator:integers(...)
 end
 
 ---The integers from 1 to n, or a copy of an array's rows, in random order.
----@param ... any n or a [, {device}]
+---@param ... any n [, {device}]; `n` may be an array
 ---@return gpuops.Array
 function Generator:permutation(...)
     local state = state_of(self)

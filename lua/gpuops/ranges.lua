@@ -167,7 +167,7 @@ local function grid_axis(position, count, indexing)
 end
 
 ---One array of coordinates for each vector, over the grid that the vectors span.
----@param ... any vectors [, {indexing = "xy" or "ij", sparse, copy}]
+---@param ... any x, y, ... [, {indexing, sparse, copy}]; `indexing` is "xy", the default, or "ij"
 ---@return gpuops.Array ...
 function ranges.meshgrid(...)
     local arguments = table.pack(...)

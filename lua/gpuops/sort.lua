@@ -152,14 +152,14 @@ local function sort_along(with_positions, ...)
 end
 
 ---A copy sorted along an axis, by default the last. The sort is stable, and NaN comes last.
----@param ... any a [, axis]
+---@param ... any a [, axis] [, {kind, stable}]
 ---@return gpuops.Array
 function sort.sort(...)
     return sort_along(false, ...)
 end
 
 ---The positions, from 1, that would sort each line along an axis, by default the last.
----@param ... any a [, axis]
+---@param ... any a [, axis] [, {kind, stable}]
 ---@return gpuops.Array
 function sort.argsort(...)
     return sort_along(true, ...)

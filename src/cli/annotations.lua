@@ -39,7 +39,7 @@ function tags.class(block, line, reader)
     local name, parents = line:gsub("^%b()%s*", ""):match "^([%w_.]+)%s*:?(.*)"
     local class = reader.classes[name] or new_topic { class = name, parents = {} }
     reader.classes[name], block.declares = class, class
-    class.text = class.text or block.text
+    class.text, class.overloads = class.text or block.text, class.overloads or block.overloads
     for parent in parents:gmatch "[%w_.]+" do
         table.insert(class.parents, parent)
     end

@@ -46,9 +46,9 @@ local function member_rows(topic)
 end
 
 local function group_rows(topic)
-    local rows, groups = {}, topics.groups(topic)
-    for position, group in ipairs(topics.sorted_keys(groups)) do
-        rows[position] = { group .. ":", table.concat(groups[group], " ") }
+    local rows = {}
+    for position, group in ipairs(topics.groups(topic)) do
+        rows[position] = { group.title .. ":", table.concat(group, " ") }
     end
     return rows
 end

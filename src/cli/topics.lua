@@ -192,11 +192,36 @@ local function usage_of(topic)
     end
 end
 
+-- The keys of a table of options, given its type.
+local function keys_of(type_name)
+    local keys, class = {}, index.classes[type_name]
+    if class then
+        return (select(2, topics.members(class)))
+    end
+    for key in (index.aliases[type_name] and index.aliases[type_name].type or type_name):gmatch "([%w_]+)%??:" do
+        keys[#keys + 1] = key
+    end
+    return keys
+end
+
+-- A last table of options is shown by its keys, less those that have a position too.
+local function shown_name(parameter, earlier)
+    if parameter.name ~= "options" then
+        return parameter.name
+    end
+    local keys = {}
+    for _, key in ipairs(keys_of(parameter.type)) do
+        keys[#keys + 1] = not earlier[key] and key or nil
+    end
+    return "{" .. table.concat(keys, ", ") .. "}"
+end
+
 ---How a function is called, as "name(a [, axis])".
 function topics.signature(name, topic)
-    local words = {}
+    local words, earlier = {}, {}
     for position, parameter in ipairs(topic.parameters) do
-        local word = (position > 1 and ", " or "") .. parameter.name
+        local word = (position > 1 and ", " or "") .. shown_name(parameter, earlier)
+        earlier[parameter.name] = true
         words[position] = parameter.optional and (position > 1 and " [" or "[") .. word .. "]" or word
     end
     return ("%s(%s)"):format(name, usage_of(topic) or table.concat(words))
@@ -227,16 +252,42 @@ function topics.option_classes(topic)
     return topics.sorted_keys(names)
 end
 
----The names of a topic's members, as a list for each file that defines some.
+-- Each section's title, then the files whose functions it holds.
+local sections = {
+    { "Dtypes", "dtypes", "limits", "constant" },
+    { "Arrays", "arrays", "ranges", "assemble" },
+    { "Elementwise", "elementwise" },
+    { "Reductions", "reductions", "statistics" },
+    { "Indices", "gather", "masks" },
+    { "Order", "sort", "order", "quantiles", "histograms" },
+    { "Products", "products", "matmul", "series" },
+    { "Kernels", "kernels" },
+    { "Records", "records" },
+    { "Transformations", "transformations" },
+    { "Files", "files", "colours" },
+    { "Terminal", "plot", "imshow", "progress" },
+    { "Devices", "gpuops", "streams", "timing" },
+    { "Constants", "library" },
+    { "Tables", "tables" },
+}
+
+---The names of a topic's members, as lists that each have a `title`.
 function topics.groups(topic)
-    local groups = {}
+    local by_file, groups = {}, {}
     local members, order = topics.members(topic)
     for _, name in ipairs(order) do
-        local group = members[name].group
-        group = (topics.is_namespace(members[name]) and "tables")
-            or ((group == "gpuops" or group == "library") and "general") or group
-        groups[group] = groups[group] or {}
-        table.insert(groups[group], name)
+        local member = members[name]
+        local file = topics.is_namespace(member) and "tables" or member.group
+        by_file[file] = by_file[file] or {}
+        table.insert(by_file[file], name)
+    end
+    for _, section in ipairs(sections) do
+        local group = { title = section[1] }
+        for position = 2, #section do
+            local names = by_file[section[position]] or {}
+            table.move(names, 1, #names, #group + 1, group)
+        end
+        groups[#groups + 1] = group[1] and group
     end
     return groups
 end

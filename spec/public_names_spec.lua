@@ -1,0 +1,175 @@
+-- The released interface: each name exists and is described, and there are no others.
+local gpu = require "gpuops"
+local process = require "spec.support.process"
+local temp = require "spec.support.temp"
+
+local module_names = [[
+    bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64 complex64 complex128
+    complex dtype result_type can_cast detect_type dtype_to_ctype finfo iinfo c_constant
+    array asarray empty zeros ones full empty_like zeros_like ones_like full_like frombytes
+    arange linspace eye meshgrid newaxis item totable tobytes free
+    reshape ravel transpose swapaxes moveaxis flip squeeze expand_dims diagonal broadcast_to view
+    copy contiguous astype to fill assign concatenate stack tile repeat_ roll pad diag tril triu
+    add subtract multiply divide true_divide floor_divide remainder mod fmod divmod power pow float_power
+    negative positive sign square reciprocal abs absolute fabs gcd lcm
+    invert bitwise_not bitwise_invert bitwise_and bitwise_or bitwise_xor bitwise_count
+    left_shift right_shift bitwise_left_shift bitwise_right_shift
+    equal not_equal less less_equal greater greater_equal eq ne lt le gt ge isclose allclose array_equal
+    logical_not logical_and logical_or logical_xor isnan isinf isposinf isneginf isfinite signbit
+    where clip minimum maximum fmin fmax nan_to_num floor ceil trunc rint round modf frexp ldexp
+    sqrt cbrt exp exp2 expm1 log log2 log10 log1p logaddexp logaddexp2 hypot
+    sin cos tan sinc arcsin arccos arctan arctan2 asin acos atan atan2 deg2rad rad2deg radians degrees
+    sinh cosh tanh arcsinh arccosh arctanh asinh acosh atanh
+    erf erfc lgamma heaviside copysign nextafter spacing real imag conj conjugate angle make_complex polar
+    sum prod mean var std min max argmin argmax any all count_nonzero cumsum cumprod
+    nansum nanprod nanmean nanvar nanstd nanmin nanmax
+    take multi_take take_along_axis put scatter_add unravel_index nonzero
+    sort argsort diff searchsorted unique interp median quantile bincount histogram
+    dot vdot trace matmul outer convolve cov corrcoef
+    ElementwiseKernel ReductionKernel ScanKernel SourceModule
+    struct register_dtype field vec template normalize_value Transformation
+    load save read_csv write_csv imread imwrite plot imshow progress
+    devices device use eval synchronize explain clock stats stream event capture timeit
+    pi inf nan _VERSION linalg fft random memory Type transformations
+]]
+
+local table_names = {
+    linalg = "norm solve inv det cholesky qr svd eigh pinv lstsq",
+    fft = "fft ifft rfft irfft fftn ifftn rfftn irfftn fftfreq rfftfreq fftshift ifftshift",
+    random = "default_rng",
+    memory = "set_limit trim",
+    Type = "from_value",
+    transformations = [[
+        copy cast add_const mul_const div_const add_param mul_param div_param split_complex combine_complex]],
+}
+
+local function source_module()
+    return gpu.SourceModule "__global__ void nothing() {}"
+end
+
+-- For each class, how to make an object of it, and the members.
+local classes = {
+    Array = { function() return gpu.zeros(1) end, "shape strides ndim size dtype itemsize nbytes device ld T H" },
+    Dtype = { function() return gpu.vec.int2 end, "name itemsize alignment kind char fields cdecl format" },
+    Complex = { function() return gpu.complex(1, 2) end, "re im" },
+    Generator = { gpu.random.default_rng, "random uniform normal integers permutation" },
+    Kernel = { function() return gpu.ElementwiseKernel("T x", "T y", "y = x") end, "name connect" },
+    SourceModule = { source_module, "name log get_function get_global" },
+    RawKernel = {
+        function() return source_module():get_function "nothing" end,
+        "name num_regs shared_size_bytes prepare prepared_call",
+    },
+    Type = { function() return gpu.Type "int8" end, "dtype shape strides offset nbytes" },
+    Stream = { gpu.stream, "run synchronize wait" },
+    Event = { gpu.event, "synchronize" },
+    Stats = { gpu.stats, "launches compiles disk_hits bytes_in_use bytes_peak bytes_pooled" },
+}
+
+local function words(text)
+    local set = {}
+    for word in text:gmatch "[%w_]+" do
+        set[word] = true
+    end
+    return set
+end
+
+local function keys(members)
+    local set = {}
+    for key in pairs(members) do
+        set[key] = true
+    end
+    return set
+end
+
+-- The rows under the headings that match, by name.
+local function described(page, heading)
+    local rows, wanted = {}, false
+    for line in page:gmatch "[^\n]+" do
+        if line:find "^#" then
+            wanted = line:find(heading) or wanted and heading == "^## The module" and line:find "^###"
+        end
+        local name = wanted and line:match "^| `:?([%w_]+)"
+        if name then
+            rows[name] = line
+        end
+    end
+    return rows
+end
+
+-- The options that a function lists when it is given one that it does not know.
+local function accepted_options(fn)
+    local arguments = { { no_such_option = true } }
+    for _ = 0, 3 do
+        local _, message = pcall(fn, table.unpack(arguments))
+        local listed = tostring(message):match "'no_such_option'; the options are (.*)"
+        if listed then
+            return words(listed)
+        end
+        table.insert(arguments, 1, "argument")
+    end
+    return {}
+end
+
+describe("the public names", function()
+    local page = temp.read "docs/reference.md"
+
+    it("of the module are these, as are the reference's", function()
+        assert.same(words(module_names), keys(gpu))
+        assert.same(words(module_names .. " comm"), keys(described(page, "^## The module")))
+    end)
+
+    for name, listed in pairs(table_names) do
+        it("of " .. name .. " are these, as are the reference's", function()
+            assert.same(words(listed), keys(gpu[name]))
+            assert.same(words(listed), keys(described(page, "^### gpuops%." .. name .. "$")))
+        end)
+    end
+
+    it("of vec are a dtype and its maker for each element and width", function()
+        local expected = {}
+        for element in ("char uchar short ushort int uint long ulong float double"):gmatch "%a+" do
+            for _, width in ipairs { 2, 3, 4, 8, 16 } do
+                expected[element .. width], expected["make_" .. element .. width] = true, true
+            end
+        end
+        assert.same(expected, keys(gpu.vec))
+    end)
+
+    for name, class in pairs(classes) do
+        it("of a " .. name .. " exist, and are the reference's", function()
+            local object, members = class[1](), words(class[2])
+            for member in pairs(members) do
+                assert(object[member] ~= nil, member)
+            end
+            assert.same(members, keys(described(page, "^### " .. name .. "$")))
+        end)
+    end
+
+    it("leave no other global or module behind", function()
+        assert.equal("gpuops gpuops.comm ", process.output(process.lua [[
+            for _, names in ipairs { _G, package.preload } do
+                for name in pairs(names) do
+                    io.write(name:find "gpu" and name .. " " or "")
+                end
+            end
+            assert(not pcall(require, "gpuops.core") and not pcall(require, "gpuops.values"))
+        ]]))
+    end)
+
+    it("have each of their options in the reference", function()
+        local lacking = {}
+        for heading, owner in pairs {
+            ["^## The module"] = gpu, ["^### gpuops.linalg"] = gpu.linalg, ["^### gpuops.fft"] = gpu.fft,
+        } do
+            for name, row in pairs(described(page, heading)) do
+                local class = row:match "See %[(%w+)%]"
+                local further = class and described(page, "^### " .. class .. "$") or {}
+                for option in pairs(type(owner[name]) == "function" and accepted_options(owner[name]) or {}) do
+                    local is_described = words(row)[option] or further[option]
+                    lacking[#lacking + 1] = not is_described and name .. ": " .. option or nil
+                end
+            end
+        end
+        assert.same({}, lacking)
+    end)
+end)
