@@ -284,6 +284,7 @@ describe("headers in kernel text", function()
             { "__high2float(__hmul2(__floats2half2_rn(one, 2), __float2half2_rn(3)))", 6 },
             { "__bfloat16_as_ushort(__float2bfloat16(one))", 0x3f80 },
             { "std::sqrt(4 * one) + sizeof(std::uint16_t)", 4 },
+            { "isinf(CUDART_INF_F * one) + isnan(CUDART_NAN * one) + rint(100 * CUDART_PIO2_F)", 159 },
             { "cuCabsf(cuCfmaf(make_cuComplex(one, 2), make_cuComplex(2, 1), make_cuComplex(3, -1)))", 5 },
             { "cuCimag(cuCdiv(make_cuDoubleComplex(0, 4 * one), cuConj(make_cuDoubleComplex(1, 1))))", 2 },
         }, {
@@ -291,6 +292,7 @@ describe("headers in kernel text", function()
             preamble = [[
                 #include <pycuda-complex.hpp>
                 #include <cupy/complex.cuh>
+                #include <cupy/math_constants.h>
                 #include <cuComplex.h>
                 #include <cuda_fp16.h>
                 #include <cuda_bf16.h>
@@ -301,6 +303,21 @@ describe("headers in kernel text", function()
                 #include <stdio.h>
                 using namespace pycuda;]],
         })
+    end)
+
+    it("are not needed for the names that nvcc and PyCUDA include", function()
+        evaluate({
+            { "pycuda::abs(pycuda::conj(pycuda::complex<float>(3 * one, 4)))", 5 },
+            { "std::sqrt(4 * one) + std::max(one, 3.0f) + llmax(-1, 2) + (clock64() != -1) + (clock() != -1)", 9 },
+        })
+    end)
+
+    it("compile under an older standard, and with flags that only nvcc has", function()
+        local twice = gpu.ElementwiseKernel("T x", "T y", "y = x + x", "twice", { options = {
+            "--std=c++11", "-std", "c++14", "-Xcompiler", "-fPIC", "--expt-relaxed-constexpr",
+            "-gencode=arch=compute_80,code=sm_80",
+        } })
+        assert.equal(6, twice(3))
     end)
 
     it("leave room for a program's own helpers", function()

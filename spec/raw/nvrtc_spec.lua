@@ -47,6 +47,17 @@ describe("on the nvrtc device", function()
             "argument 1", "a pointer to float32")
     end)
 
+    local has_headers = io.open((os.getenv "CUDA_HOME" or "/usr/local/cuda") .. "/include/cooperative_groups.h")
+
+    only.when(native.has_nvrtc and has_headers, "the toolkit's headers")("CUDA's own headers compile", function()
+        module [[
+            #include <cooperative_groups.h>
+            #include <cuda/std/limits>
+            __global__ void fill(half *x) {
+                x[cooperative_groups::this_thread_block().thread_rank()] = cuda::std::numeric_limits<short>::max();
+            }]]:get_function "fill":prepare "P"
+    end)
+
     with_nvrtc("a kernel is told from the functions that share its name", function()
         module(text):get_function "norm":prepare "fi"
     end)

@@ -87,6 +87,17 @@ __global__ void votes(unsigned *out) {
     own[5] = __match_all_sync(side, lane < 30, &same);
 }
 
+__global__ void warp_totals(int *out) {
+    int lane = threadIdx.x % warpSize, *own = out + 6 * threadIdx.x;
+    unsigned side = lane < 16 ? 0x0000ffffu : 0xffff0000u;
+    own[0] = __reduce_add_sync(side, lane);
+    own[1] = __reduce_min_sync(side, 3 - lane);
+    own[2] = __reduce_max_sync(ALL, 3 - lane);
+    own[3] = __reduce_and_sync(side, unsigned(lane));
+    own[4] = __reduce_or_sync(side, unsigned(lane));
+    own[5] = __reduce_xor_sync(ALL, lane < 3 ? 3u << lane : 0u);
+}
+
 __global__ void branches(unsigned *out) {
     if (threadIdx.x % 2) out[threadIdx.x] = __activemask();
 }
@@ -233,6 +244,13 @@ describe("a warp", function()
         for k, maker in ipairs(makers) do
             expect.close(list(32, function(lane) return maker[2](lane ~ 1) end), arrays[k], 0)
         end
+    end)
+
+    it("reduces, as a whole and in halves", function()
+        assert.same(list(64, function(k)
+            local first = k % 32 // 16 * 16
+            return { 16 * first + 120, 3 - (first + 15), 3, first, first + 15, 3 ~ 6 ~ 12 }
+        end), run("warp_totals", 1, 64, gpu.zeros({ 64, 6 }, "int32")))
     end)
 
     it("votes and matches, as a whole and in halves", function()

@@ -29,6 +29,13 @@ static const Spelling with_value[] = {
     {"--diag-error", "-diag-error", FLAG_CUDA_ONLY},
     {"--diag-suppress", "-diag-suppress", FLAG_CUDA_ONLY},
     {"--diag-warn", "-diag-warn", FLAG_CUDA_ONLY},
+    {"--builtin-move-forward", "-builtin-move-forward", FLAG_CUDA_ONLY},
+    {"--builtin-initializer-list", "-builtin-initializer-list", FLAG_CUDA_ONLY},
+    {"--jump-table-density", "-jtd", FLAG_CUDA_ONLY},
+    {"--compiler-options", "-Xcompiler", FLAG_IGNORED},
+    {"--compiler-bindir", "-ccbin", FLAG_IGNORED},
+    {"--generate-code", "-gencode", FLAG_IGNORED},
+    {"--gpu-code", "-code", FLAG_IGNORED},
     {NULL, NULL, FLAG_UNKNOWN},
 };
 
@@ -43,9 +50,16 @@ static const Spelling without_value[] = {
     {"--minimal", "-minimal", FLAG_CUDA_ONLY},
     {"--disable-warnings", "-w", FLAG_CUDA_ONLY},
     {"--Wno-deprecated-gpu-targets", "-Wno-deprecated-gpu-targets", FLAG_CUDA_ONLY},
-    {"--fast-math", "-ffast-math", FLAG_UNSAFE},
-    {"--optimize=fast", "-Ofast", FLAG_UNSAFE},
-    {"--unsafe-math-optimizations", "-funsafe-math-optimizations", FLAG_UNSAFE},
+    {"--extensible-whole-program", "-ewp", FLAG_CUDA_ONLY},
+    {"--no-source-include", "-no-source-include", FLAG_CUDA_ONLY},
+    {"--expt-relaxed-constexpr", "-expt-relaxed-constexpr", FLAG_IGNORED},
+    {"--expt-extended-lambda", "-expt-extended-lambda", FLAG_IGNORED},
+    {"--extended-lambda", "-extended-lambda", FLAG_IGNORED},
+    {"--m64", "-m64", FLAG_IGNORED},
+    /* These would change the floating-point mode of the whole process. */
+    {"--fast-math", "-ffast-math", FLAG_IGNORED},
+    {"--optimize=fast", "-Ofast", FLAG_IGNORED},
+    {"--unsafe-math-optimizations", "-funsafe-math-optimizations", FLAG_IGNORED},
     {NULL, NULL, FLAG_UNKNOWN},
 };
 
@@ -75,6 +89,11 @@ static Flag parse_flag(const char *word) {
     return (Flag){for_host ? FLAG_HOST_ONLY : FLAG_UNKNOWN, word, NULL};
 }
 
+static bool is_before_cpp17(const char *standard) {
+    const char *year = strstr(standard, "++");
+    return year && strlen(year) == 4 && strstr("++98 ++03 ++0x ++11 ++1y ++14", year);
+}
+
 bool flag_next(const Source *source, int *position, Flag *flag) {
     if (*position >= source->option_count)
         return false;
@@ -83,6 +102,8 @@ bool flag_next(const Source *source, int *position, Flag *flag) {
         flag->value = source->options[(*position)++];
     if (flag->value && !*flag->value)
         *flag = (Flag){FLAG_UNKNOWN, flag->name, NULL};
+    if (flag->kind == FLAG_STANDARD && flag->value && is_before_cpp17(flag->value))
+        flag->kind = FLAG_IGNORED;
     return true;
 }
 

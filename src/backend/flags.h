@@ -15,7 +15,7 @@ typedef enum {
     FLAG_CONTRACTION,
     FLAG_CUDA_ONLY,
     FLAG_HOST_ONLY, /* -O2, -Wall, -g */
-    FLAG_UNSAFE,    /* would change the floating-point mode of the whole process */
+    FLAG_IGNORED,   /* nvcc's alone, unsafe, or a standard older than the prelude's */
     FLAG_UNKNOWN,
 } FlagKind;
 

@@ -199,3 +199,20 @@ GPUOPS_INLINE T __shfl_xor_sync(unsigned mask, T value, int flipped, int width =
     unsigned source = in.lane ^ (unsigned)flipped % warpSize;
     return gpuops::threads::value_of_lane(mask, value, source <= in.last ? source : in.lane);
 }
+
+#define GPUOPS_WARP_REDUCTION(name, combined)                                                      \
+    template <class T> GPUOPS_INLINE T name(unsigned mask, T value) {                              \
+        unsigned lanes = __ballot_sync(mask, 1);                                                   \
+        T a = __shfl_sync(mask, value, __builtin_ctz(lanes));                                      \
+        while (lanes &= lanes - 1) {                                                               \
+            const T b = __shfl_sync(mask, value, __builtin_ctz(lanes));                            \
+            a = T(combined);                                                                       \
+        }                                                                                          \
+        return a;                                                                                  \
+    }
+GPUOPS_WARP_REDUCTION(__reduce_add_sync, unsigned(a) + unsigned(b))
+GPUOPS_WARP_REDUCTION(__reduce_min_sync, b < a ? b : a)
+GPUOPS_WARP_REDUCTION(__reduce_max_sync, b > a ? b : a)
+GPUOPS_WARP_REDUCTION(__reduce_and_sync, a &b)
+GPUOPS_WARP_REDUCTION(__reduce_or_sync, a | b)
+GPUOPS_WARP_REDUCTION(__reduce_xor_sync, a ^ b)

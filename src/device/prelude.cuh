@@ -6,6 +6,7 @@
 #include "gpuops/prelude/complex_math.cuh"
 #include "gpuops/prelude/limits.cuh"
 #include "gpuops/prelude/math.cuh"
+#include "gpuops/prelude/namespaces.cuh"
 #include "gpuops/prelude/vectors.cuh"
 
 #ifndef __CUDACC_RTC__

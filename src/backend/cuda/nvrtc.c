@@ -187,7 +187,7 @@ static void add_own_flags(Command *command, Target target, const Source *source)
 static void add_user_flags(Command *command, const Source *source) {
     Flag flag;
     for (int position = 0; flag_next(source, &position, &flag);) {
-        if (flag.kind == FLAG_HOST_ONLY || flag.kind == FLAG_UNSAFE)
+        if (flag.kind == FLAG_HOST_ONLY || flag.kind == FLAG_IGNORED)
             continue;
         if (flag.value)
             command_add_joined(command, flag.name, strlen(flag.name) == 2 ? "" : "=", flag.value);

@@ -21,11 +21,25 @@
 #define __ldca(address) (*(address))
 #define __ldcg(address) (*(address))
 #define __ldcs(address) (*(address))
+#define __ldcv(address) (*(address))
 #define __ldlu(address) (*(address))
 #define __stwb(address, value) ((void)(*(address) = (value)))
 #define __stcg(address, value) ((void)(*(address) = (value)))
 #define __stcs(address, value) ((void)(*(address) = (value)))
 #define __stwt(address, value) ((void)(*(address) = (value)))
+
+#ifndef __clang__
+#define __builtin_assume(condition) ((void)0)
+#endif
+
+typedef long clock_t;
+extern "C" clock_t clock() noexcept;
+#define clock64() int64_t(__builtin_ia32_rdtsc())
+
+#define llmin(a, b) min(int64_t(a), int64_t(b))
+#define llmax(a, b) max(int64_t(a), int64_t(b))
+#define ullmin(a, b) min(uint64_t(a), uint64_t(b))
+#define ullmax(a, b) max(uint64_t(a), uint64_t(b))
 
 #define __fdividef(a, b) (float(a) / float(b))
 #define fdividef(a, b) __fdividef(a, b)

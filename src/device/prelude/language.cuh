@@ -9,6 +9,13 @@
 #define offsetof(type, field) ((size_t)__INTADDR__(&((type *)0)->field))
 #endif
 
+// The toolkit's C++ headers must do without its own 16-bit floats, which the prelude's replace, and
+// must agree with the prelude on these types.
+#define CCCL_DISABLE_FP16_SUPPORT
+#define CCCL_DISABLE_BF16_SUPPORT
+typedef long long intptr_t;
+typedef unsigned long long uintptr_t;
+
 #else
 
 #define GPUOPS_INLINE inline __attribute__((always_inline))
@@ -29,6 +36,8 @@
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
+typedef ptrdiff_t intptr_t;
+typedef size_t uintptr_t;
 
 extern "C" {
 int printf(const char *, ...);
@@ -55,8 +64,6 @@ typedef unsigned char uint8_t;
 typedef unsigned short uint16_t;
 typedef unsigned int uint32_t;
 typedef unsigned long long uint64_t;
-typedef ptrdiff_t intptr_t;
-typedef size_t uintptr_t;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;

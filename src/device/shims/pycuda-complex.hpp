@@ -1,2 +1,2 @@
-// The name that PyCUDA's own include path gives this header.
-#include <pycuda/pycuda-complex.hpp>
+// The prelude has what kernels use of this header.
+#include "gpuops/prelude.cuh"

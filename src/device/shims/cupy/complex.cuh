@@ -1,7 +1,7 @@
 // CuPy's spelling of complex numbers.
 #pragma once
 
-#include "gpuops/prelude/complex_aliases.cuh"
+#include "gpuops/prelude.cuh"
 
 namespace thrust {
 GPUOPS_COMPLEX_ALIASES

@@ -1,8 +1,2 @@
-// PyCUDA's spelling of complex numbers.
-#pragma once
-
-#include "gpuops/prelude/complex_aliases.cuh"
-
-namespace pycuda {
-GPUOPS_COMPLEX_ALIASES
-}
+// The prelude has what kernels use of this header.
+#include "gpuops/prelude.cuh"
