@@ -135,6 +135,7 @@ describe("an array of structs", function()
         assert.same(spans(6, 1), gpu.concatenate { a[{ { 6, 6 } }], a[{ { 1, 1 } }] }:totable())
         assert.same(spans(9, 6, 5, 4, 5, 6), gpu.where(a:field "lo":lt(4), b, a):totable())
         assert.same(spans(1, 2, 0, 0, 0, 0), gpu.where(a:field "lo":lt(3), a, span_of(0)):totable())
+        expect.error(function() gpu.where({ true }, 0.5, { 1.5 }, { dtype = a.dtype }) end, "where", "dtype")
         assert.same(spans(1, 2, 3), a:reshape(2, 3):copy { pitch = true }[1]:totable())
     end)
 

@@ -71,10 +71,11 @@ describe("misuse of every function", function()
 end)
 
 describe("a long mixture of operations", function()
+    local slack = only.on_gpu and 4 << 20 or 1 << 20 -- a driver takes memory in large steps
     -- How far the least of the last three tenths may pass the most of the first five: a factor, and an amount.
     local allowances = {
         lua_heap = { 2, 0 }, device_in_use = { 2, 0 }, device_with_pool = { 1, 4 << 20 }, blocks = { 1.25, 0 },
-        resident = { 1, 2 << 20 }, malloc = { 1, 1 << 20 }, descriptors = { 1, 0 }, mappings = { 1, 24 },
+        resident = { 1, 2 * slack }, malloc = { 1, slack }, descriptors = { 1, 0 }, mappings = { 1, 24 },
     }
 
     local function soak(device, operations)

@@ -17,14 +17,13 @@ local function common_dtype(arrays, wanted)
     return wanted or gpu.result_type(table.unpack(dtypes))
 end
 
+-- An array stands for the list of its items. They are alike, so the first will do for checks.
 local function pieces_of(list)
     local pieces = {}
-    if core.is_array(list) then
-        for position = 1, #list do
-            pieces[position] = gpu.squeeze(shapes.slab(list, 1, position, 1), 1)
-        end
-    else
+    if not core.is_array(list) then
         pieces = values.arrays(list)
+    elseif #list > 0 then
+        pieces[1] = gpu.squeeze(shapes.slab(list, 1, 1, 1), 1)
     end
     if #pieces == 0 then
         core.raise("the list of arrays is empty")
@@ -93,7 +92,12 @@ function assemble.concatenate(...)
     if pieces[1].ndim == 0 then
         core.raise("0-d arrays have no axis to join along; use stack")
     end
-    return values.deliver(join(pieces, core.axis(axis or 1, pieces[1].ndim), dtype), out)
+    axis = core.axis(axis or 1, pieces[1].ndim)
+    if core.is_array(list) then
+        local shape = pieces[1].shape
+        pieces[1] = gpu.reshape(gpu.moveaxis(list, 1, axis), shapes.splice(shape, axis, 1, { #list * shape[axis] }))
+    end
+    return values.deliver(join(pieces, axis, dtype), out)
 end
 
 ---Joins a list of arrays of one shape along a new axis, by default the first.
@@ -107,7 +111,7 @@ function assemble.stack(...)
         if not shapes.equal(piece.shape, pieces[1].shape) then
             raise_mismatch(pieces, position, "they must be the same")
         end
-        layers[position] = shapes.insert_axes(piece, axis, 1)
+        layers[position] = core.is_array(list) and gpu.moveaxis(list, 1, axis) or shapes.insert_axes(piece, axis, 1)
     end
     return values.deliver(join(layers, axis, dtype), out)
 end

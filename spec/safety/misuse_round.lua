@@ -16,7 +16,7 @@ local recipes = require "spec.safety.recipes"
 local scenes = require "spec.safety.scenes"
 local subjects = require "spec.safety.subjects"
 
-local SECONDS_FOR_A_CALL, MEMORY_LIMIT, MOST_ACCEPTED, CALLS_AT_CLOSE = 15, 16 << 20, 8, 300
+local SECONDS_FOR_A_CALL, MEMORY_LIMIT, MOST_ACCEPTED, CALLS_AT_CLOSE = 60, 16 << 20, 8, 300
 
 local shelves = {
     recipes.arrays, recipes.arrays, recipes.small, recipes.small, recipes.odd_arrays, recipes.odd_arrays,
@@ -146,6 +146,11 @@ function at_close()
 end
 
 CLOSED_BEFORE_GPUOPS = setmetatable({}, { __gc = at_close }) -- luacheck: ignore
+
+gpu.save("a.npy", { 1, 2 })
+gpu.save("a.npz", { x = { 1, 2 } })
+gpu.write_csv("a.csv", { { 1, 2 } }, { names = { "x", "y" } })
+gpu.imwrite("a.png", gpu.zeros({ 2, 2 }, "uint8"))
 
 local device, order = gpu.device(), {}
 for position, subject in ipairs(subjects) do

@@ -116,7 +116,7 @@ recipes.objects = makers [[
     gpu.newaxis
     gpu.zeros { 2, 2 }.shape
     gpu.ElementwiseKernel("T x, T y", "T z", "z = x + y")
-    gpu.ElementwiseKernel("T *x, int32 k", "")
+    gpu.ElementwiseKernel("T *x, int32 k", "x[i] = x[i]")
     gpu.ReductionKernel("T x", "T y", "x", "a + b", "y = a", "0")
     gpu.ScanKernel("T", "a + b", "0")
     once("module", gpu.SourceModule, module_text)

@@ -46,12 +46,19 @@ void file_job_read_all(lua_State *L, FileJob *job, LeadCheck *check_lead) {
 }
 
 size_t file_job_list(lua_State *L, int index, const char *what) {
-    if (!lua_istable(L, index)) {
-        lua_createtable(L, 1, 0);
-        lua_pushvalue(L, index);
-        lua_rawseti(L, -2, 1);
-        lua_replace(L, index);
+    bool is_list = lua_istable(L, index);
+    lua_Integer count = is_list ? (lua_Integer)lua_rawlen(L, index) : 1;
+    lua_newtable(L);
+    for (lua_Integer position = 1; position <= count; position++) {
+        if (is_list)
+            lua_rawgeti(L, index, position);
+        else
+            lua_pushvalue(L, index);
+        if (lua_isnil(L, -1))
+            bind_raise(L, "%s has a hole: item %lld is nil", what, position);
+        lua_rawseti(L, -2, position);
     }
+    lua_replace(L, index);
     if (lua_rawlen(L, index) == 0)
         bind_raise(L, "%s must be a list that is not empty", what);
     return lua_rawlen(L, index);

@@ -40,7 +40,8 @@ static inline Device *file_job_device(lua_State *L, int index) {
     return lua_isnil(L, index) ? bind_current_device(L) : bind_opt_device(L, index, NULL);
 }
 
-/* A list of one or more; any other value is replaced by a list of it. Returns its length. */
+/* Replaces a list of one or more by a copy, whose strings no finalizer can drop, and any other
+ * value by a list of it. Returns its length. */
 size_t file_job_list(lua_State *L, int index, const char *what);
 
 void bind_open_csv(lua_State *L, const BindTables *tables);

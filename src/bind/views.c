@@ -41,10 +41,9 @@ static void gather_numbers(lua_State *L) {
     if (count < 2)
         return;
     lua_createtable(L, count, 0);
-    for (int position = 1; position <= count; position++) {
-        lua_rotate(L, 2, -1);
-        lua_rawseti(L, -2, position);
-    }
+    lua_rotate(L, 2, -count);
+    for (int position = count; position >= 1; position--)
+        lua_rawseti(L, -1 - position, position);
     lua_insert(L, 2);
 }
 

@@ -163,7 +163,8 @@ static bool all_cast(const OperandType *operands, int count, const Dtype *weak_a
                      Casting casting) {
     for (int k = 0; k < count; k++) {
         const Dtype *from = operands[k].dtype ? operands[k].dtype : weak_as;
-        if (!dtype_can_cast(from ? from : dtype_promote_weak(to, operands[k].kind), to, casting))
+        from = from ? from : dtype_promote_weak(to, operands[k].kind);
+        if (!from || !dtype_can_cast(from, to, casting))
             return false;
     }
     return true;
