@@ -251,10 +251,15 @@ local border_sources = {
     end,
 }
 
+local border_statistics = { maximum = "max", minimum = "min", mean = "mean", median = "median" }
+
 local function border_values(middle, axis, first, count, mode)
     local extent = middle.shape[axis]
     if extent == 0 then
         core.raise("axis %d is empty, so it can be padded only with a constant", axis)
+    elseif border_statistics[mode] then
+        local statistic = gpu[border_statistics[mode]](middle, { axis = axis, keepdims = true })
+        return values.is_integer(middle.dtype) and statistic.dtype.kind == "f" and gpu.rint(statistic) or statistic
     end
     local offsets = gpu.arange(first, first + count, { device = middle.device })
     return gpu.take(middle, border_sources[mode](offsets, extent), { axis = axis, mode = "clip" })
@@ -280,7 +285,8 @@ end
 function assemble.pad(...)
     local array, widths, mode, constants = core.options(2, 1, { "mode", "constant_values" }, ...)
     array = values.array(array)
-    mode = values.choice(mode, "mode", { "constant", "edge", "reflect", "symmetric", "wrap" })
+    mode = values.choice(mode, "mode",
+        { "constant", "edge", "reflect", "symmetric", "wrap", "maximum", "minimum", "mean", "median" })
     if constants ~= nil and mode ~= "constant" then
         core.raise("constant_values does not apply to mode '%s'", mode)
     end

@@ -127,12 +127,12 @@ local function fill_evenly(result, start, stop, intervals, endpoint)
 end
 
 ---`num` values (50 by default) evenly spaced from `start` to `stop`, which may be arrays.
----@param ... any start, stop [, num [, endpoint [, retstep]]] [, dtype] [, {device, pitch}]
+---@param ... any start, stop [, num [, endpoint [, retstep]]] [, dtype] [, {axis, device, pitch}]
 ---@return gpuops.Array values
 ---@return any? step only with `retstep`
 function ranges.linspace(...)
-    local start, stop, num, endpoint, retstep, dtype, device, pitch = options_with_dtype(2, 3,
-        { "num", "endpoint", "retstep", "dtype", "device", "pitch" }, ...)
+    local start, stop, num, endpoint, retstep, dtype, axis, device, pitch = options_with_dtype(2, 3,
+        { "num", "endpoint", "retstep", "dtype", "axis", "device", "pitch" }, ...)
     device = device or values.device_among(start, stop)
     start, stop = linspace_end(start, device), linspace_end(stop, device)
     num, endpoint = values.count(num or 50, "num"), values.flag(endpoint, "endpoint", true)
@@ -144,6 +144,7 @@ function ranges.linspace(...)
     values.numeric(result.dtype)
     local intervals = endpoint and num - 1 or num
     fill_evenly(result, start, stop, intervals, endpoint)
+    result = axis and gpu.moveaxis(result, 1, axis) or result
     if values.flag(retstep, "retstep", false) then
         return result, intervals > 0 and (stop * 1.0 - start) / intervals or gpu.nan
     end
@@ -167,25 +168,25 @@ local function grid_axis(position, count, indexing)
 end
 
 ---One array of coordinates for each vector, over the grid that the vectors span.
----@param ... any x, y, ... [, {indexing, sparse, copy}]; `indexing` is "xy", the default, or "ij"
+---@param ... any x, y, ... [, {indexing, sparse, copy, dtype, device, pitch}]; `indexing` is "xy" or "ij"
 ---@return gpuops.Array ...
 function ranges.meshgrid(...)
     local arguments = table.pack(...)
     local count = arguments.n - (values.is_options(arguments[arguments.n]) and 1 or 0)
-    local indexing, sparse, copy =
-        core.options(0, 0, { "indexing", "sparse", "copy" }, select(count + 1, ...))
+    local indexing, sparse, copy, dtype, device, pitch =
+        core.options(0, 0, { "indexing", "sparse", "copy", "dtype", "device", "pitch" }, select(count + 1, ...))
     indexing = values.choice(indexing, "indexing", { "xy", "ij" })
     sparse, copy = values.flag(sparse, "sparse", false), values.flag(copy, "copy", true)
-    local grids, shape = values.arrays(arguments, count), {}
+    local grids, shape = values.arrays({ ... }, count), {}
     for position, vector in ipairs(grids) do
         local axis = grid_axis(position, count, indexing)
         shape[axis] = vector.size
         local line_shape = shapes.splice(shapes.ones(count), axis, 1, { vector.size })
-        grids[position] = gpu.reshape(vector, line_shape)
+        grids[position] = gpu.reshape(gpu.asarray(vector, { dtype = dtype, device = device }), line_shape)
     end
     for position, line in ipairs(grids) do
         local grid = sparse and line or gpu.broadcast_to(line, shape)
-        grids[position] = copy and gpu.copy(grid) or grid
+        grids[position] = (copy or pitch) and gpu.copy(grid, { pitch = pitch }) or grid
     end
     return table.unpack(grids)
 end
