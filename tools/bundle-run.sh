@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 export LUA_PATH="./?.lua;$PWD/modules/?.lua;$PWD/modules/?/init.lua"
 export LUA_CPATH="$PWD/modules/?.so"
 export GPUOPS_TEST_LUA_CFLAGS="-I$PWD/include"
-export GPUOPS_TEST_LUA_LIBS="$PWD/lib/liblua5.4.a -ldl -lm"
+export GPUOPS_TEST_LUA_LIBS="$PWD/lib/liblua5.4.a -ldl -lm -Wl,--disable-new-dtags,-rpath,$PWD/lib"
 [ ! -f mpi/environment ] || . mpi/environment
 
 task=${1:-}
