@@ -37,6 +37,7 @@ add("mixed_add", "float16", { N })
 add("add", "float32", { N // 3, 3 }, { 3 })
 add("add", "float32", { 8192, 8192 }, { 8192, 1 })
 add("pointer_add", "float32", { N }, { N })
+add("pointer_add", "float64", { N }, { N })
 
 for _, case in ipairs {
     { { 8191, 8193 }, { 1, 0 } },

@@ -74,7 +74,8 @@ template <class T> struct Parameter<T &> {
 };
 
 template <class... Parameters> struct Signature {
-    static_assert(sizeof...(Parameters) <= GPUOPS_MAX_ARGUMENTS, "a kernel has at most 128 parameters");
+    static_assert(sizeof...(Parameters) <= GPUOPS_MAX_ARGUMENTS,
+                  "a kernel has at most 128 parameters");
 };
 
 template <class... Parameters> Signature<Parameters...> signature_of(void (*)(Parameters...));

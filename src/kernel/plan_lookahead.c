@@ -60,7 +60,10 @@ void plan_lookahead(const Program *program, const Limits *limits, const Plan *pl
         block_bytes += ahead->range[k].bytes_per_block;
     if (!pays || block_bytes * plan->blocks <= (int64_t)limits->cache_bytes / 2)
         return;
-    int64_t lead = (int64_t)limits->cache_bytes / LOOKAHEAD_CACHE_SHARE / block_bytes;
+    /* Pointers are best fetched by their own block, all at once instead of lane after lane. */
+    int64_t lead = program->stream_count > 0
+                       ? 0
+                       : (int64_t)limits->cache_bytes / LOOKAHEAD_CACHE_SHARE / block_bytes;
     for (int k = 0; k < ahead->count; k++)
         ahead->range[k].first += lead * ahead->range[k].bytes_per_block;
     ahead->blocks = plan->blocks - lead;

@@ -108,6 +108,9 @@ static void choose_simt_lanes(const Program *program, const Limits *limits, Plan
             return;
     }
     plan->form.lanes = widest == 0 || widest > 2 ? 4 : 8;
+    /* A pointer's load waits for the store before it, so further lanes only prolong a thread. */
+    if (program->stream_count > 0 && program->streams[0].itemsize >= 4)
+        plan->form.lanes = 2;
     plan->form.step = WARP_THREADS;
     choose_line(program, limits, plan);
 }
