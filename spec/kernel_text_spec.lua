@@ -251,6 +251,18 @@ describe("atomics in kernel text", function()
         end)
     end
 
+    it("write a raw input as they would an output, and no const pointer", function()
+        local tally = gpu.ElementwiseKernel("I bin, raw T counts", "", "atomicAdd(&counts[bin], 1)")
+        for _, dtype in ipairs { "int32", "float32" } do
+            local counts = gpu.zeros(3, dtype)
+            local before = counts + 1
+            tally({ 1, 2, 2 }, counts)
+            expect.close({ { 0, 1, 2 }, { 1, 1, 1 } }, { counts, before })
+        end
+        expect.error(function() gpu.ElementwiseKernel("const T *x", "atomicMax(x, 1)")(gpu.zeros(1)) end,
+            "an atomic cannot change")
+    end)
+
     it("include CUDA's others", function()
         local cells = gpu.array({ 0, 500, 0, 0, 0xff, 0, 0, 1000, 0, 0, 0 }, "uint32")
         contend(cells, 1000, [[

@@ -177,7 +177,7 @@ function ranges.meshgrid(...)
         core.options(0, 0, { "indexing", "sparse", "copy", "dtype", "device", "pitch" }, select(count + 1, ...))
     indexing = values.choice(indexing, "indexing", { "xy", "ij" })
     sparse, copy = values.flag(sparse, "sparse", false), values.flag(copy, "copy", true)
-    local grids, shape = values.arrays({ ... }, count), {}
+    local grids, shape = values.arrays(arguments, count), {}
     for position, vector in ipairs(grids) do
         local axis = grid_axis(position, count, indexing)
         shape[axis] = vector.size

@@ -36,15 +36,15 @@ function values.is_options(value)
     return rawlen(value) == 0
 end
 
----A list's own entries, or nil for a value that is not a table. One with a key is an error, since
----it is most likely options that stand where a required argument was left out.
+---A list's own entries, or nil for a value that is not a table. A key, but for table.pack's `n`,
+---is an error: it is most likely an option, in the list or in the place of a list that was left out.
 ---@param value any
 ---@param what string
 ---@return any[]?
 function values.plain_list(value, what)
     local list = values.plain_table(value)
     for key in next, list or {} do
-        if type(key) == "string" then
+        if type(key) == "string" and key ~= "n" then
             core.raise("expected %s, not a table with the key '%s'", what, key)
         end
     end

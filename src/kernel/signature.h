@@ -34,6 +34,7 @@ typedef struct {
     char variable[NAME_BYTES]; /* its name in kernel text, if that is not `name` */
     int type;
     bool is_output, is_const, is_pointer, is_raw, is_scalar;
+    bool is_updated; /* raw, and the target of an atomic in the text */
 } Parameter;
 
 /* The records that a script has named. What they give lasts as long as the script. */

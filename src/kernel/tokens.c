@@ -54,6 +54,10 @@ bool token_is_name(Token token) {
     return token.length > 0 && is_word_character(*token.start) && !is_digit(*token.start);
 }
 
+bool token_is_atomic(Token token) {
+    return token.length >= strlen("atomic") && memcmp(token.start, "atomic", strlen("atomic")) == 0;
+}
+
 bool text_mentions(const char *text, const char *name) {
     while (text && *text)
         if (token_is(token_next(&text), name))
@@ -82,6 +86,17 @@ bool text_reads_by_i(const char *text, const char *name) {
     while ((text = after_indexing_by_i(text, name))) {
         const char *next = skip_blanks(text);
         if (next[0] != '.' && (next[0] != '=' || next[1] == '='))
+            return true;
+    }
+    return false;
+}
+
+bool text_updates_atomically(const char *text, const char *name) {
+    while (text && *text) {
+        bool is_atomic = token_is_atomic(token_next(&text));
+        const char *rest = text;
+        if (is_atomic && token_is(token_next(&rest), "(") && token_is(token_next(&rest), "&") &&
+            token_is(token_next(&rest), name))
             return true;
     }
     return false;

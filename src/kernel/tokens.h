@@ -16,6 +16,7 @@ Token token_next(const char **cursor);
 
 bool token_is(Token token, const char *text);
 bool token_is_name(Token token);
+bool token_is_atomic(Token token);
 
 /* Both are false for a NULL text. */
 bool text_mentions(const char *text, const char *name);
@@ -23,5 +24,7 @@ bool text_mentions(const char *text, const char *name);
 bool text_indexes_by_i(const char *text, const char *name);
 /* Whether one of those is surely read: it is neither assigned to nor taken apart. */
 bool text_reads_by_i(const char *text, const char *name);
+/* Whether `&name` is the first argument of an atomic function. */
+bool text_updates_atomically(const char *text, const char *name);
 
 #endif

@@ -14,8 +14,7 @@ static bool must_run_alone(const char *text) {
         const char *ahead = text;
         if (token_is(token, "#") && token_is(token_next(&ahead), "line"))
             continue;
-        if (token.length >= strlen("atomic") &&
-            memcmp(token.start, "atomic", strlen("atomic")) == 0)
+        if (token_is_atomic(token))
             return true;
         for (size_t k = 0; k < sizeof signs / sizeof *signs; k++)
             if (token_is(token, signs[k]))
@@ -34,8 +33,11 @@ static void study_text(UserKernel *kernel) {
                     must_run_alone(text->epilogue);
     bool branches = text_mentions(each_element, "if");
     for (int k = 0; k < kernel->signature.parameter_count; k++) {
-        const Parameter *parameter = &kernel->signature.parameters[k];
+        Parameter *parameter = &kernel->signature.parameters[k];
         kernel->alone |= parameter_is_whole(parameter);
+        parameter->is_updated =
+            parameter->is_raw && (text_updates_atomically(each_element, parameter->name) ||
+                                  text_updates_atomically(text->after_loop, parameter->name));
         if (parameter->is_pointer &&
             (each_element ? text_indexes_by_i(each_element, parameter->name) : k == 0))
             kernel->indexed_by_i |= 1U << k;

@@ -89,7 +89,8 @@ static inline bool parameter_is_whole(const Parameter *parameter) {
 }
 
 static inline bool parameter_is_written(const Parameter *parameter) {
-    return parameter->is_output || (parameter->is_pointer && !parameter->is_const);
+    return parameter->is_output ||
+           ((parameter->is_pointer || parameter->is_updated) && !parameter->is_const);
 }
 
 #endif

@@ -11,6 +11,7 @@ template <class T> using operand = traits::only_if<true, T>;
 // Replaces *address by change(*address) in one step.
 template <class T, class Change> GPUOPS_INLINE T update(T *address, Change change) {
     static_assert(sizeof(T) <= 8, "no atomic operation is wider than 8 bytes");
+    static_assert(!traits::same<T, const T>, "an atomic cannot change an input or a const pointer");
     using Bits = traits::unsigned_of<sizeof(T)>;
 #ifdef __CUDACC_RTC__
     // A narrow value is swapped as a part of the aligned word around it.
