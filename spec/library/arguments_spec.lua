@@ -9,11 +9,17 @@ describe("optional arguments", function()
         for _, name in ipairs { "roll", "tile", "repeat_", "pad" } do
             expect.error(function() gpu[name](m, { axis = 2 }) end, name, "a table with the key 'axis'")
         end
-        expect.error(function() gpu.concatenate { m, m, axis = 2 } end, "a list of arrays", "'axis'")
-        assert.equal(4, #gpu.concatenate(table.pack(m, m)))
         expect.error(function() gpu.multi_take({ a = m }, { 1 }) end, "a list of arrays", "'a'")
         expect.error(function() gpu.fft.fftn(m, { axes = { 1 } }, {}) end, "lengths", "'axes'")
         expect.error(function() gpu.zeros(2, 3) end, "a shape is one list")
+    end)
+
+    it("are refused inside a list", function()
+        expect.error(function() gpu.zeros { 2, 3, dtype = "int8" } end, "zeros", "'dtype' is inside a list")
+        expect.error(function() m:quantile { 0.5, axis = 1 } end, "quantile", "'axis' is inside a list")
+        expect.error(function() m:sum { 1, keepdims = true } end, "sum", "'keepdims' is inside a list")
+        assert.equal(4, #gpu.concatenate(table.pack(m, m)))
+        expect.close({ 2 }, gpu.diff(table.pack(1, 3)))
     end)
 
     it("may stand first without their table", function()

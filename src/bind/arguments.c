@@ -89,6 +89,21 @@ static void spread_options(lua_State *L, int first, const char *const *names) {
     lua_pop(L, 1);
 }
 
+/* Catches zeros{2, 3, dtype = "int8"}, whose option would go unseen. */
+static void refuse_options_in_list(lua_State *L, int index, const char *const *names) {
+    if (!lua_istable(L, index) || lua_rawlen(L, index) == 0 || !bind_is_options(L, index))
+        return;
+    for (; *names; names++, lua_pop(L, 1)) {
+        lua_pushstring(L, *names);
+        bool is_given = lua_rawget(L, index) != LUA_TNIL;
+        bool is_from_pack =
+            strcmp(*names, "n") == 0 && (lua_Unsigned)lua_tointeger(L, -1) == lua_rawlen(L, index);
+        if (is_given && !is_from_pack)
+            bind_raise(L, "the option '%s' is inside a list: options go last, in their own table",
+                       *names);
+    }
+}
+
 void bind_options(lua_State *L, int required, int positional, const char *const *names) {
     int given = lua_gettop(L), count = 0;
     if (given < required)
@@ -98,6 +113,8 @@ void bind_options(lua_State *L, int required, int positional, const char *const 
     luaL_checkstack(L, count + LUA_MINSTACK, NULL);
     while (given > required && lua_isnil(L, given))
         given--;
+    for (int index = 1; index <= given && count > 0; index++)
+        refuse_options_in_list(L, index, names);
     bool has_table = given > required && bind_is_options(L, given);
     int most = required + positional;
     if (given - has_table > most)
