@@ -83,8 +83,8 @@ end
 local function outer_edges(array, range)
     local first, last = 0.0, 1.0
     if range ~= nil then
-        range = values.plain_table(range)
-        if not range or #range ~= 2 then
+        range = values.plain_table(range) or {}
+        if #range ~= 2 then
             core.raise("range must be a list of two numbers")
         end
         first, last = values.number(range[1], "range") + 0.0, values.number(range[2], "range") + 0.0

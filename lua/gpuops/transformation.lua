@@ -38,8 +38,8 @@ local function read_parameters(list)
         or core.raise("parameters must be a list of {name, type, role}, not %s", core.describe(list))
     local parameters, seen = {}, {}
     for position, entry in ipairs(list) do
-        entry = values.plain_table(entry)
-        if not entry or #entry ~= 3 then
+        entry = values.plain_table(entry) or {}
+        if #entry ~= 3 then
             core.raise("parameter %d must be {name, type, role}", position)
         end
         local name = transformation.check_name(entry[1])

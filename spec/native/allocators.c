@@ -97,6 +97,11 @@ WRAP(void, free, (void *memory)) {
     __real_free(memory);
 }
 
+/* The C library frees its nodes itself. */
+WRAP(void *, tsearch, (const void *key, void **root, int (*compare)(const void *, const void *))) {
+    return refuses(ALLOCATOR_CORE) ? NULL : __real_tsearch(key, root, compare);
+}
+
 /* Not counted, since a mapping may be given back in pieces. */
 WRAP(void *, mmap, (void *at, size_t bytes, int access, int flags, int file, off_t offset)) {
     return refuses(ALLOCATOR_DEVICE) ? MAP_FAILED
