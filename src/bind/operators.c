@@ -20,6 +20,12 @@ static void begin_call(lua_State *L, Call *call) {
     call->binding = bind_binding(L);
     call->subject = lua_touserdata(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
     call->has_array = call->has_typed_scalar = false;
+#pragma GCC unroll 3
+    for (int k = 0; k < MAX_ARITY; k++) {
+        call->types[k] = (OperandType){0};
+        call->arrays[k] = NULL;
+        call->numbers[k] = (Number){0};
+    }
 }
 
 static void read_operands(lua_State *L, Call *call) {
@@ -27,7 +33,6 @@ static void read_operands(lua_State *L, Call *call) {
     const Dtype *record = NULL; /* what a table of fields stands for */
     for (int k = 0; k < call->subject->arity; k++) {
         call->arrays[k] = binding_test_object(L, call->binding, k + 1, CLASS_ARRAY);
-        call->numbers[k] = (Number){0};
         if (call->arrays[k] && !device)
             device = call->arrays[k]->device;
         if (call->arrays[k] && call->arrays[k]->dtype->kind == KIND_RECORD)
