@@ -1,8 +1,8 @@
 # gpuops.comm's library, which alone links MPI, and is built where pkg-config knows of one.
 
 MPI_PACKAGE ?= mpi-c
-MPI_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(MPI_PACKAGE)))
-MPI_LIBS ?= $(shell pkg-config --silence-errors --libs $(MPI_PACKAGE))
+MPI_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(MPI_PACKAGE) 2>/dev/null))
+MPI_LIBS ?= $(shell pkg-config --libs $(MPI_PACKAGE) 2>/dev/null)
 COMM_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(call files,src/comm,*.c))
 
 ifneq ($(strip $(MPI_LIBS)),)
