@@ -17,7 +17,8 @@ memcheck | racecheck)
     # Some specs provoke driver errors, some never start the driver, and a few fault on purpose.
     # It changes a child's failing exit status, keeps a child's terminal open, and cannot attach to
     # a stand-in for the driver. So the specs that are about processes or compilers are left out.
-    others='barriers|install|nvrtc|repl|help|command|runner|cache|compile_errors|hosts|bench|ranks|safety'
+    others='barriers|install|nvrtc|repl|help|command|runner|cache|compile_errors|hosts|bench|ranks'
+    others="$others|safety|limits|killed"
     [ $# != 0 ] || set -- $(find spec -name '*_spec.lua' | grep -vE "/($others)_spec")
     export WRAPPER="compute-sanitizer --tool $task --target-processes all --error-exitcode 9 \
         --report-api-errors no --require-cuda-init no" EXCLUDE_TAGS=faults,statuses,stand_in,terminal
