@@ -98,8 +98,10 @@ local function learn(subject, arguments, succeeded, message)
     end
 end
 
+-- A title's own __tostring may be at fault, and Lua's message says so.
 local function is_proper(message)
-    return type(message) == "string" and not message:find "%[gpuops library%]"
+    return type(message) == "string"
+        and (not message:find "%[gpuops library%]" or message:find "'__tostring' must return a string")
 end
 
 local function misuse(subject, scene)
