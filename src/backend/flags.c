@@ -1,6 +1,5 @@
 #include "backend/flags.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -113,41 +112,4 @@ bool flag_given(const Source *source, FlagKind kind) {
         if (flag.kind == kind)
             return true;
     return false;
-}
-
-void command_add(Command *command, const char *word) {
-    command_add_joined(command, word, "", "");
-}
-
-void command_add_joined(Command *command, const char *start, const char *middle, const char *end) {
-    text_printf(&command->characters, "%s%s%s%c", start, middle, end, '\0');
-    command->count++;
-}
-
-void command_add_split(Command *command, const char *words) {
-    static const char blanks[] = " \t\n";
-    for (words += strspn(words, blanks); *words; words += strspn(words, blanks)) {
-        size_t length = strcspn(words, blanks);
-        text_append_bytes(&command->characters, words, length);
-        command_add(command, "");
-        words += length;
-    }
-}
-
-Status command_finish(Command *command) {
-    TRY(text_status(&command->characters));
-    free(command->words);
-    command->words = calloc((size_t)command->count + 1, sizeof *command->words);
-    if (!command->words)
-        return FAIL_HOST_MEMORY();
-    char *word = command->characters.data;
-    for (int i = 0; i < command->count; i++, word += strlen(word) + 1)
-        command->words[i] = word;
-    return STATUS_OK;
-}
-
-void command_free(Command *command) {
-    text_free(&command->characters);
-    free(command->words);
-    *command = (Command){0};
 }

@@ -1,5 +1,4 @@
-/* Users' compiler flags, which are written once for every device, and command lines built from
- * them. */
+/* Users' compiler flags, which are written once for every device. */
 #ifndef GPUOPS_BACKEND_FLAGS_H
 #define GPUOPS_BACKEND_FLAGS_H
 
@@ -29,20 +28,5 @@ typedef struct {
 bool flag_next(const Source *source, int *position, Flag *flag);
 
 bool flag_given(const Source *source, FlagKind kind);
-
-/* A list of words. Start from {0}. */
-typedef struct {
-    Text characters; /* the words, each ended by a NUL */
-    int count;
-    char **words;
-} Command;
-
-void command_add(Command *command, const char *word);
-void command_add_joined(Command *command, const char *start, const char *middle, const char *end);
-/* Adds each run of characters between blanks. */
-void command_add_split(Command *command, const char *words);
-/* Sets `words`, which a NULL ends. */
-Status command_finish(Command *command);
-void command_free(Command *command);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/embedded.h"
 #include "base/files.h"
 #include "base/name_set.h"
+#include "base/word_list.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,7 @@
 typedef struct {
     const Source *source;
     bool (*provides_header)(const char *name);
-    Command files; /* real paths, in the order found */
+    WordList files; /* real paths, in the order found */
     NameSet seen;
     Includes result;
 } Scan;
@@ -32,7 +33,7 @@ static bool note_candidate(Scan *scan, const char *folder, const char *name) {
     if (!realpath(path_format(&path, "%s/%s", name[0] == '/' ? "" : folder, name), real.text))
         return false;
     if (name_set_add(&scan->seen, real.text))
-        command_add(&scan->files, real.text);
+        word_list_add(&scan->files, real.text);
     return true;
 }
 
@@ -119,6 +120,6 @@ Includes includes_scan(const Source *source, bool (*provides_header)(const char 
         scan_file(&scan, paths->data + at);
     scan.result.complete &= !paths->failed && !scan.seen.failed;
     name_set_free(&scan.seen);
-    command_free(&scan.files);
+    word_list_free(&scan.files);
     return scan.result;
 }

@@ -175,11 +175,11 @@ static Status find_or_load(const RawBuild *build, const ModuleRequest *request,
 static Status attempt(const RawBuild *build, RawExports *exports, bool disk_only, bool keeps,
                       RawBinary **binary) {
     TRY(text_status(&exports->descriptions));
-    TRY(command_finish(&exports->names));
-    TRY(command_finish(&exports->expressions));
+    TRY(word_list_finish(&exports->names));
+    TRY(word_list_finish(&exports->expressions));
     Text text = {0};
     text_printf(&text, "%s%s", build->source->whole.data, text_string(&exports->descriptions));
-    const Command *options = &build->source->options;
+    const WordList *options = &build->source->options;
     ModuleRequest request = {.source = {.text = text.data,
                                         .options = (const char *const *)options->words,
                                         .option_count = options->count,

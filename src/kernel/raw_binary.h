@@ -3,6 +3,7 @@
 #define GPUOPS_KERNEL_RAW_BINARY_H
 
 #include "array/stream.h"
+#include "backend/inspector.h"
 #include "kernel/cache.h"
 #include "kernel/first_values.h"
 #include "kernel/raw_source.h"

@@ -150,7 +150,7 @@ static Status add_part(const RawModule *module, RawInstance *instance, KernelCou
     }
     LL_APPEND(instance->parts, part);
     TRY(add_mirrors(instance, part));
-    const Command *described = &exports[chosen].names;
+    const WordList *described = &exports[chosen].names;
     if (part != instance->parts)
         return add_symbol(module, instance, part, described->words[0], 0);
     /* A name that cannot be placed is an error only for a script that asks for it. */

@@ -61,7 +61,7 @@ static void add_options(RawSource *source, const RawText *text) {
     const char *rest[MAX_OPTIONS];
     int count = user_source_defines(text->options, text->option_count, rest, &source->whole);
     for (int k = 0; k < count; k++)
-        command_add(&source->options, rest[k]);
+        word_list_add(&source->options, rest[k]);
 }
 
 Status raw_source_init(RawSource *source, const RawText *text) {
@@ -83,14 +83,14 @@ Status raw_source_init(RawSource *source, const RawText *text) {
         out->failed |= parts[k]->failed;
         text_free(parts[k]);
     }
-    TRY(command_finish(&source->options));
+    TRY(word_list_finish(&source->options));
     return text_status(out);
 }
 
 void raw_source_free(RawSource *source) {
     text_free(&source->own);
     text_free(&source->whole);
-    command_free(&source->options);
+    word_list_free(&source->options);
 }
 
 /* On one line, without comments or default values. */
@@ -121,14 +121,14 @@ void raw_exports_add(RawExports *exports, const char *name, bool is_kernel, Toke
     text_printf(&exports->descriptions, "GPUOPS_DESCRIBE_%s(%d, %s)\n",
                 is_kernel ? "KERNEL" : "VARIABLE", exports->names.count,
                 is_kernel ? text_string(&expression) : name);
-    command_add(&exports->names, name);
-    command_add(&exports->expressions, text_string(&expression));
+    word_list_add(&exports->names, name);
+    word_list_add(&exports->expressions, text_string(&expression));
     exports->descriptions.failed |= expression.failed;
     text_free(&expression);
 }
 
 void raw_exports_free(RawExports *exports) {
     text_free(&exports->descriptions);
-    command_free(&exports->names);
-    command_free(&exports->expressions);
+    word_list_free(&exports->names);
+    word_list_free(&exports->expressions);
 }

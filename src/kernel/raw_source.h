@@ -2,7 +2,7 @@
 #ifndef GPUOPS_KERNEL_RAW_SOURCE_H
 #define GPUOPS_KERNEL_RAW_SOURCE_H
 
-#include "backend/flags.h"
+#include "base/word_list.h"
 #include "kernel/tokens.h"
 #include "kernel/user.h"
 
@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     Text own;   /* the preamble and the text */
     Text whole; /* compiles by itself */
-    Command options;
+    WordList options;
     const Dtype *records[MAX_RAW_RECORDS]; /* as `_Records` lists them */
     int record_count;
 } RawSource;
@@ -30,8 +30,8 @@ void raw_source_free(RawSource *source);
 /* A source with descriptions of some of its kernels and variables. Start from {0}. */
 typedef struct {
     Text descriptions;
-    Command names;       /* as the script has them */
-    Command expressions; /* for their addresses */
+    WordList names;       /* as the script has them */
+    WordList expressions; /* for their addresses */
 } RawExports;
 
 /* `parameters`, if not empty, is the list that picks a kernel from among its overloads. */

@@ -6,6 +6,7 @@
 #include "backend/inspector.h"
 #include "base/embedded.h"
 #include "base/scratch.h"
+#include "base/word_list.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,18 +50,18 @@ static bool has_vector_math(void) {
 }
 
 /* Adds the words of $CXX, or the default compiler's name. */
-static Status add_compiler(Command *command) {
+static Status add_compiler(WordList *command) {
     static const char advice[] = "the cpu device needs one to build kernels: install the package "
                                  "g++, or set CXX";
     const char *setting = environment_value("CXX");
     Path path;
-    command_add_split(command, setting ? setting : "");
+    word_list_add_split(command, setting ? setting : "");
     if (command->count == 0) {
         if (!program_find("g++", &path) && !program_find("c++", &path))
             return FAIL("no C++ compiler: neither g++ nor c++ is on PATH; %s", advice);
-        command_add(command, path.text);
+        word_list_add(command, path.text);
     }
-    TRY(command_finish(command));
+    TRY(word_list_finish(command));
     if (!program_find(command->words[0], &path))
         return FAIL("no C++ compiler: CXX names \"%s\", which was not found; %s", command->words[0],
                     advice);
@@ -69,7 +70,7 @@ static Status add_compiler(Command *command) {
 
 /* A line for each program among the words (there are two in "ccache g++"), which changes when the
  * program is upgraded. */
-static void fingerprint_programs(const Command *command, Text *out) {
+static void fingerprint_programs(const WordList *command, Text *out) {
     for (int i = 0; i < command->count; i++) {
         Path path, resolved;
         struct stat facts;
@@ -80,26 +81,27 @@ static void fingerprint_programs(const Command *command, Text *out) {
     }
 }
 
-static Status start_command(Command *command, Text *fingerprint) {
+static Status start_command(WordList *command, Text *fingerprint) {
     TRY(add_compiler(command));
     fingerprint_programs(command, fingerprint);
-    command_add_split(command, common_flags);
-    command_add_split(command, strstr(text_string(fingerprint), "clang") ? clang_flags : gcc_flags);
-    command_add_split(command, instruction_set_flag());
+    word_list_add_split(command, common_flags);
+    word_list_add_split(command,
+                        strstr(text_string(fingerprint), "clang") ? clang_flags : gcc_flags);
+    word_list_add_split(command, instruction_set_flag());
     if (has_vector_math())
-        command_add(command, "-DGPUOPS_VECTOR_MATH");
+        word_list_add(command, "-DGPUOPS_VECTOR_MATH");
     return text_status(fingerprint);
 }
 
-static void add_libraries(Command *command) {
-    command_add_split(command, "-Wl,-z,defs -Wl,--as-needed");
+static void add_libraries(WordList *command) {
+    word_list_add_split(command, "-Wl,-z,defs -Wl,--as-needed");
     if (has_vector_math())
-        command_add(command, "-lmvec");
-    command_add_split(command, "-lm -lc -lgcc");
+        word_list_add(command, "-lmvec");
+    word_list_add_split(command, "-lm -lc -lgcc");
 }
 
 void host_compiler_describe(Text *out) {
-    Command command = {0};
+    WordList command = {0};
     if (add_compiler(&command) == STATUS_OK) {
         text_append(out, "compiler:");
         for (int i = 0; i < command.count; i++)
@@ -110,23 +112,23 @@ void host_compiler_describe(Text *out) {
     }
     text_printf(out, "vector math: %s (glibc %s)\n", has_vector_math() ? "yes" : "no",
                 gnu_get_libc_version());
-    command_free(&command);
+    word_list_free(&command);
 }
 
 Status host_compiler_identify(Device *device, Text *out) {
     (void)device;
-    Command command = {0};
+    WordList command = {0};
     Text fingerprint = {0};
     Status status = start_command(&command, &fingerprint);
     add_libraries(&command);
     text_printf(out, "%sglibc %s\n", text_string(&fingerprint), gnu_get_libc_version());
     text_append_bytes(out, command.characters.data, command.characters.length);
     text_free(&fingerprint);
-    command_free(&command);
+    word_list_free(&command);
     return status;
 }
 
-static Status add_user_flags(Command *command, const Source *source, Text *log) {
+static Status add_user_flags(WordList *command, const Source *source, Text *log) {
     static const char *const prefixes[] = {
         [FLAG_DEFINE] = "-D",         [FLAG_UNDEFINE] = "-U",
         [FLAG_INCLUDE_FOLDER] = "-I", [FLAG_INCLUDE_FILE] = "--include=",
@@ -135,9 +137,9 @@ static Status add_user_flags(Command *command, const Source *source, Text *log) 
     Flag flag;
     for (int position = 0; flag_next(source, &position, &flag);) {
         if (prefixes[flag.kind])
-            command_add_joined(command, prefixes[flag.kind], flag.value, "");
+            word_list_add_joined(command, prefixes[flag.kind], flag.value, "");
         if (flag.kind == FLAG_HOST_ONLY)
-            command_add(command, flag.name);
+            word_list_add(command, flag.name);
         if (flag.kind == FLAG_UNKNOWN) {
             text_printf(log, "error: unrecognized option %s\n", flag.name);
             return FAIL("unrecognized option %s", flag.name);
@@ -174,13 +176,13 @@ static void read_log(const char *folder, Text *log) {
 }
 
 /* Makes the file `output` in the folder from what the command names, and reads it. */
-static Status run_compiler(Command *command, const char *folder, const char *output, Text *binary,
+static Status run_compiler(WordList *command, const char *folder, const char *output, Text *binary,
                            Text *log) {
     Path path;
     int ending;
-    command_add(command, "-o");
-    command_add_joined(command, folder, "/", output);
-    TRY(command_finish(command));
+    word_list_add(command, "-o");
+    word_list_add_joined(command, folder, "/", output);
+    TRY(word_list_finish(command));
     TRY(program_run(command->words, folder, path_format(&path, "%s/log", folder), &ending));
     if (WIFSIGNALED(ending))
         return FAIL("the compiler %s was stopped: %s", command->words[0],
@@ -209,41 +211,41 @@ static void print_dynamic_shared(const Text *object, Text *out) {
         text_printf(out, ".zero %zu\n", bytes);
 }
 
-static Status link_raw(const char *folder, Command *command, const Text *assembly, Text *binary,
+static Status link_raw(const char *folder, WordList *command, const Text *assembly, Text *binary,
                        Text *log) {
     TRY(text_status(assembly));
     TRY(write_input(folder, "shared.s", assembly->data, assembly->length));
     TRY(add_compiler(command));
-    command_add_split(command, "-shared -nostdlib -Wl,--emit-relocs");
-    command_add_joined(command, folder, "/kernel.o", "");
-    command_add_joined(command, folder, "/shared.s", "");
+    word_list_add_split(command, "-shared -nostdlib -Wl,--emit-relocs");
+    word_list_add_joined(command, folder, "/kernel.o", "");
+    word_list_add_joined(command, folder, "/shared.s", "");
     add_libraries(command);
     return run_compiler(command, folder, "kernel.so", binary, log);
 }
 
-static Status compile_raw(const char *folder, Command *command, Text *binary, Text *log) {
+static Status compile_raw(const char *folder, WordList *command, Text *binary, Text *log) {
     Text object = {0}, assembly = {0};
-    Command linker = {0};
+    WordList linker = {0};
     /* Once GCC has merged two stores to threadIdx it takes it for aliased, and in later kernels
      * writes it for every thread. */
-    command_add_split(command, "-c -fno-tree-slp-vectorize");
+    word_list_add_split(command, "-c -fno-tree-slp-vectorize");
     Status status = run_compiler(command, folder, "kernel.o", &object, log);
     if (status == STATUS_OK) {
         print_dynamic_shared(&object, &assembly);
         status = link_raw(folder, &linker, &assembly, binary, log);
     }
-    command_free(&linker);
+    word_list_free(&linker);
     text_free(&object);
     text_free(&assembly);
     return status;
 }
 
-static Status compile_in(const char *folder, Command *command, const Source *source, Text *binary,
+static Status compile_in(const char *folder, WordList *command, const Source *source, Text *binary,
                          Text *log) {
-    command_add_joined(command, "-I", folder, "");
-    command_add_split(command, "-iquote .");
+    word_list_add_joined(command, "-I", folder, "");
+    word_list_add_split(command, "-iquote .");
     TRY(add_user_flags(command, source, log));
-    command_add_joined(command, folder, "/kernel.cpp", "");
+    word_list_add_joined(command, folder, "/kernel.cpp", "");
     TRY(write_inputs(folder, source));
     if (source->is_raw)
         return compile_raw(folder, command, binary, log);
@@ -253,7 +255,7 @@ static Status compile_in(const char *folder, Command *command, const Source *sou
 
 /* The inner folder's name never comes again, so the compiler of a killed process, which may still
  * be running, cannot write into a later one's. */
-static Status compile_with(Command *command, const Source *source, Text *binary, Text *log) {
+static Status compile_with(WordList *command, const Source *source, Text *binary, Text *log) {
     Scratch scratch = {0};
     Path folder;
     bool is_made = scratch_folder(&scratch) &&
@@ -268,12 +270,12 @@ static Status compile_with(Command *command, const Source *source, Text *binary,
 
 Status host_compile(Device *device, const Source *source, Text *binary, Text *log) {
     (void)device;
-    Command command = {0};
+    WordList command = {0};
     Text fingerprint = {0};
     Status status = start_command(&command, &fingerprint);
     if (status == STATUS_OK)
         status = compile_with(&command, source, binary, log);
     text_free(&fingerprint);
-    command_free(&command);
+    word_list_free(&command);
     return status;
 }

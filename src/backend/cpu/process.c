@@ -1,6 +1,6 @@
 #include "backend/cpu/process.h"
 
-#include "backend/flags.h"
+#include "base/word_list.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,17 +29,17 @@ bool program_find(const char *name, Path *path) {
     return false;
 }
 
-static Status plain_environment(const char *folder, Command *variables) {
-    command_add_joined(variables, "TMPDIR=", folder, "");
-    command_add(variables, "LC_ALL=C");
+static Status plain_environment(const char *folder, WordList *variables) {
+    word_list_add_joined(variables, "TMPDIR=", folder, "");
+    word_list_add(variables, "LC_ALL=C");
     /* GCC finds its own stages through PATH. */
     if (!environment_value("PATH"))
-        command_add(variables, "PATH=/bin:/usr/bin");
+        word_list_add(variables, "PATH=/bin:/usr/bin");
     for (char **variable = environ; variable && *variable; variable++)
         if (strncmp(*variable, "LC_ALL=", strlen("LC_ALL=")) != 0 &&
             strncmp(*variable, "TMPDIR=", strlen("TMPDIR=")) != 0)
-            command_add(variables, *variable);
-    return command_finish(variables);
+            word_list_add(variables, *variable);
+    return word_list_finish(variables);
 }
 
 /* Returns an error number. The child inherits none of the host's choices about signals. */
@@ -69,12 +69,12 @@ static int spawn(char *const *words, char *const *variables, const char *output_
 }
 
 Status program_run(char *const *words, const char *folder, const char *output_file, int *ending) {
-    Command variables = {0};
+    WordList variables = {0};
     pid_t child = 0;
     int error = plain_environment(folder, &variables) == STATUS_OK
                     ? spawn(words, variables.words, output_file, &child)
                     : ENOMEM;
-    command_free(&variables);
+    word_list_free(&variables);
     if (error)
         return FAIL("cannot run %s: %s", words[0], strerror(error));
     if (TEMP_FAILURE_RETRY(waitpid(child, ending, 0)) < 0)

@@ -5,6 +5,7 @@
 #include "backend/library.h"
 #include "base/embedded.h"
 #include "base/files.h"
+#include "base/word_list.h"
 
 #include <glob.h>
 #include <pthread.h>
@@ -168,39 +169,39 @@ void nvrtc_describe(Target target, Text *out) {
                 nvrtc.headers.text[0] ? nvrtc.headers.text : "none");
 }
 
-static void add_own_flags(Command *command, Target target, const Source *source) {
+static void add_own_flags(WordList *command, Target target, const Source *source) {
     char name[32];
-    command_add(command, "-default-device");
+    word_list_add(command, "-default-device");
     /* The prelude must name double4, which CUDA 13 deprecates, and no pragma reaches that. */
-    command_add(command, "-diag-suppress=1444");
+    word_list_add(command, "-diag-suppress=1444");
     if (!flag_given(source, FLAG_ARCHITECTURE))
-        command_add_joined(command, "-arch=", target_name(target, name), "");
+        word_list_add_joined(command, "-arch=", target_name(target, name), "");
     if (!flag_given(source, FLAG_STANDARD))
-        command_add(command, "-std=c++17");
+        word_list_add(command, "-std=c++17");
     if (source->exact_rounding && !flag_given(source, FLAG_CONTRACTION))
-        command_add(command, "--fmad=false");
+        word_list_add(command, "--fmad=false");
     /* From 12.9 NVRTC starts the driver to keep a cache of its own, which would repeat ours. */
     if (nvrtc.major * 100 + nvrtc.minor >= 1209)
-        command_add(command, "--no-cache");
+        word_list_add(command, "--no-cache");
 }
 
-static void add_user_flags(Command *command, const Source *source) {
+static void add_user_flags(WordList *command, const Source *source) {
     Flag flag;
     for (int position = 0; flag_next(source, &position, &flag);) {
         if (flag.kind == FLAG_HOST_ONLY || flag.kind == FLAG_IGNORED)
             continue;
         if (flag.value)
-            command_add_joined(command, flag.name, strlen(flag.name) == 2 ? "" : "=", flag.value);
+            word_list_add_joined(command, flag.name, strlen(flag.name) == 2 ? "" : "=", flag.value);
         else
-            command_add(command, flag.name);
+            word_list_add(command, flag.name);
     }
 }
 
-static void add_toolkit_folders(Command *command) {
+static void add_toolkit_folders(WordList *command) {
     if (!nvrtc.headers.text[0])
         return;
-    command_add_joined(command, "-I", nvrtc.headers.text, "");
-    command_add_joined(command, "-I", nvrtc.headers.text, "/cccl");
+    word_list_add_joined(command, "-I", nvrtc.headers.text, "");
+    word_list_add_joined(command, "-I", nvrtc.headers.text, "/cccl");
 }
 
 bool nvrtc_provides_header(const char *name) {
@@ -215,12 +216,12 @@ Status nvrtc_identify(Target target, Text *out) {
     struct stat facts = {0};
     stat(nvrtc.file.text, &facts);
     text_printf(out, "NVRTC %d.%d %lld\n", nvrtc.major, nvrtc.minor, (long long)facts.st_size);
-    Command command = {0};
+    WordList command = {0};
     add_own_flags(&command, target, &(Source){.exact_rounding = true});
     add_toolkit_folders(&command);
     text_append_bytes(out, command.characters.data, command.characters.length);
     Status status = text_status(&command.characters);
-    command_free(&command);
+    word_list_free(&command);
     return status;
 }
 
@@ -270,11 +271,11 @@ static Status append_symbols(nvrtcProgram program, const Source *source, Text *b
     return text_status(binary);
 }
 
-static Status build(nvrtcProgram program, const Source *source, Command *flags, Text *binary,
+static Status build(nvrtcProgram program, const Source *source, WordList *flags, Text *binary,
                     Text *log) {
     for (int index = 0; index < source->name_count; index++)
         TRY(check(nvrtc.nvrtcAddNameExpression(program, source->names[index])));
-    TRY(command_finish(flags));
+    TRY(word_list_finish(flags));
     nvrtcResult result =
         nvrtc.nvrtcCompileProgram(program, flags->count, (const char *const *)flags->words);
     TRY(fetch(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, log));
@@ -290,12 +291,12 @@ static Status build(nvrtcProgram program, const Source *source, Command *flags, 
 Status nvrtc_compile(Target target, const Source *source, Text *binary, Text *log) {
     nvrtcProgram program;
     TRY(create_program(source, &program));
-    Command flags = {0};
+    WordList flags = {0};
     add_own_flags(&flags, target, source);
     add_user_flags(&flags, source);
     add_toolkit_folders(&flags);
     Status status = build(program, source, &flags, binary, log);
-    command_free(&flags);
+    word_list_free(&flags);
     nvrtc.nvrtcDestroyProgram(&program);
     return status;
 }
