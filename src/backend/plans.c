@@ -1,37 +1,13 @@
 #include "backend/plans.h"
 
-#include <pthread.h>
+#include "backend/library.h"
+
 #include <string.h>
 
 enum { MOST_PLANS = 32 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static FourierPlan plans[MOST_PLANS]; /* the least recently used first */
 static int plan_count;
-
-static void watch_forks(void) {
-    pthread_atfork(plans_lock, plans_unlock, plans_unlock);
-}
-
-void plans_lock(void) {
-    static pthread_once_t watching = PTHREAD_ONCE_INIT;
-    pthread_once(&watching, watch_forks);
-    pthread_mutex_lock(&lock);
-}
-
-void plans_unlock(void) {
-    pthread_mutex_unlock(&lock);
-}
-
-Status open_once(atomic_bool *is_open, Status (*open)(void)) {
-    if (*is_open)
-        return STATUS_OK;
-    plans_lock();
-    Status status = *is_open ? STATUS_OK : open();
-    *is_open = status == STATUS_OK;
-    plans_unlock();
-    return status;
-}
 
 static bool same_purpose(const FourierPlan *a, const FourierPlan *b) {
     const Fourier *x = &a->fourier, *y = &b->fourier;
@@ -48,21 +24,21 @@ static FourierPlan remove_plan(int index) {
 }
 
 bool plan_take(FourierPlan *plan) {
-    plans_lock();
+    library_lock();
     int index = plan_count - 1;
     while (index >= 0 && !same_purpose(&plans[index], plan))
         index--;
     if (index >= 0)
         *plan = remove_plan(index);
-    plans_unlock();
+    library_unlock();
     return index >= 0;
 }
 
 void plan_keep(const FourierPlan *plan) {
-    plans_lock();
+    library_lock();
     FourierPlan oldest = plan_count == MOST_PLANS ? remove_plan(0) : (FourierPlan){0};
     plans[plan_count++] = *plan;
-    plans_unlock();
+    library_unlock();
     if (oldest.destroy)
         oldest.destroy(&oldest);
 }

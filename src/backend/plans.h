@@ -1,17 +1,8 @@
-/* What the back ends' algebra shares: libraries opened once, and the latest Fourier plans. */
+/* The latest Fourier plans of every back end. These functions take library_lock themselves. */
 #ifndef GPUOPS_BACKEND_PLANS_H
 #define GPUOPS_BACKEND_PLANS_H
 
 #include "backend/algebra.h"
-
-#include <stdatomic.h>
-
-/* One lock for the process, which survives a fork. The functions below take it themselves. */
-void plans_lock(void);
-void plans_unlock(void);
-
-/* Runs `open` under the lock, unless it has succeeded before. */
-Status open_once(atomic_bool *is_open, Status (*open)(void));
 
 typedef struct FourierPlan {
     /* What it is for. */

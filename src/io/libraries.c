@@ -2,74 +2,35 @@
 
 #include "backend/library.h"
 
-#include <pthread.h>
-#include <stdbool.h>
-
 Libzip libzip;
 Minizip minizip;
 Libpng libpng;
 
 #define BIND(function) LIBRARY_BIND(, function, function, )
 
-/* These return the name of a function that the library lacks, or NULL. */
-static const char *bind_libzip(void *library) {
-    Libzip *table = &libzip;
-    const char *missing = NULL;
-    LIBZIP_FUNCTIONS(BIND)
-    return missing;
+/* `other_file`, which may be NULL, is an older version that serves as well. */
+static Status load(const char *file, const char *other_file, const char *package, void **library) {
+    *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+    if (!*library && other_file)
+        *library = dlopen(other_file, RTLD_NOW | RTLD_LOCAL);
+    return *library ? STATUS_OK : FAIL("%s (install the package %s)", dlerror(), package);
 }
 
-static const char *bind_minizip(void *library) {
-    Minizip *table = &minizip;
-    const char *missing = NULL;
-    MINIZIP_FUNCTIONS(BIND)
-    return missing;
-}
+/* Defines <name>_open, which fills the table of that name. */
+#define DEFINE_OPENER(name, FUNCTIONS, file, other_file, package)                                  \
+    static Status bind_##name(void) {                                                              \
+        __typeof__(name) *table = &(name);                                                         \
+        const char *missing = NULL;                                                                \
+        void *library;                                                                             \
+        TRY(load(file, other_file, package, &library));                                            \
+        FUNCTIONS(BIND)                                                                            \
+        return missing ? FAIL("%s has no function %s", file, missing) : STATUS_OK;                 \
+    }                                                                                              \
+    Status name##_open(void) {                                                                     \
+        static atomic_bool is_open;                                                                \
+        return library_open_once(&is_open, bind_##name);                                           \
+    }
 
-static const char *bind_libpng(void *library) {
-    Libpng *table = &libpng;
-    const char *missing = NULL;
-    LIBPNG_FUNCTIONS(BIND)
-    return missing;
-}
-
-typedef struct {
-    const char *file, *other_file, *package;
-    const char *(*bind)(void *library);
-    bool is_open;
-} Library;
-
-static Status load(Library *library) {
-    void *handle = dlopen(library->file, RTLD_NOW | RTLD_LOCAL);
-    if (!handle && library->other_file)
-        handle = dlopen(library->other_file, RTLD_NOW | RTLD_LOCAL);
-    if (!handle)
-        return FAIL("%s (install the package %s)", dlerror(), library->package);
-    const char *missing = library->bind(handle);
-    library->is_open = !missing;
-    return missing ? FAIL("%s has no function %s", library->file, missing) : STATUS_OK;
-}
-
-static Status open_once(Library *library) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    Status status = library->is_open ? STATUS_OK : load(library);
-    pthread_mutex_unlock(&lock);
-    return status;
-}
-
-Status libzip_open(void) {
-    static Library library = {"libzip.so.5", "libzip.so.4", "libzip4 or libzip5", bind_libzip,
-                              false};
-    return open_once(&library);
-}
-
-Status minizip_open(void) {
-    static Library library = {"libminizip.so.1", NULL, "libminizip1", bind_minizip, false};
-    return open_once(&library);
-}
-
-Status libpng_open(void) {
-    static Library library = {"libpng16.so.16", NULL, "libpng16-16", bind_libpng, false};
-    return open_once(&library);
-}
+DEFINE_OPENER(libzip, LIBZIP_FUNCTIONS, "libzip.so.5", "libzip.so.4", "libzip4 or libzip5")
+DEFINE_OPENER(minizip, MINIZIP_FUNCTIONS, "libminizip.so.1", NULL, "libminizip1")
+DEFINE_OPENER(libpng, LIBPNG_FUNCTIONS, "libpng16.so.16", NULL, "libpng16-16")

@@ -28,7 +28,7 @@ enum { DEFLATE_MAX_RATIO = 1032 };
     X(png_destroy_read_struct) X(png_destroy_write_struct) X(png_get_error_ptr) X(png_get_io_ptr)  \
     X(png_set_read_fn) X(png_set_write_fn) X(png_set_user_limits) X(png_set_keep_unknown_chunks)   \
     X(png_read_info) X(png_read_update_info) X(png_read_row) X(png_read_end) X(png_get_IHDR)       \
-    X(png_get_rowbytes) X(png_get_channels) X(png_get_bit_depth) X(png_set_palette_to_rgb)         \
+    X(png_get_rowbytes) X(png_get_channels) X(png_set_palette_to_rgb)                              \
     X(png_set_expand_gray_1_2_4_to_8) X(png_set_interlace_handling) X(png_set_swap)                \
     X(png_set_IHDR) X(png_write_info) X(png_write_row) X(png_write_end)
 /* clang-format on */

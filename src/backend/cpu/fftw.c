@@ -124,7 +124,7 @@ static void *make_plan(const Fftw *fftw, const Fourier *fourier, void *input, vo
     bool threaded = fftw->threads > 1 && batch.length * batch.input_step >= LEAST_THREADED_ELEMENTS;
     int rank = fourier->rank, sign = fourier->kind == FOURIER_FORWARD ? -1 : 1;
     void *plan;
-    plans_lock();
+    library_lock();
     if (threaded)
         fftw->plan_with_threads(fftw->threads);
     if (fourier->kind == FOURIER_FROM_REAL)
@@ -135,14 +135,14 @@ static void *make_plan(const Fftw *fftw, const Fourier *fourier, void *input, vo
         plan = fftw->plan_complex(rank, axes, 1, &batch, input, output, sign, FFTW_ESTIMATE);
     if (threaded)
         fftw->plan_with_threads(1);
-    plans_unlock();
+    library_unlock();
     return plan;
 }
 
 static void destroy_plan(const FourierPlan *plan) {
-    plans_lock();
+    library_lock();
     fftw_for(plan->element)->destroy_plan(plan->handle.address);
-    plans_unlock();
+    library_unlock();
 }
 
 static void run_plan(const Fftw *fftw, const FourierPlan *plan, void *input, void *output) {
@@ -156,7 +156,7 @@ static void run_plan(const Fftw *fftw, const FourierPlan *plan, void *input, voi
 
 Status host_transform(AlgebraCall *call, const Fourier *fourier, void *input, void *output) {
     Fftw *fftw = fftw_for(call->element);
-    TRY(open_once(&fftw->is_open, fftw == &wide ? open_wide : open_single));
+    TRY(library_open_once(&fftw->is_open, fftw == &wide ? open_wide : open_single));
     unsigned alignments =
         (uintptr_t)input % FFTW_ALIGNMENT * FFTW_ALIGNMENT + (uintptr_t)output % FFTW_ALIGNMENT;
     FourierPlan plan = {call->device, call->element, *fourier, alignments, .destroy = destroy_plan};

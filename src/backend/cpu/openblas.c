@@ -2,7 +2,6 @@
 #include "backend/cpu/fftw.h"
 #include "backend/host.h"
 #include "backend/library.h"
-#include "backend/plans.h"
 #include "backend/workers.h"
 
 #include <limits.h>
@@ -72,7 +71,7 @@ static bool multiplies_narrow(const Device *device) {
 /* A row-major product is the column-major one of the same operands, swapped. */
 static Status multiply(AlgebraCall *call, const Product *product) {
     const Factor *left = &product->left, *right = &product->right;
-    TRY(open_once(&is_open, open_openblas));
+    TRY(library_open_once(&is_open, open_openblas));
     if ((product->rows | product->depth | product->columns | left->line_step | right->line_step) >
         INT_MAX)
         return FAIL("OpenBLAS takes no matrix with 2^31 or more rows or columns");
@@ -189,7 +188,7 @@ static Status reserve_work(AlgebraCall *call, Routine routine, const Factoring *
 }
 
 static Status factor(AlgebraCall *call, Routine routine, Factoring *factoring) {
-    TRY(open_once(&is_open, open_openblas));
+    TRY(library_open_once(&is_open, open_openblas));
     Item item = {&factoring->rows, &factoring->columns, .width = &factoring->width};
     if (routine == ROUTINE_EIGH || routine == ROUTINE_SVD)
         TRY(reserve_spectral(call, factoring, &item));

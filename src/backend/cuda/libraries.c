@@ -1,7 +1,6 @@
 #include "backend/cuda/libraries.h"
 
 #include "backend/cuda/driver.h"
-#include "backend/plans.h"
 
 Libraries libraries;
 
@@ -47,7 +46,7 @@ Status libraries_run(AlgebraCall *call, LibraryWork *work, void *problem) {
 
 Status cublas_ready(const AlgebraCall *call, Handles *handles) {
     static atomic_bool is_open;
-    TRY(open_once(&is_open, open_cublas));
+    TRY(library_open_once(&is_open, open_cublas));
     if (!handles->blas) {
         cublasHandle_t made;
         TRY(cublas_check(libraries.cublasCreate(&made)));
@@ -60,7 +59,7 @@ Status cublas_ready(const AlgebraCall *call, Handles *handles) {
 
 Status cusolver_ready(const AlgebraCall *call, Handles *handles) {
     static atomic_bool is_open;
-    TRY(open_once(&is_open, open_cusolver));
+    TRY(library_open_once(&is_open, open_cusolver));
     if (!handles->solver) {
         cusolverDnHandle_t made;
         TRY(cusolver_check(libraries.cusolverDnCreate(&made)));
@@ -75,7 +74,7 @@ Status cusolver_ready(const AlgebraCall *call, Handles *handles) {
 
 Status cufft_ready(void) {
     static atomic_bool is_open;
-    return open_once(&is_open, open_cufft);
+    return library_open_once(&is_open, open_cufft);
 }
 
 static Status fail_for_memory(const char *library) {
