@@ -2,7 +2,7 @@
  * could be further from lock step, which is what makes a missing barrier change the result. */
 #include "backend/cpu/block.h"
 
-#include "backend/cuda/launch.h"
+#include "backend/launch_shape.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -1,7 +1,7 @@
 #include "backend/cpu/grid.h"
 
 #include "backend/cpu/block.h"
-#include "backend/cuda/launch.h"
+#include "backend/launch_shape.h"
 #include "backend/workers.h"
 
 #include <stdio.h>
@@ -18,7 +18,7 @@ static void run_blocks(void **parameters, int64_t first, int64_t last) {
 }
 
 Status grid_run(FunctionHandle function, const Launch *launch, bool unruly) {
-    TRY(cuda_check_shape(launch));
+    TRY(launch_check_shape(launch));
     Grid grid = {.kernel = (ThreadKernel *)function, .launch = launch, .unruly = unruly};
     char failure[FAILURE_BYTES];
     int64_t blocks = (int64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];

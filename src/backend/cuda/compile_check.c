@@ -3,9 +3,9 @@
 #include "backend/cuda/cuda.h"
 
 #include "backend/cuda/image.h"
-#include "backend/cuda/launch.h"
 #include "backend/cuda/nvrtc.h"
 #include "backend/host.h"
+#include "backend/launch_shape.h"
 
 #include <string.h>
 
@@ -68,7 +68,7 @@ static Status check_find_function(Device *device, ModuleHandle module, const cha
 static Status check_launch(Device *device, StreamHandle stream, FunctionHandle function,
                            const Launch *launch) {
     (void)device, (void)stream, (void)function;
-    return cuda_check_shape(launch);
+    return launch_check_shape(launch);
 }
 
 static Status check_visit_variables(Device *device, const Image *image, VariableVisitor *visit,

@@ -1,13 +1,12 @@
 #include "backend/cuda/launch.h"
 
 #include "backend/cuda/driver.h"
+#include "backend/launch_shape.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MAX_BLOCK_DEPTH = 64,
-    MAX_GRID_HEIGHT = 65535,
     DEFAULT_SHARED_BYTES = 48 << 10, /* a kernel must opt in to more */
     EARLY_START_CAPABILITY = 90,
 };
@@ -100,32 +99,13 @@ KernelNeeds cuda_needs_of(Device *device, const Image *image, const char *symbol
                          (size_t)gpu->max_shared_bytes};
 }
 
-static double block_threads(const Launch *launch) {
-    return (double)launch->block[0] * launch->block[1] * launch->block[2];
-}
-
-Status cuda_check_shape(const Launch *launch) {
-    const uint32_t *grid = launch->grid, *block = launch->block;
-    if (block_threads(launch) < 1 || block_threads(launch) > MAX_BLOCK_THREADS ||
-        block[2] > MAX_BLOCK_DEPTH)
-        return FAIL("a block of (%u, %u, %u) threads is out of range: it holds 1 to %d in all, and "
-                    "at most %d along z",
-                    block[0], block[1], block[2], MAX_BLOCK_THREADS, MAX_BLOCK_DEPTH);
-    if (!grid[0] || !grid[1] || !grid[2] || grid[0] > INT32_MAX || grid[1] > MAX_GRID_HEIGHT ||
-        grid[2] > MAX_GRID_HEIGHT)
-        return FAIL("a grid of (%u, %u, %u) blocks is out of range: it runs from (1, 1, 1) to "
-                    "(%d, %d, %d)",
-                    grid[0], grid[1], grid[2], INT32_MAX, MAX_GRID_HEIGHT, MAX_GRID_HEIGHT);
-    return STATUS_OK;
-}
-
 /* The driver says only "invalid argument"; this replaces that message where it can. */
 static Status explain_refusal(const Function *function, const Launch *launch) {
-    TRY(cuda_check_shape(launch));
-    if (block_threads(launch) > function->max_threads)
+    TRY(launch_check_shape(launch));
+    if (launch_block_threads(launch) > function->max_threads)
         return FAIL("a block of %.0f threads is too large for this kernel, which uses %d registers "
                     "a thread and allows at most %d",
-                    block_threads(launch), function->registers, function->max_threads);
+                    launch_block_threads(launch), function->registers, function->max_threads);
     return STATUS_ERROR;
 }
 

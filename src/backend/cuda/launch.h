@@ -4,8 +4,6 @@
 
 #include "backend/inspector.h"
 
-enum { MAX_BLOCK_THREADS = 1024 };
-
 Status cuda_load(Device *device, const void *binary, size_t bytes, ModuleHandle *module);
 Status cuda_find_function(Device *device, ModuleHandle module, const char *name,
                           FunctionHandle *function);
@@ -16,8 +14,5 @@ KernelNeeds cuda_needs_of(Device *device, const Image *image, const char *symbol
                           FunctionHandle function);
 
 extern const Inspector cuda_inspector;
-
-/* Says which of CUDA's bounds on a grid or a block the launch breaks. */
-Status cuda_check_shape(const Launch *launch);
 
 #endif
