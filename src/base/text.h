@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 typedef struct {
     char *data; /* NUL-terminated; NULL until something is appended */
@@ -27,5 +28,14 @@ Status text_status(const Text *text);
 
 /* Leaves the text empty and usable. */
 void text_free(Text *text);
+
+static inline bool string_starts_with(const char *string, const char *prefix) {
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool bytes_start_with(const char *bytes, size_t count, const char *prefix) {
+    size_t length = strlen(prefix);
+    return count >= length && memcmp(bytes, prefix, length) == 0;
+}
 
 #endif

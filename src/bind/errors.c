@@ -19,7 +19,7 @@ static const char *closure_name(lua_State *L, lua_Debug *frame) {
 }
 
 static bool is_library(const lua_Debug *frame) {
-    return strncmp(frame->source, LIBRARY_CHUNK_PREFIX, strlen(LIBRARY_CHUNK_PREFIX)) == 0;
+    return string_starts_with(frame->source, LIBRARY_CHUNK_PREFIX);
 }
 
 /* Pushes "script.lua:3: sum: ". */

@@ -45,7 +45,7 @@ static bool push_next_name(lua_State *L, FileJob *job) {
     const char *name = job->reader.name;
     while (job->reader.visited < job->reader.count) {
         file_job_check(L, job, archive_reader_next(&job->reader));
-        if (ends_with(name, "/") || strstr(name, "__MACOSX/") == name)
+        if (ends_with(name, "/") || string_starts_with(name, "__MACOSX/"))
             continue;
         lua_pushlstring(L, name,
                         strlen(name) - (ends_with(name, npy_suffix) ? strlen(npy_suffix) : 0));

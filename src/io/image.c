@@ -9,7 +9,7 @@
 
 static const char signature[] = "\x89PNG\r\n\x1a\n";
 
-enum { SIGNATURE_BYTES = sizeof signature - 1, MAX_CHANNELS = 4 };
+enum { MAX_CHANNELS = 4 };
 
 /* One use of libpng, which leaves by `escape` after any failure has been described. */
 typedef struct {
@@ -125,9 +125,9 @@ static Status decode(Codec *codec, Image *image) {
 Status image_check_lead(const char *bytes, size_t count) {
     if (count == 0)
         return FAIL("the file is empty");
-    if (count >= 2 && memcmp(bytes, "\xff\xd8", 2) == 0)
+    if (bytes_start_with(bytes, count, "\xff\xd8"))
         return FAIL("this is a JPEG file, and only PNG can be read");
-    if (count < SIGNATURE_BYTES || memcmp(bytes, signature, SIGNATURE_BYTES) != 0)
+    if (!bytes_start_with(bytes, count, signature))
         return FAIL("not a PNG file: it does not begin with PNG's signature");
     return STATUS_OK;
 }

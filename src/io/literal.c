@@ -9,10 +9,9 @@ void literal_skip_blanks(Cursor *cursor) {
 
 bool literal_accept(Cursor *cursor, const char *token) {
     literal_skip_blanks(cursor);
-    size_t length = strlen(token);
-    if ((size_t)(cursor->end - cursor->at) < length || memcmp(cursor->at, token, length) != 0)
+    if (!bytes_start_with(cursor->at, (size_t)(cursor->end - cursor->at), token))
         return false;
-    cursor->at += length;
+    cursor->at += strlen(token);
     return true;
 }
 

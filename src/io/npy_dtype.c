@@ -122,7 +122,7 @@ static Status parse_type(Cursor *cursor, int depth, const Dtype **dtype, NpyStor
 static Status parse_padding(Cursor *cursor, size_t *bytes) {
     Word code;
     TRY(literal_string(cursor, &code));
-    if (strncmp(code.text, "|V", 2) != 0)
+    if (!string_starts_with(code.text, "|V"))
         return FAIL("damaged header: a field has no name");
     *bytes = strtoul(code.text + 2, NULL, 10);
     return STATUS_OK;

@@ -14,11 +14,6 @@ enum {
 /* Reading ----------------------------------------------------------------------------------------
  */
 
-static bool begins_with(const char *bytes, size_t count, const char *prefix) {
-    size_t length = strlen(prefix);
-    return count >= length && memcmp(bytes, prefix, length) == 0;
-}
-
 static size_t dictionary_offset(int version) {
     return LENGTH_OFFSET + (version == 1 ? 2 : 4);
 }
@@ -26,9 +21,9 @@ static size_t dictionary_offset(int version) {
 static Status check_signature(const char *bytes, size_t count) {
     if (count == 0)
         return FAIL("the file is empty");
-    if (begins_with(bytes, count, "PK\3\4"))
+    if (bytes_start_with(bytes, count, "PK\3\4"))
         return FAIL("a zip archive, such as a .npz file, can only be read from a file of its own");
-    if (!begins_with(bytes, count, signature))
+    if (!bytes_start_with(bytes, count, signature))
         return FAIL("not a .npy file: it does not begin with NumPy's signature");
     return STATUS_OK;
 }

@@ -121,7 +121,7 @@ typedef struct {
 /* Entries, and unfinished ones left by a killed process; never a stranger's file. */
 static bool is_entry_name(const char *name) {
     return strspn(name, "0123456789abcdef") == KEY_DIGITS &&
-           strncmp(name + KEY_DIGITS, entry_suffix, strlen(entry_suffix)) == 0 &&
+           string_starts_with(name + KEY_DIGITS, entry_suffix) &&
            strlen(name) < sizeof((Listed){0}).name;
 }
 

@@ -75,7 +75,7 @@ static bool scan_directive(Scan *scan, const char *after_hash, const char *own_f
     static const char keyword[] = "include";
     const char *end = after_hash + strnlen(after_hash, LONGEST_DIRECTIVE);
     const char *word = skip_gaps(after_hash, end);
-    if (strncmp(word, keyword, sizeof keyword - 1) != 0)
+    if (!string_starts_with(word, keyword))
         return end - word > 1 || !*end;
     const char *opening = skip_gaps(word + sizeof keyword - 1, end);
     if (opening >= end || (*opening != '"' && *opening != '<'))

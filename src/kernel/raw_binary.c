@@ -23,7 +23,7 @@ static pthread_mutex_t copies_lock = PTHREAD_MUTEX_INITIALIZER;
 bool raw_variable_is_state(const Variable *variable) {
     static const char *const own[] = {"gpuops_facts_", "gpuops_address_"};
     for (size_t k = 0; k < sizeof own / sizeof own[0]; k++)
-        if (strncmp(variable->symbol, own[k], strlen(own[k])) == 0)
+        if (string_starts_with(variable->symbol, own[k]))
             return false;
     return variable->is_mutable;
 }

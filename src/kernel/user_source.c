@@ -38,7 +38,7 @@ void user_source_name_dtypes(const char *text, const char *file_scope, Text *out
 }
 
 static const char *after(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+    return string_starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
 int user_source_defines(const char *const *options, int count, const char **rest, Text *out) {

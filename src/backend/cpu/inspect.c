@@ -18,10 +18,6 @@ typedef struct {
     bool is_use; /* of shared memory, by code; else a kernel or a variable lies here */
 } Mark;
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static uintptr_t base_of(const Image *image) {
     struct link_map *library = NULL;
     dlinfo(image->handle, RTLD_DI_LINKMAP, &library);
@@ -43,12 +39,12 @@ static int compare_places(const void *first, const void *second) {
 static Status host_make_index(Image *image) {
     ElfSymbol symbol;
     for (size_t k = 0; elf_symbol(&image->binary, k, &symbol); k++)
-        if (is_variable(&symbol) || starts_with(symbol.name, entry_prefix))
+        if (is_variable(&symbol) || string_starts_with(symbol.name, entry_prefix))
             text_append_bytes(&image->index, &(Mark){symbol.value, k, false}, sizeof(Mark));
     Mark use = {.is_use = true};
     for (size_t k = 0; elf_reference(&image->binary, k, &use.place, &use.symbol); k++)
         if (elf_symbol(&image->binary, use.symbol, &symbol) && symbol.type == STT_TLS &&
-            !starts_with(symbol.name, own_prefix))
+            !string_starts_with(symbol.name, own_prefix))
             text_append_bytes(&image->index, &use, sizeof use);
     if (image->index.data)
         qsort(image->index.data, image->index.length / sizeof use, sizeof use, compare_places);

@@ -36,8 +36,7 @@ static Status plain_environment(const char *folder, WordList *variables) {
     if (!environment_value("PATH"))
         word_list_add(variables, "PATH=/bin:/usr/bin");
     for (char **variable = environ; variable && *variable; variable++)
-        if (strncmp(*variable, "LC_ALL=", strlen("LC_ALL=")) != 0 &&
-            strncmp(*variable, "TMPDIR=", strlen("TMPDIR=")) != 0)
+        if (!string_starts_with(*variable, "LC_ALL=") && !string_starts_with(*variable, "TMPDIR="))
             word_list_add(variables, *variable);
     return word_list_finish(variables);
 }

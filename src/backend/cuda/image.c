@@ -14,18 +14,14 @@ Status image_symbol_of(const Image *image, int index, const char **symbol) {
     return STATUS_OK;
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* The mangled name from its outermost namespace on, or NULL. What has internal linkage is put in a
  * further namespace, whose name starts with _INTERNAL. */
 static const char *outermost_namespace(const char *symbol) {
-    if (!starts_with(symbol, "_ZN"))
+    if (!string_starts_with(symbol, "_ZN"))
         return NULL;
     char *name = NULL;
     size_t length = strtoul(symbol + 3, &name, 10);
-    return starts_with(name, "_INTERNAL") ? name + strnlen(name, length) : symbol + 3;
+    return string_starts_with(name, "_INTERNAL") ? name + strnlen(name, length) : symbol + 3;
 }
 
 /* The compiler numbers its own strings and tables anew in each binary. It also gives storage to
@@ -36,14 +32,14 @@ static bool is_from_source(const char *symbol) {
         "26__nv_atomic", "6gpuops", "14numeric_limits", "4cuda", "3cub", "6thrust", NULL};
     const char *scope = outermost_namespace(symbol);
     for (const char *const *other = scope ? namespaces : names; *other; other++)
-        if (starts_with(scope ? scope : symbol, *other))
+        if (string_starts_with(scope ? scope : symbol, *other))
             return false;
     return true;
 }
 
 bool image_is_variable(const ElfSymbol *symbol) {
     return symbol->bytes > 0 && is_from_source(symbol->name) &&
-           (starts_with(symbol->section, ".nv.global") ||
+           (string_starts_with(symbol->section, ".nv.global") ||
             strcmp(symbol->section, ".nv.constant3") == 0);
 }
 
@@ -51,7 +47,7 @@ bool image_is_variable(const ElfSymbol *symbol) {
 static void add_ptx_variable(const char *line, Text *symbols) {
     bool in_memory = false;
     for (; *line == '.' || (*line >= '0' && *line <= '9'); line += strspn(line, " ")) {
-        in_memory |= starts_with(line, ".global ") || starts_with(line, ".const ");
+        in_memory |= string_starts_with(line, ".global ") || string_starts_with(line, ".const ");
         line += strcspn(line, " \n");
     }
     if (in_memory && is_from_source(line))

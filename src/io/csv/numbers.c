@@ -148,8 +148,7 @@ static bool parse_word(Cell cell, Number *number) {
 }
 
 static size_t prefix_length(const char *at, const char *end, const char *prefix) {
-    size_t length = strlen(prefix);
-    return (size_t)(end - at) >= length && memcmp(at, prefix, length) == 0 ? length : 0;
+    return bytes_start_with(at, (size_t)(end - at), prefix) ? strlen(prefix) : 0;
 }
 
 /* The length of the thousands separator here, or 0. */

@@ -88,9 +88,8 @@ static Status fail_ragged(const Parser *parser) {
 /* From bytes to text --------------------------------------------------------------------------- */
 
 static bool drop_prefix(Scanner *text, const char *prefix) {
-    size_t length = strlen(prefix);
-    bool found = (size_t)(text->end - text->at) >= length && memcmp(text->at, prefix, length) == 0;
-    text->at += found ? length : 0;
+    bool found = bytes_start_with(text->at, (size_t)(text->end - text->at), prefix);
+    text->at += found ? strlen(prefix) : 0;
     return found;
 }
 
