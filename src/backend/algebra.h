@@ -71,8 +71,6 @@ typedef struct {
     bool gave_plain_v;   /* set by an SVD that left V in `right`, not its adjoint */
 } Factoring;
 
-typedef Status FactoringFunction(AlgebraCall *call, Factoring *factoring);
-
 typedef enum {
     FOURIER_FORWARD,
     FOURIER_BACKWARD,

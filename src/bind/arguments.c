@@ -127,7 +127,8 @@ void bind_options(lua_State *L, int required, int positional, const char *const 
     }
 }
 
-bool bind_test_integer(lua_State *L, int index, int64_t *integer) {
+/* A Lua number with an integer value, or a typed integer scalar. */
+static bool test_integer(lua_State *L, int index, int64_t *integer) {
     if (lua_type(L, index) == LUA_TNUMBER) {
         int exact = 0;
         *integer = lua_tointegerx(L, index, &exact);
@@ -143,7 +144,7 @@ bool bind_test_integer(lua_State *L, int index, int64_t *integer) {
 
 int64_t bind_check_integer(lua_State *L, int index, const char *what) {
     int64_t integer = 0;
-    if (bind_test_integer(L, index, &integer))
+    if (test_integer(L, index, &integer))
         return integer;
     if (lua_type(L, index) == LUA_TNUMBER)
         bind_raise(L, "%s must be an integer, not %.14g", what, lua_tonumber(L, index));

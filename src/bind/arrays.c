@@ -108,7 +108,7 @@ static int64_t integer_attribute(const Array *array, Attribute attribute) {
     case ATTRIBUTE_ITEMSIZE:
         return (int64_t)array->dtype->itemsize;
     case ATTRIBUTE_NBYTES:
-        return (int64_t)bind_array_bytes(array);
+        return (int64_t)array_bytes(array);
     default:
         return leading_dimension(array);
     }

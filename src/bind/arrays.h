@@ -6,9 +6,6 @@
 
 /* Arguments ------------------------------------------------------------------------------------ */
 
-/* Whether the value is an integer: a Lua number with such a value, or a typed integer scalar. */
-bool bind_test_integer(lua_State *L, int index, int64_t *integer);
-
 /* One integer or a list of at most MAX_DIMS. Returns how many. */
 int bind_check_integers(lua_State *L, int index, const char *what, int64_t *integers);
 
@@ -36,14 +33,6 @@ bool bind_cast_element(lua_State *L, int index, const Dtype *dtype, void *elemen
 /* Memory that lasts while the value that this pushes is on the stack. */
 static inline void *bind_push_scratch(lua_State *L, size_t bytes) {
     return lua_newuserdatauv(L, bytes, 0);
-}
-
-static inline size_t bind_array_bytes(const Array *array) {
-    return (size_t)shape_size(&array->layout.shape) * array->dtype->itemsize;
-}
-
-static inline bool bind_is_contiguous(const Array *array) {
-    return layout_is_contiguous(&array->layout, array->dtype->itemsize);
 }
 
 /* As dtype_promote, raising an error where there is none. `so_far` may be NULL. */

@@ -23,7 +23,7 @@ static Array *push_contiguous_transfer(lua_State *L, const Array *source, Device
 }
 
 static Array *push_transfer(lua_State *L, const Array *source, Device *device, const Dtype *dtype) {
-    if (source->dtype == dtype && bind_is_contiguous(source))
+    if (source->dtype == dtype && array_is_contiguous(source))
         return push_contiguous_transfer(L, source, device);
     Array *result = push_contiguous_transfer(L, push_converted(L, source, dtype), device);
     bind_drop_intermediate(L);
@@ -107,7 +107,7 @@ static int copy(lua_State *L) {
 static int contiguous(lua_State *L) {
     bind_options(L, 1, 0, bind_no_options);
     const Array *source = bind_check_array(L, 1, NULL);
-    if (!bind_is_contiguous(source))
+    if (!array_is_contiguous(source))
         push_converted(L, source, source->dtype);
     return 1;
 }

@@ -130,7 +130,7 @@ static int core_as_strided(lua_State *L) {
 
 static int core_is_contiguous(lua_State *L) {
     lua_settop(L, 1);
-    lua_pushboolean(L, bind_is_contiguous(bind_check_array(L, 1, NULL)));
+    lua_pushboolean(L, array_is_contiguous(bind_check_array(L, 1, NULL)));
     return 1;
 }
 

@@ -84,8 +84,7 @@ static void note_array(Call *call, int k, const Array *array) {
     const Parameter *parameter = &call->parameters[k];
     if (job_admit(&call->job, array) != STATUS_OK)
         bind_raise(call->L, "\"%s\": %s", parameter->name, status_message());
-    bool strided = parameter_is_whole(parameter) &&
-                   !layout_is_contiguous(&array->layout, array->dtype->itemsize);
+    bool strided = parameter_is_whole(parameter) && !array_is_contiguous(array);
     if (strided && parameter->is_pointer)
         bind_raise(
             call->L,

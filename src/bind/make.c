@@ -15,7 +15,7 @@ Array *bind_push_empty(lua_State *L, Device *device, const Dtype *dtype, const S
 Array *bind_push_uploaded(lua_State *L, Device *device, const Dtype *dtype, const Shape *shape,
                           const void *host) {
     Array *array = bind_push_empty(L, device, dtype, shape, false);
-    size_t bytes = bind_array_bytes(array);
+    size_t bytes = array_bytes(array);
     if (bytes > 0)
         BIND_RUN(L, array_upload_bytes(bind_context(L), array, 0, bytes, host));
     return array;

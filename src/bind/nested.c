@@ -104,7 +104,7 @@ static void visit_array(Walk *walk, int depth, const Array *array) {
     if (array->dtype != walk->dtype)
         array = cast = bind_push_copy(L, array, array->device, walk->dtype, false);
     BIND_RUN(L, array_download(bind_context(L), array, walk->cursor));
-    walk->cursor += bind_array_bytes(array);
+    walk->cursor += array_bytes(array);
     if (cast) {
         array_release(cast);
         lua_pop(L, 1);

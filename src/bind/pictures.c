@@ -25,8 +25,8 @@ static int write_png(lua_State *L) {
     Image *image = &job->image;
     *image = (Image){.dtype = array->dtype, .shape = array->layout.shape};
     file_job_check(L, job, image_check(image));
-    file_job_check(L, job, host_check_room("the image", bind_array_bytes(array)));
-    image->samples = malloc(bind_array_bytes(array));
+    file_job_check(L, job, host_check_room("the image", array_bytes(array)));
+    image->samples = malloc(array_bytes(array));
     file_job_check(L, job, image->samples ? STATUS_OK : FAIL_HOST_MEMORY());
     BIND_RUN(L, file_job_settle(job, array_download(bind_context(L), array, image->samples)));
     file_job_check(L, job, output_file_open(&job->output, job->path));

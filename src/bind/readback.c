@@ -8,7 +8,7 @@ void bind_push_element_at(lua_State *L, const Array *array, int64_t offset) {
     _Alignas(NUMBER_MAX_BYTES) char small[NUMBER_MAX_BYTES];
     size_t itemsize = array->dtype->itemsize;
     char *element = itemsize <= sizeof small ? small : bind_push_scratch(L, itemsize);
-    if (bind_is_contiguous(array)) {
+    if (array_is_contiguous(array)) {
         size_t position = (size_t)(offset - array->layout.offset);
         BIND_RUN(L, array_download_bytes(bind_context(L), array, position, itemsize, element));
     } else {
@@ -44,7 +44,7 @@ static int item(lua_State *L) {
 }
 
 static void download(lua_State *L, const Array *array, void *host) {
-    if (bind_array_bytes(array) > 0)
+    if (array_bytes(array) > 0)
         BIND_RUN(L, array_download(bind_context(L), array, host));
 }
 
@@ -71,7 +71,7 @@ static int totable(lua_State *L) {
         return item(L);
     const Array *array = bind_check_array(L, 1, NULL);
     luaL_checkstack(L, MAX_DIMS + LUA_MINSTACK, NULL);
-    char *host = bind_push_scratch(L, bind_array_bytes(array));
+    char *host = bind_push_scratch(L, array_bytes(array));
     download(L, array, host);
     push_nested(L, array, 0, host);
     return 1;
@@ -86,8 +86,8 @@ static int tobytes(lua_State *L) {
     }
     const Array *array = bind_check_array(L, 1, NULL);
     luaL_Buffer bytes;
-    download(L, array, luaL_buffinitsize(L, &bytes, bind_array_bytes(array)));
-    luaL_pushresultsize(&bytes, bind_array_bytes(array));
+    download(L, array, luaL_buffinitsize(L, &bytes, array_bytes(array)));
+    luaL_pushresultsize(&bytes, array_bytes(array));
     return 1;
 }
 

@@ -96,7 +96,7 @@ static int reshape(lua_State *L) {
     const Array *result = bind_opt_column_major(L, ORDER)
                               ? push_reshaped_by_columns(L, array, &shape)
                               : push_reshaped(L, array, &shape);
-    if (pitched || (!lua_isnil(L, PITCH) && !bind_is_contiguous(result))) {
+    if (pitched || (!lua_isnil(L, PITCH) && !array_is_contiguous(result))) {
         bind_push_copy(L, result, result->device, result->dtype, pitched);
         bind_drop_intermediate(L);
     }
@@ -111,7 +111,7 @@ static int ravel(lua_State *L) {
     if (by_columns)
         array = bind_push_reversed(L, array);
     Shape flat = {.ndim = 1, .extent = {shape_size(&array->layout.shape)}};
-    if (bind_is_contiguous(array)) {
+    if (array_is_contiguous(array)) {
         push_reshaped(L, array, &flat);
     } else {
         push_reshaped(L, bind_push_copy(L, array, array->device, array->dtype, false), &flat);

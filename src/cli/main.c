@@ -8,7 +8,7 @@
 #include "cli/repl.h"
 #include "cli/scripts.h"
 #include "gpuops.h"
-#include "kernel/module.h"
+#include "kernel/disk_cache.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
@@ -158,7 +158,7 @@ static void print_info(void) {
     print_version();
     Text report = {0};
     device_report(&report);
-    module_describe_cache(&report);
+    disk_cache_describe(&report);
     fputs(text_string(&report), stdout);
     text_free(&report);
 }

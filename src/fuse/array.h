@@ -19,6 +19,14 @@ typedef struct {
     Layout layout;
 } Array;
 
+static inline size_t array_bytes(const Array *array) {
+    return (size_t)shape_size(&array->layout.shape) * array->dtype->itemsize;
+}
+
+static inline bool array_is_contiguous(const Array *array) {
+    return layout_is_contiguous(&array->layout, array->dtype->itemsize);
+}
+
 /* Fails if the array has been released or revoked, or has outlived its capture. */
 Status array_check(const Array *array);
 

@@ -33,7 +33,7 @@ static Status check_array(const Array *array, const RawType *type, const Device 
                     array->dtype->kind == KIND_RECORD || type->is.kind == KIND_RECORD
                         ? "; :view gives the same bytes as another dtype"
                         : ": convert it with :astype");
-    if (!layout_is_contiguous(&array->layout, array->dtype->itemsize) && !is_pitched(array))
+    if (!array_is_contiguous(array) && !is_pitched(array))
         return FAIL("a pointer takes a contiguous or pitched array: pass its :contiguous() copy");
     if (array->readonly && !type->is.is_const)
         return FAIL("the array is read-only, and the pointer is not const: pass a :copy of it");
@@ -79,8 +79,7 @@ static double bytes_passed(const RawCall *call) {
     double bytes = 0;
     for (int k = 0; k < call->kernel->type_count; k++)
         if (call->arrays[k])
-            bytes += (double)shape_size(&call->arrays[k]->layout.shape) *
-                     (double)call->arrays[k]->dtype->itemsize;
+            bytes += (double)array_bytes(call->arrays[k]);
     return bytes;
 }
 

@@ -84,7 +84,7 @@ static Status copy_between_gpus(Context *context, const Array *array, const Arra
 }
 
 Status array_transfer(Context *context, const Array *array, const Array *source) {
-    size_t bytes = (size_t)shape_size(&source->layout.shape) * source->dtype->itemsize;
+    size_t bytes = array_bytes(source);
     const Array *on_host = source->device->backend->copy_from_peer ? array : source;
     if (on_host->device->backend->copy_from_peer)
         return copy_between_gpus(context, array, source, bytes);

@@ -108,17 +108,13 @@ static bool is_pinned(const Value *value) {
     return value->block->shared || value->block->holders > 1;
 }
 
-static size_t bytes_of(const Array *array) {
-    return (size_t)shape_size(&array->layout.shape) * array->dtype->itemsize;
-}
-
 /* A replay writes where the capture did, so it is the readers that move, to a copy of the buffer.
  * Most are dead temporaries, and the copy is dropped unless one of them is ever computed. *former
  * stays NULL if they are stored instead. */
 static Status record_write(Context *context, const Array *target, Value **former) {
     Value *value = target->buffer->value;
     TRY(capture_note_write(context, value));
-    if (!value->readers || bytes_of(target) <= value->bytes / 4)
+    if (!value->readers || array_bytes(target) <= value->bytes / 4)
         return store_readers(context, value);
     Recording *recording = value->tenancy->stream->recording;
     TRY(value_create(context, value->tenancy, value->bytes, former));
@@ -184,7 +180,7 @@ Status write_over(Context *context, const Array *target, bool source_overlaps, R
                                        : record_write_in_place(context, target);
     if (!value->readers && !source_overlaps)
         return STATUS_OK;
-    size_t written = bytes_of(target);
+    size_t written = array_bytes(target);
     size_t kept = written < value->bytes ? value->bytes - written : 0;
     if (is_pinned(value) || !is_worth_moving(value, kept))
         return store_readers(context, value);

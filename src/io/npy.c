@@ -1,5 +1,7 @@
 #include "io/npy.h"
 
+#include "array/view.h"
+
 #include <stdlib.h>
 
 enum { CHUNK_BYTES = 4 << 20 };
@@ -12,10 +14,7 @@ static size_t data_bytes(const NpyHeader *header) {
 
 static Layout transposed(const Layout *layout) {
     Layout result = *layout;
-    for (int axis = 0, mirror = layout->shape.ndim - 1; mirror >= 0; axis++, mirror--) {
-        result.shape.extent[axis] = layout->shape.extent[mirror];
-        result.strides[axis] = layout->strides[mirror];
-    }
+    view_reverse_axes(&result);
     return result;
 }
 

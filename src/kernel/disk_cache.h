@@ -26,6 +26,7 @@ bool disk_cache_read(CacheKey key, Text *storage, CacheEntry *entry);
 
 void disk_cache_write(CacheKey key, const CacheEntry *entry);
 
+/* Appends a line saying where the cache is, or why none is used. */
 void disk_cache_describe(Text *out);
 
 #endif

@@ -148,7 +148,3 @@ Status module_keep_source(const char *label, const char *text) {
     fprintf(stderr, "gpuops: the source of \"%s\" is kept in %s\n", label, path.text);
     return STATUS_OK;
 }
-
-void module_describe_cache(Text *out) {
-    disk_cache_describe(out);
-}

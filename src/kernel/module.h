@@ -34,7 +34,4 @@ uint64_t module_includes_digest(const Source *source);
 /* Leaves the text on disk in a file named after `label`, and says where on stderr. */
 Status module_keep_source(const char *label, const char *text);
 
-/* Appends a line saying where the disk cache is, or why none is used. */
-void module_describe_cache(Text *out);
-
 #endif
