@@ -1,12 +1,9 @@
--- The library's own copy of the module and of the arrays' methods, which a script cannot change.
+-- The library's own copy of the module, which a script cannot change.
 local core = require "gpuops.core"
 
 local own = {}
-
-for _, functions in ipairs { core.methods, core.gpu } do
-    for name, value in pairs(functions) do
-        own[name] = value
-    end
+for name, value in pairs(core.gpu) do
+    own[name] = value
 end
 
 return own

@@ -233,9 +233,12 @@ AxisSet bind_check_axes(lua_State *L, int index, int ndim) {
     return set;
 }
 
-Device *bind_opt_device(lua_State *L, int index, Device *fallback) {
-    Device *device = fallback;
-    if (!lua_isnoneornil(L, index))
-        bind_check(L, device_open(bind_check_string(L, index, "a device"), &device));
+Device *bind_check_device(lua_State *L, int index) {
+    Device *device = NULL;
+    bind_check(L, device_open(bind_check_string(L, index, "a device"), &device));
     return device;
+}
+
+Device *bind_opt_device(lua_State *L, int index) {
+    return lua_isnoneornil(L, index) ? NULL : bind_check_device(L, index);
 }

@@ -138,18 +138,13 @@ static void push_attribute(lua_State *L, Attribute attribute) {
 #define MEMBERS lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE)
 
 static void push_method(lua_State *L, int name) {
-    static const Slot homes[] = {SLOT_METHODS, SLOT_MODULE};
-    for (size_t home = 0; home < sizeof homes / sizeof *homes; home++) {
-        bind_push_slot(L, homes[home]);
-        lua_pushvalue(L, name);
-        if (lua_gettable(L, -2) == LUA_TFUNCTION) {
-            lua_pushvalue(L, name);
-            lua_pushvalue(L, -2);
-            lua_rawset(L, MEMBERS);
-            return;
-        }
-    }
-    bind_raise(L, "an array has no attribute or method '%s'", lua_tostring(L, name));
+    bind_push_slot(L, SLOT_MODULE);
+    lua_pushvalue(L, name);
+    if (lua_gettable(L, -2) != LUA_TFUNCTION)
+        bind_raise(L, "an array has no attribute or method '%s'", lua_tostring(L, name));
+    lua_pushvalue(L, name);
+    lua_pushvalue(L, -2);
+    lua_rawset(L, MEMBERS);
 }
 
 static int array_index(lua_State *L) {

@@ -12,8 +12,7 @@ int bind_check_integers(lua_State *L, int index, const char *what, int64_t *inte
 /* As bind_check_axes, in the order given, and nil is not allowed. Returns how many. */
 int bind_check_axis_list(lua_State *L, int index, int ndim, int *axes);
 
-/* These give `fallback` for nil. */
-const Dtype *bind_opt_dtype(lua_State *L, int index, const Dtype *fallback);
+/* Gives `fallback` for nil. */
 Casting bind_opt_casting(lua_State *L, int index, Casting fallback);
 
 /* A live array that may be written. */

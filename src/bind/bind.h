@@ -7,6 +7,7 @@
 #define GPUOPS_BIND_BIND_H
 
 #include "array/number.h"
+#include "bind/parts.h"
 #include "fuse/array.h"
 
 #include <lauxlib.h>
@@ -22,21 +23,6 @@ enum { BIND_FIRST_EXTRA_UPVALUE = 3 };
 
 /* Sets such closures in the table at `table`, each named by its key. */
 void bind_set_functions(lua_State *L, int table, const luaL_Reg *functions);
-
-/* The stack indices of the tables that each part of the binding adds to as the module opens. */
-typedef struct {
-    int module;    /* gpu; its functions are also the arrays' methods */
-    int methods;   /* the arrays' further methods */
-    int operators; /* metamethods that arrays and typed scalars share */
-    int core;      /* for the Lua library alone */
-} BindTables;
-
-void bind_open_operators(lua_State *L, const BindTables *tables);
-void bind_open_algebra(lua_State *L, const BindTables *tables);
-void bind_open_reductions(lua_State *L, const BindTables *tables);
-void bind_open_kernels(lua_State *L, const BindTables *tables);
-void bind_open_raw(lua_State *L, const BindTables *tables);
-void bind_open_files(lua_State *L, const BindTables *tables);
 
 /* Raises an error once the state is closing and the context is gone. */
 Context *bind_context(lua_State *L);
@@ -89,8 +75,9 @@ int64_t bind_check_integer(lua_State *L, int index, const char *what);
 const char *bind_check_string(lua_State *L, int index, const char *what);
 bool bind_opt_boolean(lua_State *L, int index, const char *what, bool fallback);
 
-/* The device of that name, opened; `fallback` for nil. */
-Device *bind_opt_device(lua_State *L, int index, Device *fallback);
+/* The device of that name, opened. bind_opt_device gives NULL for nil. */
+Device *bind_check_device(lua_State *L, int index);
+Device *bind_opt_device(lua_State *L, int index);
 
 /* A number or a list of them. */
 void bind_check_shape(lua_State *L, int index, Shape *shape);
@@ -104,6 +91,7 @@ AxisSet bind_check_axes(lua_State *L, int index, int ndim);
 /* A dtype or its name. bind_test_dtype gives NULL for anything else. */
 const Dtype *bind_test_dtype(lua_State *L, int index);
 const Dtype *bind_check_dtype(lua_State *L, int index);
+const Dtype *bind_opt_dtype(lua_State *L, int index, const Dtype *fallback);
 void bind_push_dtype(lua_State *L, const Dtype *dtype);
 
 /* Values --------------------------------------------------------------------------------------- */

@@ -133,8 +133,7 @@ static int astype(lua_State *L) {
 
 static int to(lua_State *L) {
     bind_options(L, 2, 0, (const char *const[]){"pitch", NULL});
-    bind_check_string(L, 2, "a device");
-    Device *device = bind_opt_device(L, 2, NULL);
+    Device *device = bind_check_device(L, 2);
     const Array *source = bind_check_array(L, 1, device);
     bool pitched = bind_opt_boolean(L, 3, "pitch", false);
     if (device == source->device && !pitched)

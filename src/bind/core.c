@@ -168,8 +168,7 @@ static int core_guarding(lua_State *L) {
 /* The name of a device's family of skeletons, how many processors it has, and the bytes of the
  * cache that they share. */
 static int core_skeletons(lua_State *L) {
-    bind_check_string(L, 1, "the device");
-    const Limits *limits = &bind_opt_device(L, 1, NULL)->limits;
+    const Limits *limits = &bind_check_device(L, 1)->limits;
     lua_pushstring(L, limits->skeletons == SKELETONS_SIMT ? "simt" : "vector");
     lua_pushinteger(L, limits->processors);
     lua_pushinteger(L, (lua_Integer)limits->cache_bytes);
@@ -208,6 +207,4 @@ void bind_open_core(lua_State *L, const BindTables *tables) {
     lua_pop(L, 1);
     lua_pushvalue(L, tables->module);
     lua_setfield(L, tables->core, "gpu");
-    lua_pushvalue(L, tables->methods);
-    lua_setfield(L, tables->core, "methods");
 }

@@ -37,14 +37,11 @@ void file_job_read_all(lua_State *L, FileJob *job, LeadCheck *check_lead);
 
 /* The device that the option at `index` names, or the current one. */
 static inline Device *file_job_device(lua_State *L, int index) {
-    return lua_isnil(L, index) ? bind_current_device(L) : bind_opt_device(L, index, NULL);
+    return lua_isnil(L, index) ? bind_current_device(L) : bind_check_device(L, index);
 }
 
 /* Replaces a list of one or more by a copy, whose strings no finalizer can drop, and any other
  * value by a list of it. Returns its length. */
 size_t file_job_list(lua_State *L, int index, const char *what);
-
-void bind_open_csv(lua_State *L, const BindTables *tables);
-void bind_open_pictures(lua_State *L, const BindTables *tables);
 
 #endif

@@ -200,6 +200,4 @@ static int save(lua_State *L) {
 void bind_open_files(lua_State *L, const BindTables *tables) {
     static const luaL_Reg functions[] = {{"load", load}, {"save", save}, {NULL, NULL}};
     bind_set_functions(L, tables->module, functions);
-    bind_open_csv(L, tables);
-    bind_open_pictures(L, tables);
 }

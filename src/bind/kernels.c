@@ -311,7 +311,6 @@ void bind_open_kernels(lua_State *L, const BindTables *tables) {
     lua_setfield(L, tables->core, "kernel_methods");
     lua_pushcclosure(L, index_kernel, 1);
     lua_setfield(L, -2, "__index");
-    bind_open_connect(L, tables);
     lua_pushstring(L, KERNEL);
     lua_setfield(L, -2, "__metatable");
     lua_pop(L, 1);

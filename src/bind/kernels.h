@@ -19,8 +19,6 @@ void bind_push_definition(lua_State *L, int kernel);
 /* With only such a table on the stack, pushes a kernel that has its text but no parameters. */
 UserKernel *bind_push_kernel(lua_State *L, bool reduces);
 
-void bind_open_connect(lua_State *L, const BindTables *tables);
-
 /* As bind_check_string, for a piece of kernel text. */
 const char *bind_check_text(lua_State *L, int index, const char *what);
 

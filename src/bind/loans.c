@@ -73,7 +73,7 @@ static Array *push_watching_array(lua_State *L, Loan ***watched) {
 
 void bind_push_loan(lua_State *L, const gpuops_view *view, void (*release)(void *), void *context) {
     const Dtype *dtype = bind_check_dtype(L, push_name(L, view->dtype, "dtype"));
-    Device *device = bind_opt_device(L, push_name(L, view->device, "device"), NULL);
+    Device *device = bind_check_device(L, push_name(L, view->device, "device"));
     Layout layout;
     check_layout(L, view, dtype, &layout);
     Span span = strided_span(&layout.shape, layout.strides, 0, dtype->itemsize);

@@ -38,7 +38,7 @@ static Request check_request(lua_State *L, int required, const char *const *name
     int first = required + 1;
     return (Request){
         .dtype = bind_opt_dtype(L, first + OPTION_DTYPE, NULL),
-        .device = bind_opt_device(L, first + OPTION_DEVICE, NULL),
+        .device = bind_opt_device(L, first + OPTION_DEVICE),
         .pitched = bind_opt_boolean(L, first + OPTION_PITCH, "pitch", false),
     };
 }

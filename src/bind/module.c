@@ -18,19 +18,19 @@ static int open_module(lua_State *L) {
     bind_check(L, context_open(&binding->context));
     BindTables tables;
     tables.module = push_table(L, SLOT_MODULE);
-    tables.methods = push_table(L, SLOT_METHODS);
     tables.operators = push_table(L, SLOT_OPERATORS);
     tables.core = push_table(L, SLOT_CORE);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     lua_pushliteral(L, "gpuops " GPUOPS_VERSION);
     lua_setfield(L, tables.module, "_VERSION");
 
-    static void (*const parts[])(lua_State *, const BindTables *) = {
+    static BindPart *const parts[] = {
         bind_open_dtypes,    bind_open_records,    bind_open_complex, bind_open_make,
         bind_open_readback,  bind_open_views,      bind_open_copies,  bind_open_runtime,
-        bind_open_operators, bind_open_reductions, bind_open_kernels, bind_open_raw,
-        bind_open_files,     bind_open_streams,    bind_open_arrays,  bind_open_algebra,
-        bind_open_core,      bind_open_library,    bind_open_entry,   bind_open_comm,
+        bind_open_operators, bind_open_reductions, bind_open_kernels, bind_open_connect,
+        bind_open_raw,       bind_open_files,      bind_open_csv,     bind_open_pictures,
+        bind_open_streams,   bind_open_arrays,     bind_open_algebra, bind_open_core,
+        bind_open_library,   bind_open_entry,      bind_open_comm,
     };
     bind_open_shapes(L);
     bind_define_resource(L, CLASS_RESOURCE);

@@ -129,7 +129,7 @@ static Options read_options(lua_State *L, int arity) {
     if (lua_gettop(L) == arity)
         return (Options){0};
     bind_options(L, arity, 1, names);
-    return (Options){arity + 1, lua_isnil(L, arity + 2) ? NULL : bind_check_dtype(L, arity + 2)};
+    return (Options){arity + 1, bind_opt_dtype(L, arity + 2, NULL)};
 }
 
 static int call_function(lua_State *L) {
@@ -212,7 +212,7 @@ static int call_clip(lua_State *L) {
     take_synonym(L, 2, 6, "min and a_min");
     take_synonym(L, 3, 7, "max and a_max");
     lua_settop(L, 5);
-    const Dtype *requested = lua_isnil(L, 5) ? NULL : bind_check_dtype(L, 5);
+    const Dtype *requested = bind_opt_dtype(L, 5, NULL);
     const Array *array = bind_test_array(L, 1);
     bool bounded[2];
     for (int side = 0; side < 2; side++) {
@@ -244,13 +244,12 @@ static int call_where(lua_State *L) {
 static int call_angle(lua_State *L) {
     static const char *const names[] = {"deg", "out", "dtype", NULL};
     bind_options(L, 1, 1, names);
-    if (!lua_isnil(L, 2) && !lua_isboolean(L, 2))
-        bind_raise(L, "deg must be true or false, not %s", bind_describe(L, 2));
-    const Dtype *requested = lua_isnil(L, 4) ? NULL : bind_check_dtype(L, 4);
+    bool in_degrees = bind_opt_boolean(L, 2, "deg", false);
+    const Dtype *requested = bind_opt_dtype(L, 4, NULL);
     Call call;
     begin_call(L, &call);
     read_operands(L, &call);
-    if (lua_toboolean(L, 2)) {
+    if (in_degrees) {
         run(L, &call, resolve(L, &call, requested), 0);
         lua_replace(L, 1);
         requested = NULL;

@@ -10,7 +10,7 @@ static const Reduction *own_reduction(lua_State *L) {
 
 static void begin_job(lua_State *L, int dtype_index, Job *job) {
     const Array *array = bind_check_array(L, ARRAY, NULL);
-    const Dtype *requested = lua_isnil(L, dtype_index) ? NULL : bind_check_dtype(L, dtype_index);
+    const Dtype *requested = bind_opt_dtype(L, dtype_index, NULL);
     job_init(job, NULL);
     bind_check(
         L, reduction_resolve(own_reduction(L), array->dtype, requested, &job->op, &job->reducer));

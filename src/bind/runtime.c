@@ -40,8 +40,7 @@ static int current_device(lua_State *L) {
 
 static int use_device(lua_State *L) {
     bind_options(L, 1, 0, bind_no_options);
-    bind_check_string(L, 1, "a device");
-    Device *device = bind_opt_device(L, 1, NULL);
+    Device *device = bind_check_device(L, 1);
     bind_context(L)->device = device;
     return 0;
 }

@@ -22,7 +22,6 @@ typedef enum {
 typedef enum {
     SLOT_DTYPES = CLASS_NONE + 1, /* by address: each Dtype's object, and what records keep */
     SLOT_MODULE,
-    SLOT_METHODS,
     SLOT_OPERATORS,
     SLOT_CORE,
     SLOT_END,
@@ -109,22 +108,5 @@ int bind_eval(lua_State *L);
 
 /* The `..` of every class: joins what tostring gives. */
 int bind_concatenate(lua_State *L);
-
-/* The parts of the module. bind_open_arrays needs the operators, and bind_open_library the rest. */
-void bind_open_dtypes(lua_State *L, const BindTables *tables);
-void bind_open_records(lua_State *L, const BindTables *tables);
-void bind_open_complex(lua_State *L, const BindTables *tables);
-void bind_open_shapes(lua_State *L);
-void bind_open_make(lua_State *L, const BindTables *tables);
-void bind_open_readback(lua_State *L, const BindTables *tables);
-void bind_open_views(lua_State *L, const BindTables *tables);
-void bind_open_copies(lua_State *L, const BindTables *tables);
-void bind_open_runtime(lua_State *L, const BindTables *tables);
-void bind_open_streams(lua_State *L, const BindTables *tables);
-void bind_open_comm(lua_State *L, const BindTables *tables);
-void bind_open_entry(lua_State *L, const BindTables *tables);
-void bind_open_arrays(lua_State *L, const BindTables *tables);
-void bind_open_core(lua_State *L, const BindTables *tables);
-void bind_open_library(lua_State *L, const BindTables *tables);
 
 #endif
