@@ -32,6 +32,10 @@ typedef struct {
     size_t root_bytes;          /* that the roots will need */
 } Lowering;
 
+static inline bool lower_is_stuck(const Lowering *lowering) {
+    return lowering->full || lowering->blocker;
+}
+
 void lower_begin(Lowering *lowering, Context *context, Tenancy *tenancy, const Shape *shape);
 
 /* Adds a node, and stores all of its outputs that are pending. */
