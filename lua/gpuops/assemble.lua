@@ -316,13 +316,13 @@ function assemble.diag(...)
     local array, k = core.options(1, 1, { "k" }, ...)
     array, k = values.array(array), core.integer(k or 0, "k")
     if array.ndim == 2 then
-        return gpu.copy(shapes.diagonal(array, k))
+        return gpu.copy(gpu.diagonal(array, k))
     elseif array.ndim ~= 1 then
         core.raise("expected a vector or a matrix, not shape %s", shapes.text(array.shape))
     end
     local side = array.size + math.abs(k)
     local matrix = gpu.zeros({ side, side }, { dtype = array.dtype, device = array.device })
-    gpu.assign(shapes.diagonal(matrix, k), array)
+    gpu.assign(gpu.diagonal(matrix, k), array)
     return matrix
 end
 

@@ -1,6 +1,7 @@
 -- Chooses one format for all the elements shown of an array, so that they line up as NumPy's do.
 local digits = require "gpuops.digits"
 local gpu = require "gpuops.own"
+local values = require "gpuops.values"
 
 local columns = {}
 
@@ -98,7 +99,7 @@ local function component(value, name)
 end
 
 local function complex_texts(elements, dtype)
-    local part = gpu.finfo(dtype).dtype
+    local part = values.real_dtype(dtype)
     local texts = aligned(float_texts(map(elements, component, "re"), part))
     for position, text in ipairs(aligned(float_texts(map(elements, component, "im"), part, "+"))) do
         texts[position] = texts[position] .. text:gsub(" *$", "i%0", 1)

@@ -44,7 +44,7 @@ end
 local writers = { b = tostring, i = integer_text, u = integer_text, f = float_text }
 
 function writers.c(value, dtype)
-    local part = gpu.finfo(dtype).dtype
+    local part = values.real_dtype(dtype)
     return constructed(dtype, float_text(value.re, part), float_text(value.im, part))
 end
 

@@ -12,10 +12,6 @@ local FEW_ROWS = 32
 
 local NO_CONVERGENCE = "made the iteration fail to converge"
 
-local function real_dtype(stack)
-    return gpu.finfo(stack.dtype).dtype
-end
-
 -- A stack of the Hermitian matrices' lower triangles, from the one triangle that is to be read.
 local function pack_triangle(array, upper)
     return stacks.pack_finite(gpu.tril(upper and stacks.adjoint(array) or array))
@@ -48,7 +44,7 @@ function decompose.eigh(...)
         local diagonal = gpu.diagonal(stack, { axis1 = 2, axis2 = 3 })
         gpu.assign(diagonal, gpu.real(diagonal))
     end
-    local eigenvalues = stacks.beside(stack, real_dtype(stack), order)
+    local eigenvalues = stacks.beside(stack, values.real_dtype(stack.dtype), order)
     stacks.run("eigh", NO_CONVERGENCE, stack, eigenvalues)
     return stacks.spread(eigenvalues, batch), stacks.unpack(stack, batch)
 end
@@ -89,7 +85,7 @@ end
 -- Stacks of U and V adjoint, and the singular values, for matrices that are not wide.
 local function tall_svd(stack, full)
     local columns, rows = stack.shape[2], stack.shape[3]
-    local singular = stacks.beside(stack, real_dtype(stack), columns)
+    local singular = stacks.beside(stack, values.real_dtype(stack.dtype), columns)
     local u = full and columns == 0 and stacks.identities(stack, rows)
         or stacks.beside(stack, stack.dtype, (full or rows <= FEW_ROWS) and rows or columns, rows)
     local vh = stacks.beside(stack, stack.dtype, columns, columns)
@@ -110,7 +106,7 @@ function decompose.svd(...)
     full = values.flag(full, "full_matrices", true)
     local stack = stacks.pack_finite(rows < columns and stacks.transposed(array) or array)
     if not values.flag(with_vectors, "compute_uv", true) then
-        local singular = stacks.beside(stack, real_dtype(stack), math.min(rows, columns))
+        local singular = stacks.beside(stack, values.real_dtype(stack.dtype), math.min(rows, columns))
         stacks.run("svd", NO_CONVERGENCE, stack, singular)
         return stacks.spread(singular, batch)
     end

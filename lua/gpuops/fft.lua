@@ -49,7 +49,7 @@ local function transform_last(input, kind, steps)
     if kind == "from_real" then
         shape[#shape], dtype = length // 2 + 1, gpu.result_type(dtype, gpu.complex64)
     elseif kind == "to_real" then
-        shape[#shape], dtype = length, gpu.finfo(dtype).dtype
+        shape[#shape], dtype = length, values.real_dtype(dtype)
         make_hermitian(input, length)
     end
     local output = gpu.empty(shape, { dtype = dtype, device = input.device })
@@ -143,7 +143,7 @@ local function transform(array, kind, steps, norm, out)
     end
     local working = gpu.result_type(dtype, kind == "from_real" and gpu.float32 or gpu.complex64)
     local result = run_steps(values.cast(array, working), kind, steps, norm)
-    return values.deliver(kind == "to_real" and values.cast(result, gpu.finfo(dtype).dtype)
+    return values.deliver(kind == "to_real" and values.cast(result, values.real_dtype(dtype))
         or result, out)
 end
 

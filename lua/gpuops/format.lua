@@ -5,6 +5,7 @@ local digits = require "gpuops.digits"
 local gpu = require "gpuops.own"
 local records = require "gpuops.records"
 local shapes = require "gpuops.shapes"
+local values = require "gpuops.values"
 
 local format = {}
 
@@ -50,7 +51,7 @@ local function scalar_text(value, dtype)
     if dtype.kind == "V" then
         return records.braced(value, dtype, scalar_text, true)
     elseif dtype.kind == "c" then
-        local part = gpu.finfo(dtype).dtype
+        local part = values.real_dtype(dtype)
         local imaginary = digits.float(value.im, part):gsub("^[^-]", "+%0")
         return digits.float(value.re, part) .. imaginary .. "i"
     elseif dtype.kind == "b" then

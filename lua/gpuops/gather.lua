@@ -128,10 +128,7 @@ end
 ---@return any ...
 function gather.unravel_index(...)
     local indices, shape, order = core.options(2, 1, { "order" }, ...)
-    shape, order = core.shape(shape), values.choice(order, "order", { "C", "F" })
-    for _, extent in ipairs(shape) do
-        values.count(extent, "an extent")
-    end
+    shape, order = values.shape(shape, "an extent"), values.choice(order, "order", { "C", "F" })
     local offsets, subscripts = flat_indices(indices, shapes.size(shape)) - 1, {}
     for axis, extent in ipairs(shape) do
         local stride = order == "C" and shapes.size(shape, axis + 1)

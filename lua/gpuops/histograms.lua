@@ -127,7 +127,7 @@ end
 function histograms.histogram(...)
     local array, bins, range, density, weights =
         core.options(1, 2, { "bins", "range", "density", "weights" }, ...)
-    array = values.array(array, values.device_among(bins or 0, weights))
+    array = values.array(array, values.device_among(bins, weights))
     sort.check_ordered(array.dtype)
     weights, density = read_weights(weights, array), values.flag(density, "density", false)
     local edges = (type(bins) == "table" or core.is_array(bins)) and given_edges(array, bins)

@@ -43,13 +43,17 @@ local function on_first_call(file, name)
     end
 end
 
+local function exported(file, name, label)
+    return core.export(label or name, on_first_call(file, name))
+end
+
 local function publish(name, value)
     core.gpu[name], own[name] = value, value
 end
 
 for file, names in pairs(public_names) do
     for _, name in ipairs(names) do
-        publish(name, core.export(name, on_first_call(file, name)))
+        publish(name, exported(file, name))
     end
 end
 
@@ -69,7 +73,7 @@ for namespace, files in pairs(namespaces) do
     core.gpu[namespace] = {}
     for file, names in pairs(files) do
         for _, name in ipairs(names) do
-            core.gpu[namespace][name] = core.export(name, on_first_call(file, name))
+            core.gpu[namespace][name] = exported(file, name)
         end
     end
 end
@@ -81,10 +85,6 @@ core.nonzero = on_first_call("masks", "nonzero")
 core.select = on_first_call("subscripts", "select")
 core.store_selected = on_first_call("subscripts", "store")
 core.open_comm = function() return require "gpuops.ranks.module" end
-
-local function exported(file, name, label)
-    return core.export(label or name, on_first_call(file, name))
-end
 
 core.kernel_methods.connect = exported("connect", "connect")
 

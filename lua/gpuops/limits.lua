@@ -6,7 +6,6 @@ local values = require "gpuops.values"
 local limits = {}
 
 local fraction_bits = { float16 = 10, bfloat16 = 7, float32 = 23, float64 = 52 }
-local parts = { complex64 = gpu.float32, complex128 = gpu.float64 }
 
 local function dtype_argument(...)
     return gpu.result_type(core.options(1, 0, {}, ...))
@@ -16,8 +15,7 @@ end
 ---@param ... any dtype; a value of one serves too
 ---@return table
 function limits.finfo(...)
-    local dtype = dtype_argument(...)
-    dtype = parts[dtype.name] or dtype
+    local dtype = values.real_dtype(dtype_argument(...))
     local nmant = fraction_bits[dtype.name] or core.raise("%s is not a float dtype", dtype.name)
     local bits = 8 * dtype.itemsize
     local nexp = bits - nmant - 1

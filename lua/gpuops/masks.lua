@@ -58,7 +58,7 @@ local function keep_elements_by_warps(words, ends, array, kept)
     local kernel = warp_module:get_function(("gpuops::compact<%s, %s>"):format(
         gpu.dtype_to_ctype(array.dtype), gpu.dtype_to_ctype(ends.dtype)))
     kernel(words, ends, array, kept, array.size,
-        { grid = (#words - 1) // THREADS + 1, block = THREADS })
+        { grid = shapes.divide_up(#words, THREADS), block = THREADS })
 end
 
 local function suits_warps(array)
@@ -86,7 +86,7 @@ local function compact(kernel, mask, dtype, ...)
         return gpu.empty({ 0 }, { dtype = dtype, device = mask.device })
     end
     local words <close> =
-        gpu.empty({ (mask.size - 1) // WORD_BITS + 1 }, { dtype = gpu.uint32, device = mask.device })
+        gpu.empty({ shapes.divide_up(mask.size, WORD_BITS) }, { dtype = gpu.uint32, device = mask.device })
     local halves <close> = gpu.view(words, gpu.uint16)
     pack_into(halves, mask)
     local counts <close> = count_bits(words)

@@ -90,7 +90,7 @@ function norm.norm(...)
     end
     local result = order == nil and axis == nil and euclidean(array)
         or along_axes(array, axis, order)
-    return values.deliver_reduced(values.cast(result, gpu.finfo(dtype).dtype), axis, keepdims)
+    return values.deliver_reduced(values.cast(result, values.real_dtype(dtype)), axis, keepdims)
 end
 
 return norm

@@ -54,11 +54,7 @@ local function finish(result, shape, dtype)
 end
 
 local function checked_shape(size)
-    local shape = size == nil and {} or core.shape(size)
-    for _, extent in ipairs(shape) do
-        values.count(extent, "an extent")
-    end
-    return shape
+    return size == nil and {} or values.shape(size, "an extent")
 end
 
 local function float_dtype(dtype)
@@ -94,7 +90,7 @@ end
 local function two_parameters(first_name, second_name, ...)
     local first, second, size, dtype, device =
         core.options(0, 4, { first_name, second_name, "size", "dtype", "device" }, ...)
-    dtype, device = float_dtype(dtype), device or values.device_among(first or 0, second)
+    dtype, device = float_dtype(dtype), device or values.device_among(first, second)
     first = parameter(first, first_name, 0.0, dtype, device)
     second = parameter(second, second_name, 1.0, dtype, device)
     return first, second, shape_for(size, first, second), dtype, device

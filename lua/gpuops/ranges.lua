@@ -59,7 +59,7 @@ local function term(value, dtype)
     if dtype.kind == "f" then
         return values.working_dtype(dtype)(dtype(value):item())
     elseif dtype.kind == "c" then
-        return gpu.finfo(dtype).dtype(value)
+        return values.real_dtype(dtype)(value)
     elseif dtype.kind == "b" then
         return value ~= 0 and 1 or 0
     end
@@ -159,7 +159,7 @@ function ranges.eye(...)
         options_with_dtype(1, 2, { "M", "k", "dtype", "device", "pitch" }, ...)
     local shape = { values.count(rows, "N"), values.count(columns or rows, "M") }
     local result = gpu.zeros(shape, { dtype = dtype, device = device, pitch = pitch })
-    gpu.fill(shapes.diagonal(result, core.integer(k or 0, "k")), true)
+    gpu.fill(gpu.diagonal(result, core.integer(k or 0, "k")), true)
     return result
 end
 

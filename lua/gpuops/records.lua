@@ -1,5 +1,5 @@
 -- Records as text: printed, as C constants, and as formats for string.pack.
-local gpu = require "gpuops.own"
+local values = require "gpuops.values"
 
 local records = {}
 
@@ -40,7 +40,7 @@ local function element_codes(dtype)
         end
         return table.concat(codes) .. ("x"):rep(dtype.itemsize - reached)
     elseif dtype.kind == "c" then
-        return element_codes(gpu.finfo(dtype).dtype):rep(2)
+        return element_codes(values.real_dtype(dtype)):rep(2)
     elseif dtype.kind == "f" and dtype.itemsize > 2 then
         return dtype.char
     end

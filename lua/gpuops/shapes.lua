@@ -132,18 +132,6 @@ function shapes.insert_axes(array, position, count)
     return gpu.reshape(array, shapes.splice(array.shape, position, 0, shapes.ones(count)))
 end
 
----A writable view of diagonal `k` of a matrix.
----@param matrix gpuops.Array
----@param k integer
----@return gpuops.Array
-function shapes.diagonal(matrix, k)
-    local shape, strides = matrix.shape, matrix.strides
-    local row, column = -math.max(math.min(k, 0), -shape[1]), math.max(k, 0)
-    local length = math.max(math.min(shape[1] - row, shape[2] - column), 0)
-    local offset = length > 0 and row * strides[1] + column * strides[2] or 0
-    return core.as_strided(matrix, { length }, { strides[1] + strides[2] }, offset)
-end
-
 ---How many parts of `divisor` cover `dividend`.
 ---@param dividend integer
 ---@param divisor integer

@@ -131,7 +131,7 @@ function solve.lstsq(...)
         misfit(a, b)
     end
     local rows, columns = table.unpack(a.shape)
-    local wide, real = gpu.result_type(dtype, gpu.float64), gpu.finfo(dtype).dtype
+    local wide, real = gpu.result_type(dtype, gpu.float64), values.real_dtype(dtype)
     local sides, epsilon = values.cast(as_columns(a, b), wide), gpu.finfo(wide).eps
     rcond = values.number(rcond or epsilon * math.max(rows, columns), "rcond")
     a = values.cast(a, wide)

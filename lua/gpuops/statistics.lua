@@ -73,7 +73,7 @@ local function spread(covered, finish, ...)
     local result_dtype, working = mean_dtypes(array, dtype)
     if array.dtype.kind == "c" then
         working = gpu.result_type(working, gpu.complex64)
-        result_dtype = dtype and result_dtype or gpu.finfo(result_dtype).dtype
+        result_dtype = dtype and result_dtype or values.real_dtype(result_dtype)
     end
     local mean, count = kept_mean(covered, array, axis, working)
     local deviations = covered.only(array, array - mean)

@@ -80,7 +80,7 @@ local function part_type(t)
     if dtype.kind ~= "c" then
         core.raise("expected a complex type, not %s", dtype.name)
     end
-    return retyped(t, gpu.finfo(dtype).dtype)
+    return retyped(t, values.real_dtype(dtype))
 end
 
 ---Takes `input`, of the complex type `t`, apart into `real` and `imag`.

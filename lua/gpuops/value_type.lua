@@ -54,10 +54,7 @@ local function bytes_needed(self)
 end
 
 local function new_type(dtype, shape, strides, offset, nbytes)
-    local self = { dtype = gpu.dtype(dtype), shape = core.shape(shape or {}) }
-    for _, extent in ipairs(self.shape) do
-        values.count(extent, "each extent of a shape")
-    end
+    local self = { dtype = gpu.dtype(dtype), shape = values.shape(shape or {}, "each extent of a shape") }
     self.strides = core.shape(strides or contiguous_strides(self.shape, self.dtype.itemsize))
     if #self.strides ~= #self.shape then
         core.raise("shape %s needs %d strides, not %d", self.shape, #self.shape, #self.strides)

@@ -97,6 +97,15 @@ function values.working_dtype(dtype)
     return dtype.kind == "f" and dtype.itemsize == 2 and gpu.float32 or dtype
 end
 
+local parts = { complex64 = gpu.float32, complex128 = gpu.float64 }
+
+---The dtype of a complex dtype's parts; any other dtype as it is.
+---@param dtype gpuops.Dtype
+---@return gpuops.Dtype
+function values.real_dtype(dtype)
+    return parts[dtype.name] or dtype
+end
+
 ---A boolean option.
 ---@param value any
 ---@param what string
@@ -149,6 +158,18 @@ function values.count(value, what)
     return count
 end
 
+---A shape, given as one extent or a list of them, none negative.
+---@param value any
+---@param what string how a message calls an extent
+---@return integer[]
+function values.shape(value, what)
+    local shape = core.shape(value)
+    for _, extent in ipairs(shape) do
+        values.count(extent, what)
+    end
+    return shape
+end
+
 ---A string option, which must be among `choices`; the first of them is the default.
 ---@param value any
 ---@param what string
@@ -176,7 +197,8 @@ end
 ---@param ... any
 ---@return string?
 function values.device_among(...)
-    for _, value in ipairs { ... } do
+    for position = 1, select("#", ...) do
+        local value = select(position, ...)
         if core.is_array(value) then
             return value.device
         end

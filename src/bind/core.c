@@ -140,12 +140,6 @@ static int core_is_pending(lua_State *L) {
     return 1;
 }
 
-static int core_is_readonly(lua_State *L) {
-    lua_settop(L, 1);
-    lua_pushboolean(L, bind_check_array(L, 1, NULL)->readonly);
-    return 1;
-}
-
 static int core_offset(lua_State *L) {
     lua_settop(L, 1);
     lua_pushinteger(L, bind_check_array(L, 1, NULL)->layout.offset);
@@ -190,7 +184,6 @@ void bind_open_core(lua_State *L, const BindTables *tables) {
         {"as_strided", core_as_strided},
         {"is_contiguous", core_is_contiguous},
         {"offset", core_offset},
-        {"is_readonly", core_is_readonly},
         {"is_pending", core_is_pending},
         {"skeletons", core_skeletons},
         {"guarding", core_guarding},

@@ -70,13 +70,11 @@ local function reduce_numbers(number, operation)
     return has_float and total * 1.0 or total
 end
 
-local parts = { complex64 = gpu.float32, complex128 = gpu.float64 }
-
 -- The dtype to send, and the one to reduce it as; nil where MPI or NCCL would differ from NumPy.
 -- Their min and max drop NaN, and Open MPI saturates narrow integers and misorders uint64.
 local function native_dtypes(dtype, operation)
     if dtype.kind == "c" then
-        return operation == "sum" and dtype or nil, parts[dtype.name]
+        return operation == "sum" and dtype or nil, values.real_dtype(dtype)
     elseif (operation == "min" or operation == "max") and (dtype.kind == "f" or dtype == gpu.uint64) then
         return nil
     end
