@@ -63,8 +63,7 @@ GPUOPS_API int gpuops_to_dlpack(lua_State *L, int index, struct DLManagedTensorV
  * been set. The host may destroy its stream after setting another, or closing the state. */
 GPUOPS_API int gpuops_set_stream(lua_State *L, void *stream);
 
-/* For gpuops_set_stream: the state's private stream, which nothing of the host's is ordered with.
- */
+/* For gpuops_set_stream: the state's private stream, ordered with nothing of the host's. */
 #define GPUOPS_OWN_STREAM ((void *)-1)
 
 /* Waits for the work that the state has launched, on all of its streams. */

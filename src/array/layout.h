@@ -57,8 +57,7 @@ Status shape_broadcast(Shape *shape, const Shape *other);
 /* Row-major, at offset 0. */
 void layout_contiguous(Layout *layout, const Shape *shape, size_t itemsize);
 
-/* Row-major with each row padded to a multiple of both `pitch` and `itemsize`. Returns its bytes.
- */
+/* Row-major with rows padded to a multiple of both `pitch` and `itemsize`. Returns its bytes. */
 int64_t layout_pitched(Layout *layout, const Shape *shape, size_t itemsize, size_t pitch);
 
 /* Axes of extent 1 may have any stride, and an empty layout is contiguous. */

@@ -42,8 +42,7 @@ typedef struct {
 
 static Pool pools[MAX_DEVICES];
 static pthread_once_t pools_once = PTHREAD_ONCE_INIT;
-/* GPUOPS_POOL=0: every block is an allocation of its exact size, which a memory checker can watch.
- */
+/* GPUOPS_POOL=0: every block is an allocation of its exact size, for a memory checker. */
 static bool pooling;
 
 static void start_pools(void) {

@@ -7,8 +7,7 @@
 /* Replaces one extent of -1 so that `shape` has `size` elements; fails if it cannot have them. */
 Status view_resolve_shape(Shape *shape, int64_t size, size_t itemsize);
 
-/* Whether the elements can be read in row-major order as `shape`, of the same size, with no copy.
- */
+/* Whether the elements can be read in row-major order as `shape`, of equal size, with no copy. */
 bool view_reshape(const Layout *layout, const Shape *shape, size_t itemsize, Layout *result);
 
 /* Axis k becomes what axis order[k] was. */

@@ -80,8 +80,7 @@ Status device_open(const char *name, Device **device) {
     int index = index_of(name);
     if (index < 0)
         return FAIL("unknown device \"%s\": the names are \"cpu\", \"emulator\", \"cuda\", and "
-                    "\"cuda:0\" to "
-                    "\"cuda:%d\"",
+                    "\"cuda:0\" to \"cuda:%d\"",
                     name, MAX_GPUS - 1);
     if (open_index(index, device) != STATUS_OK)
         return FAIL("device \"%s\" is not available: %s", name, status_message());

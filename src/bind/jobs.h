@@ -23,8 +23,7 @@ const Array *bind_opt_out(lua_State *L, int index, const Dtype *dtype);
 AxisSet bind_check_scan_axes(lua_State *L, int index, int ndim);
 
 /* Makes the job, which has its reducer and inputs, a scan along the axis at `axis_index`, or of the
- * flattened array for nil. Submits it, and pushes the array at `out_index`, or a new one for nil.
- */
+ * flattened array for nil. Submits it, and pushes the array at `out_index`, or else a new one. */
 void bind_run_scan(lua_State *L, Job *job, int axis_index, int out_index);
 
 #endif

@@ -46,8 +46,7 @@ static _Noreturn void raise_count(const Call *call, int given) {
                inputs == 1 ? "" : "s", names, call->count, given);
 }
 
-/* Leaves a value for every parameter on the stack, nil for an output not given, then the options.
- */
+/* Leaves on the stack a value for each parameter (nil for an absent output), then the options. */
 static void arrange_stack(Call *call) {
     lua_State *L = call->L;
     int top = lua_gettop(L), given = top - 1, inputs = call->kernel->input_count;

@@ -69,8 +69,7 @@ static Ref add_scalar(Lowering *lowering, const Port *port, const void *bytes, s
     return ref;
 }
 
-/* A pointer, a gpuops::RawContiguous and a gpuops::RawStrided are ever longer starts of one layout.
- */
+/* A pointer, a RawContiguous and a RawStrided are ever longer starts of one layout. */
 static Ref add_whole_array(Lowering *lowering, const Link *link, const Port *port) {
     const Shape *shape = &link->layout->shape;
     GpuopsRawLayout raw = {.data = link->value->block->address + link->offset,
@@ -140,8 +139,7 @@ static bool admit_row_reduction(Lowering *lowering, Value *value) {
     return true;
 }
 
-/* Each turn of a loop adds nodes, which have been computed once less than those of the turn before.
- */
+/* Each turn of a loop adds nodes, which have been computed once less than the last turn's. */
 static int count_turns(const Lowering *lowering) {
     int turns = 0;
     for (int k = 0; k < lowering->node_count; k++) {
@@ -179,8 +177,7 @@ static Ref add_pending(Lowering *lowering, Value *value, bool reader_seen) {
         return 0;
     }
     add_node(lowering, value->node);
-    /* Computed before and wanted again: storing it keeps a loop's graph from growing ever deeper.
-     */
+    /* Computed before and wanted again: storing it keeps a loop's graph from growing deeper. */
     if (node_is_seen(value->node) && !reader_seen && has_room_to_keep(lowering, value))
         add_store(lowering, value);
     return result_of(value);

@@ -12,8 +12,7 @@ typedef struct {
     bool shallow;       /* pending values are read as if stored: such a program is only compiled */
     bool takes_pending; /* it holds more than one op, so its work could be done in pieces */
     bool takes_rows;    /* row reductions may join the program */
-    /* A pending value that this kernel cannot compute. The program cannot run until it is stored.
-     */
+    /* A pending value that this kernel cannot compute, and that must be stored before it runs. */
     Value *blocker;
     Value *first_row_reduction;
     int node_count, store_count, block_count;

@@ -67,8 +67,7 @@ static uint64_t integer_at(const char *place, size_t bytes) {
     return le64toh(value);
 }
 
-/* What the zip64 end of the directory says, or 0. libzip tells only after it has loaded them all.
- */
+/* What the zip64 end of the directory says, or 0. libzip tells only after loading them all. */
 static uint64_t declared_members(FILE *stream, int64_t file_bytes) {
     enum { COUNT_OFFSET = 32 };
     char end[ZIP64_END_BYTES];

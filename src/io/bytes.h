@@ -1,5 +1,4 @@
-/* Where a file format's bytes come from and go to. An implementation has one as its first member.
- */
+/* Where a file format's bytes come from and go to. An implementation begins with one. */
 #ifndef GPUOPS_IO_BYTES_H
 #define GPUOPS_IO_BYTES_H
 

@@ -11,8 +11,7 @@ enum {
     HEADER_ALIGNMENT = 64,
 };
 
-/* Reading ----------------------------------------------------------------------------------------
- */
+/* Reading ------------------------------------------------------------------------------------- */
 
 static size_t dictionary_offset(int version) {
     return LENGTH_OFFSET + (version == 1 ? 2 : 4);
@@ -114,8 +113,7 @@ Status npy_header_parse(const char *bytes, size_t count, NpyHeader *header) {
     return shape_check(&header->shape, header->dtype->itemsize);
 }
 
-/* Writing ----------------------------------------------------------------------------------------
- */
+/* Writing ------------------------------------------------------------------------------------- */
 
 static void format_dictionary(const NpyHeader *header, Text *text) {
     text_append(text, "{'descr': ");

@@ -1,5 +1,4 @@
-/* The part of a program that one trip over the elements computes, and the text of its statements.
- */
+/* The part of a program that one trip over the elements computes, and its statements' text. */
 #ifndef GPUOPS_KERNEL_PASS_H
 #define GPUOPS_KERNEL_PASS_H
 

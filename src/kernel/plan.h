@@ -52,8 +52,7 @@ typedef struct {
     size_t scratch_bytes; /* that the launch needs on the device */
 } Plan;
 
-/* Of the operands' addresses, only the alignment matters.
- */
+/* Of the operands' addresses, only the alignment matters. */
 void plan_program(const Program *program, const Limits *limits, Plan *plan);
 
 /* False only for row reductions that one kernel cannot do, or not in the order that they would have

@@ -31,8 +31,7 @@ static int64_t choose_simt_lanes(const Program *program, const AxisGroup *reduce
     if (!along)
         lanes =
             least(lanes, power_of_two_below(MOST_ACCUMULATOR_BYTES_PER_THREAD / accumulator_bytes));
-    /* Rows whose length the lanes do not divide start unaligned, and fewer lanes coalesce better.
-     */
+    /* Rows that the lanes do not divide start unaligned, and fewer lanes coalesce better. */
     const AxisGroup *group = along ? reduced : kept;
     bool one_row = along && kept->size == 1 && reduced->row == reduced->size;
     return one_row ? lanes : least(lanes, group->row & -group->row);

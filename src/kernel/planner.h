@@ -11,8 +11,7 @@ enum {
     RESIDENT_BLOCKS = 8,
     WIDE_ACCESS_BYTES = 16,
     LARGEST_ACCUMULATOR_IN_SHARED_MEMORY = 128,
-    /* What is fetched early must outlast the work in between, so it gets a small part of the cache.
-     */
+    /* What is fetched early must outlast the work in between, so it gets little of the cache. */
     LOOKAHEAD_CACHE_SHARE = 12,
     VECTOR_LANES = 64,
     /* Work below this is not worth waking another host thread. */

@@ -12,7 +12,7 @@ typedef struct {
 /* `records` are those that the source listed. */
 RawType raw_type_of(GpuopsTypeFacts facts, const Dtype *const *records);
 
-/* For messages: "const float32 *", "a struct of 24 bytes". */
+/* For messages: "a pointer to float32", "a struct of size 24 and alignment 8". */
 typedef struct {
     char text[128];
 } RawTypeName;

@@ -1,5 +1,4 @@
-/* The process-wide hash tables behind ops and compiled kernels: keys are bytes, and entries stay.
- */
+/* The process-wide hash tables of ops and compiled kernels: keys are bytes, and entries stay. */
 #ifndef GPUOPS_KERNEL_TABLE_H
 #define GPUOPS_KERNEL_TABLE_H
 

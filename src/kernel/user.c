@@ -94,8 +94,7 @@ static Status parse_scan(UserKernel *kernel, const RecordNames *records) {
     return signature_add_parameter(signature, "output", type, true);
 }
 
-/* The preamble may declare a type that is no dtype, or a letter that no parameter has as its type.
- */
+/* The preamble may declare a type that is no dtype, or a letter that is no parameter's type. */
 static Status parse_reduce_type(UserKernel *kernel, const RecordNames *records) {
     Signature extended = kernel->signature;
     Status status =

@@ -1,5 +1,4 @@
-/* A kernel that a user builds from strings, and its variants: one for each set of argument types.
- */
+/* A kernel that a user builds from strings, and its variants: one per set of argument types. */
 #ifndef GPUOPS_KERNEL_USER_H
 #define GPUOPS_KERNEL_USER_H
 
@@ -75,8 +74,7 @@ const Variant *user_kernel_find_variant(const UserKernel *kernel, const Argument
 Status user_kernel_add_variant(UserKernel *kernel, const Argument *arguments,
                                const RecordNames *records, Variant *variant);
 
-/* The dtype that the arrays and typed scalars among the arguments imply for a parameter, or NULL.
- */
+/* The dtype that the given arrays and typed scalars imply for a parameter, or NULL. */
 const Dtype *user_kernel_implied_dtype(const UserKernel *kernel, const Argument *arguments,
                                        int parameter);
 

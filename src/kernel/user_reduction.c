@@ -76,8 +76,7 @@ static void write_reducer(Writer *writer, OpDefinition *reducer) {
     text_append(out, "    }\n};\n");
 }
 
-/* Only a kernel with a preamble has a type that is not a dtype. It runs alone, so its op is first.
- */
+/* Only a kernel with a preamble has a type that is no dtype. It runs alone, so its op is first. */
 static Status write_accumulator(Writer *writer, OpDefinition *reducer) {
     int type = writer->kernel->accumulator_type;
     const Dtype *dtype = NULL;

@@ -55,8 +55,7 @@ bool csv_cell_is(Cell cell, const char *lowercase) {
     return cell.length == strlen(lowercase) && begins_with(cell.text, cell.length, lowercase);
 }
 
-/* What a spreadsheet leaves where a formula failed is a cell, though it begins as a comment does.
- */
+/* What a spreadsheet leaves where a formula failed is a cell, though it begins like a comment. */
 static bool at_comment(const Scanner *scanner) {
     static const char *const failures[] = {"#n/a",  "#div/0!", "#value!", "#ref!",
                                            "#num!", "#name?",  "#null!"};

@@ -101,8 +101,7 @@ static bool has_counted_names(const Sample *sample) {
     return *at == '\n' || *at == '\r';
 }
 
-/* R names each row, by its number unless told otherwise, and quotes the names unless told not to.
- */
+/* R names each row, by default with its number, and by default quotes the names. */
 static bool is_row_name(const SampleRow *row, const SampleRow *header) {
     char digits[32];
     (void)snprintf(digits, sizeof digits, "%td", row - header);
