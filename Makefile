@@ -37,13 +37,11 @@ COMMAND_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(filter src/cli/%,$(SOU
 LIBRARY_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(filter-out src/cli/%,$(SOURCES))) \
                    $(OUTPUT)/obj/embedded_device_files.o $(OUTPUT)/obj/embedded_lua_files.o
 
-.PHONY: all install rock uninstall reference objects clean demo test spec lint format bench bundle FORCE
+.PHONY: all install rock uninstall reference clean demo test spec lint format bench bundle FORCE
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
 all: $(addprefix $(OUTPUT)/,gpuops gpuops.so libgpuops.so libgpuops.a)
-
-objects: $(LIBRARY_OBJECTS) $(COMMAND_OBJECTS)
 
 # The whole of Lua is linked and exported, since C modules may call any part of it. The run path
 # serves the bundle, and src/cli/call.c explains the wrapping.
