@@ -58,7 +58,7 @@ void plan_lookahead(const Program *program, const Limits *limits, const Plan *pl
                   plan->blocks);
     for (int k = 0; k < ahead->count; k++)
         block_bytes += ahead->range[k].bytes_per_block;
-    if (!pays || block_bytes * plan->blocks <= (int64_t)limits->cache_bytes / 2)
+    if (!pays || block_bytes == 0 || block_bytes * plan->blocks <= (int64_t)limits->cache_bytes / 2)
         return;
     /* Pointers are best fetched by their own block, all at once instead of lane after lane. */
     int64_t lead = program->stream_count > 0

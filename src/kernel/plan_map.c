@@ -138,7 +138,8 @@ static int64_t choose_weave(const Program *program, Plan *plan) {
         swap_axes(program, plan, 1, fast);
         return plan->extents[1];
     }
-    bool stencil = plan->extents[1] >= 8 * STENCIL_WEAVE && reads_neighbouring_rows(program, plan);
+    bool stencil =
+        plan->extents[1] >= 8 * (int64_t)STENCIL_WEAVE && reads_neighbouring_rows(program, plan);
     return stencil ? STENCIL_WEAVE : 1;
 }
 
