@@ -105,7 +105,7 @@ local function accepted_options(fn)
         if listed then
             return words(listed)
         end
-        table.insert(arguments, 1, "argument")
+        table.insert(arguments, 1, temp.path "argument") -- `save` writes there
     end
     return {}
 end
