@@ -16,14 +16,17 @@ spec) exec ./gpuops spec/runner/main.lua "$@" ;;
 memcheck | racecheck)
     # Some specs provoke driver errors, some never start the driver, and a few fault on purpose.
     # It changes a child's failing exit status, keeps a child's terminal open, and cannot attach to
-    # a stand-in for the driver. So the specs that are about processes or compilers are left out.
+    # a stand-in for the driver. So the specs that are about processes or compilers are left out,
+    # with those whose counts of kernels follow the clock.
     others='barriers|install|nvrtc|repl|help|command|runner|cache|compile_errors|hosts|bench|ranks'
-    others="$others|safety|limits|killed"
+    others="$others|safety|limits|killed|example_loops"
     [ $# != 0 ] || set -- $(find spec -name '*_spec.lua' | grep -vE "/($others)_spec")
     export WRAPPER="compute-sanitizer --tool $task --target-processes all --error-exitcode 9 \
         --report-api-errors no --require-cuda-init no" EXCLUDE_TAGS=faults,statuses,stand_in,terminal
-    # One test races on purpose, and billions of accesses take racecheck too long.
-    [ "$task" = memcheck ] || EXCLUDE_TAGS=$EXCLUDE_TAGS,races,huge
+    if [ "$task" = racecheck ]; then
+        # One test races on purpose. Billions of accesses, or NVIDIA's own kernels, take too long.
+        WRAPPER="$WRAPPER --kernel-name kns=gpuops" EXCLUDE_TAGS=$EXCLUDE_TAGS,races,huge
+    fi
     exec ./gpuops spec/runner/main.lua "$@"
     ;;
 bench) exec ./gpuops bench/main.lua "$@" ;;

@@ -51,7 +51,7 @@ install_files() {
     describe_package >"$package_file"
     install_types "$types/types"
     install -D -m 644 -t "$manual" README.md LICENSE
-    install -D -m 644 -t "$manual/docs" docs/*.md
+    install -D -m 644 -t "$manual/docs" docs/*
     refresh_loader
 }
 

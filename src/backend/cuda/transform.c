@@ -8,14 +8,19 @@ typedef struct {
     void *input, *output;
 } Problem;
 
-/* Launched work may still be reading the plan's tables. */
+/* Launched work may still be reading the plan's tables. Waiting would spoil a graph that is being
+ * made, and its maker may be waiting for this thread, so the plan is then left as it is. */
 static void destroy_plan(const FourierPlan *plan) {
-    CUcontext host;
-    if (gpu_enter(plan->device, &host) != STATUS_OK)
+    Gpu *gpu = plan->device->state;
+    if (pthread_mutex_trylock(&gpu->capturing) != 0)
         return;
-    CUresult result = driver.cuCtxSynchronize();
-    libraries.cufftDestroy(plan->handle.number);
-    gpu_leave(plan->device, host, result, "cannot free a cuFFT plan");
+    CUcontext host;
+    if (gpu_enter(plan->device, &host) == STATUS_OK) {
+        CUresult result = driver.cuCtxSynchronize();
+        libraries.cufftDestroy(plan->handle.number);
+        gpu_leave(plan->device, host, result, "cannot free a cuFFT plan");
+    }
+    pthread_mutex_unlock(&gpu->capturing);
 }
 
 static Status configure_plan(FourierPlan *plan) {
