@@ -189,6 +189,30 @@ function indexed.read(array, selection)
     return run("take", selection, 1, selection.shape[selection.axis], array)
 end
 
+local take_and_check = gpu.ElementwiseKernel {
+    in_params = "I index, int64 extent, raw T array, raw int32 has_bad_index",
+    out_params = "T value",
+    operation = [[
+        const magnitude_t position = Raise::position(index, extent);
+        const bool is_good = position < magnitude_t(extent);
+        value = array[is_good ? position : 0];
+        if (!is_good)
+            atomicOr(&has_bad_index[0], 1)]],
+    preamble = preamble,
+    name = "take",
+}
+
+-- The elements of the flattened array in one pass over the indices; or nil, as for a bad index.
+local function take_in_one_pass(array, indices, mode)
+    if binned.suits(array, indices) then
+        return binned.take(array, indices, mode_types[mode])
+    elseif mode == "raise" and array.size > 0 and indices.size > 0 then
+        local has_bad_index <close> = gpu.zeros({ 1 }, { dtype = gpu.int32, device = array.device })
+        local taken = take_and_check(indices, array.size, array, has_bad_index)
+        return has_bad_index[1] == 0 and taken or nil
+    end
+end
+
 ---The elements at unchecked indices along an axis, or of the flattened array.
 ---@param array gpuops.Array
 ---@param axis? integer
@@ -200,7 +224,7 @@ function indexed.take(array, axis, indices, mode)
         return indexed.read(array, indexed.selection(array.shape, axis, indices, mode))
     end
     -- After a bad index, the plain way finds out which it was.
-    return binned.suits(array, indices) and binned.take(array, indices, mode_types[chosen_mode(mode)])
+    return take_in_one_pass(array, indices, chosen_mode(mode))
         or indexed.read(array, indexed.selection({ array.size }, 1, indices, mode))
 end
 
