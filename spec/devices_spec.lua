@@ -195,7 +195,7 @@ local forking = [[
 ]]
 
 describe("a GPU", function()
-    only.gpu("is refused in a forked child, and the parent goes on", function()
+    only.gpu("is refused in a forked child, and the parent goes on #forks", function()
         expect.contains(output(forking), "made by fork", "child\t2 4 6\nparent\t2 4 6\n")
     end)
 end)

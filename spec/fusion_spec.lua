@@ -331,7 +331,7 @@ describe("a script", function()
         print(total, gpu.stats().compiles + gpu.stats().disk_hits, gpu.stats().launches)
     ]]
 
-    it("compiles 32 fused kernels freely, and further ones only once they have earned it", function()
+    it("compiles 32 fused kernels freely, and further ones only once they have earned it #huge", function()
         local env = { GPUOPS_CACHE_DIR = temp.folder(), GPUOPS_FUSE = "1" }
         assert.equal(("140\t%d\t%d\nearned\n"):format(32 + 2, 32 + 8 * 6), output_of(MANY_STRUCTURES .. [[
             local large, rounds = gpu.eval(gpu.ones(1 << 22, "int32")), 0

@@ -107,7 +107,8 @@ describe("a process killed as it compiles #statuses", function()
                 for output; do :; done
                 echo "$output" >NOTES/output
                 touch "$TMPDIR/own-temporary.o"
-                exec kill -KILL $PPID
+                kill -KILL $PPID
+                exit
             fi
             g++ "$@" || exit
             echo spoilt 2>/dev/null >"$(cat NOTES/output)" || true

@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 export LUA_PATH="./?.lua;$PWD/modules/?.lua;$PWD/modules/?/init.lua"
 export LUA_CPATH="$PWD/modules/?.so"
 export GPUOPS_TEST_LUA_CFLAGS="-I$PWD/include"
-export GPUOPS_TEST_LUA_LIBS="$PWD/lib/liblua5.4.a -ldl -lm -Wl,--disable-new-dtags,-rpath,$PWD/lib"
+export GPUOPS_TEST_LUA_LIBS="$PWD/lib/liblua5.4.a -ldl -lm -Xlinker --disable-new-dtags -Xlinker -rpath=$PWD/lib"
 [ ! -f mpi/environment ] || . mpi/environment
 
 task=${1:-}
@@ -24,8 +24,9 @@ memcheck | racecheck)
     export WRAPPER="compute-sanitizer --tool $task --target-processes all --error-exitcode 9 \
         --report-api-errors no --require-cuda-init no" EXCLUDE_TAGS=faults,statuses,stand_in,terminal
     if [ "$task" = racecheck ]; then
-        # One test races on purpose. Billions of accesses, or NVIDIA's own kernels, take too long.
-        WRAPPER="$WRAPPER --kernel-name kns=gpuops" EXCLUDE_TAGS=$EXCLUDE_TAGS,races,huge
+        # One test races on purpose, and the tool does not survive a fork. Billions of accesses,
+        # or NVIDIA's own kernels, take it too long.
+        WRAPPER="$WRAPPER --kernel-name kns=gpuops" EXCLUDE_TAGS=$EXCLUDE_TAGS,races,forks,huge
     fi
     exec ./gpuops spec/runner/main.lua "$@"
     ;;
