@@ -52,7 +52,19 @@ template <class Kernel> struct Reduction {
         return totals[0];
     }
 
+    // As `fold` does, in loops of known length, which vectorise.
+    template <int Count> GPUOPS_INLINE void halve(Totals &totals) const {
+        GPUOPS_ALL_LANES(lane, Count / 2)
+        totals[lane] = reducer.combine(totals[lane], totals[Count / 2 + lane]);
+    }
+
     GPUOPS_INLINE Accumulator fold_lanes(Totals &totals) const {
+        if constexpr (lanes == 64 && sizeof(Accumulator) <= 8) {
+            if (schedule.reduced >= lanes) {
+                halve<64>(totals), halve<32>(totals), halve<16>(totals);
+                return fold(reducer, totals.at, 8, 1);
+            }
+        }
         return fold(reducer, totals.at, lesser<long long>(schedule.reduced, lanes), 1);
     }
 
