@@ -132,11 +132,17 @@ static Options read_options(lua_State *L, int arity) {
     return (Options){arity + 1, bind_opt_dtype(L, arity + 2, NULL)};
 }
 
+/* For an operator that takes its operands, then the usual options. */
+static Options read_call(lua_State *L, Call *call) {
+    begin_call(L, call);
+    Options options = read_options(L, call->subject->arity);
+    read_operands(L, call);
+    return options;
+}
+
 static int call_function(lua_State *L) {
     Call call;
-    begin_call(L, &call);
-    Options options = read_options(L, call.subject->arity);
-    read_operands(L, &call);
+    Options options = read_call(L, &call);
     if (call.subject->flags & OPERATOR_COMPARES)
         widen_compared_integers(&call);
     return run(L, &call, resolve(L, &call, options.dtype), options.out_index);
@@ -157,9 +163,7 @@ static const char *simpler_power(Number exponent, const Dtype *working) {
 
 static int call_power(lua_State *L) {
     Call call;
-    begin_call(L, &call);
-    Options options = read_options(L, 2);
-    read_operands(L, &call);
+    Options options = read_call(L, &call);
     Op *op = resolve(L, &call, options.dtype);
     const Dtype *working = op_output(op, 0)->dtype;
     Number exponent = call.numbers[1];
@@ -181,9 +185,7 @@ static int call_power(lua_State *L) {
 /* 1 / x has the bits of the reciprocal, which a GPU finds sooner. */
 static int call_divide(lua_State *L) {
     Call call;
-    begin_call(L, &call);
-    Options options = read_options(L, 2);
-    read_operands(L, &call);
+    Options options = read_call(L, &call);
     Op *op = resolve(L, &call, options.dtype);
     const Dtype *working = op_output(op, 0)->dtype;
     Number top = call.numbers[0];

@@ -64,8 +64,8 @@ Status store_values(Context *context, Value *const *values, int count) {
         if (!leader)
             continue;
         Value *roots[MOST_ROOTS];
-        int root_count = 0;
-        roots[root_count++] = values[first];
+        roots[0] = values[first];
+        int root_count = 1;
         for (int k = first + 1; k < count && root_count < MOST_ROOTS && !leader->reducer; k++) {
             const Node *node = values[k]->node;
             if (node && !node->reducer && node->device == leader->device &&
@@ -215,8 +215,10 @@ static Status cut(Context *context, const Link *links, int count, const Scale *s
     return store_values(context, values, value_count);
 }
 
-static Status cut_if_truly_heavy(Context *context, const Link *links, int count, int ndim,
-                                 Weight *weight) {
+Status store_if_heavy(Context *context, const Link *links, int count, int ndim, Weight *weight) {
+    *weight = weigh_roughly(links, count);
+    if (!is_heavy(*weight))
+        return STATUS_OK;
     Scale scale = {.stamp = ++context->clock, .ndim = ndim};
     weigh_exactly(&scale, links, count);
     *weight = scale.weight;
@@ -225,9 +227,4 @@ static Status cut_if_truly_heavy(Context *context, const Link *links, int count,
     TRY(cut(context, links, count, &scale));
     *weight = weigh_roughly(links, count);
     return STATUS_OK;
-}
-
-Status store_if_heavy(Context *context, const Link *links, int count, int ndim, Weight *weight) {
-    *weight = weigh_roughly(links, count);
-    return is_heavy(*weight) ? cut_if_truly_heavy(context, links, count, ndim, weight) : STATUS_OK;
 }

@@ -1,5 +1,7 @@
 #include "kernel/outline.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -181,7 +183,7 @@ void outline_names_free(OutlineNames *names) {
 
 /* A mangled symbol ends with the length and the letters of its last name, and perhaps an E. */
 static bool has_name_of(const NameSet *set, const char *symbol) {
-    if (strncmp(symbol, "_Z", 2) != 0)
+    if (!string_starts_with(symbol, "_Z"))
         return name_set_has(set, symbol);
     size_t end = strlen(symbol) - (symbol[2] == 'N');
     if (symbol[2] == 'Z' || (symbol[2] == 'N' && symbol[end] != 'E'))

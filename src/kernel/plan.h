@@ -52,7 +52,8 @@ typedef struct {
     size_t scratch_bytes; /* that the launch needs on the device */
 } Plan;
 
-/* Of the operands' addresses, only the alignment matters. */
+/* Of the operands' addresses, only their alignment and the distances between them affect the form.
+ * The outputs' may still be 0. */
 void plan_program(const Program *program, const Limits *limits, Plan *plan);
 
 /* False only for row reductions that one kernel cannot do, or not in the order that they would have

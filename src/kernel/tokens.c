@@ -1,5 +1,7 @@
 #include "kernel/tokens.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 static bool is_digit(char c) {
@@ -55,7 +57,7 @@ bool token_is_name(Token token) {
 }
 
 bool token_is_atomic(Token token) {
-    return token.length >= strlen("atomic") && memcmp(token.start, "atomic", strlen("atomic")) == 0;
+    return bytes_start_with(token.start, token.length, "atomic");
 }
 
 bool text_mentions(const char *text, const char *name) {
