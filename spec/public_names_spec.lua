@@ -1,5 +1,6 @@
 -- The released interface: each name exists and is described, and there are no others.
 local gpu = require "gpuops"
+local interface = require "spec.support.interface"
 local process = require "spec.support.process"
 local temp = require "spec.support.temp"
 
@@ -43,35 +44,21 @@ local table_names = {
         copy cast add_const mul_const div_const add_param mul_param div_param split_complex combine_complex]],
 }
 
-local function source_module()
-    return gpu.SourceModule "__global__ void nothing() {}"
-end
-
--- For each class, how to make an object of it, and the members.
-local classes = {
-    Array = { function() return gpu.zeros(1) end, "shape strides ndim size dtype itemsize nbytes device ld T H" },
-    Dtype = { function() return gpu.vec.int2 end, "name itemsize alignment kind char fields cdecl format" },
-    Complex = { function() return gpu.complex(1, 2) end, "re im" },
-    Generator = { gpu.random.default_rng, "random uniform normal integers permutation" },
-    Kernel = { function() return gpu.ElementwiseKernel("T x", "T y", "y = x") end, "name connect" },
-    SourceModule = { source_module, "name log get_function get_global" },
-    RawKernel = {
-        function() return source_module():get_function "nothing" end,
-        "name num_regs shared_size_bytes prepare prepared_call",
-    },
-    Type = { function() return gpu.Type "int8" end, "dtype shape strides offset nbytes" },
-    Stream = { gpu.stream, "run synchronize wait" },
-    Event = { gpu.event, "synchronize" },
-    Stats = { gpu.stats, "launches compiles disk_hits bytes_in_use bytes_peak bytes_pooled" },
+local class_members = {
+    Array = "shape strides ndim size dtype itemsize nbytes device ld T H",
+    Dtype = "name itemsize alignment kind char fields cdecl format",
+    Complex = "re im",
+    Generator = "random uniform normal integers permutation",
+    Kernel = "name connect",
+    SourceModule = "name log get_function get_global",
+    RawKernel = "name num_regs shared_size_bytes prepare prepared_call",
+    Type = "dtype shape strides offset nbytes",
+    Stream = "run synchronize wait",
+    Event = "synchronize",
+    Stats = "launches compiles disk_hits bytes_in_use bytes_peak bytes_pooled",
 }
 
-local function words(text)
-    local set = {}
-    for word in text:gmatch "[%w_]+" do
-        set[word] = true
-    end
-    return set
-end
+local words = interface.words
 
 local function keys(members)
     local set = {}
@@ -94,20 +81,6 @@ local function described(page, heading)
         end
     end
     return rows
-end
-
--- The options that a function lists when it is given one that it does not know.
-local function accepted_options(fn)
-    local arguments = { { no_such_option = true } }
-    for _ = 0, 3 do
-        local _, message = pcall(fn, table.unpack(arguments))
-        local listed = tostring(message):match "'no_such_option'; the options are (.*)"
-        if listed then
-            return words(listed)
-        end
-        table.insert(arguments, 1, temp.path "argument") -- `save` writes there
-    end
-    return {}
 end
 
 describe("the public names", function()
@@ -135,9 +108,9 @@ describe("the public names", function()
         assert.same(expected, keys(gpu.vec))
     end)
 
-    for name, class in pairs(classes) do
+    for name, listed in pairs(class_members) do
         it("of a " .. name .. " exist, and are the reference's", function()
-            local object, members = class[1](), words(class[2])
+            local object, members = interface.makers[name](), words(listed)
             for member in pairs(members) do
                 assert(object[member] ~= nil, member)
             end
@@ -164,7 +137,7 @@ describe("the public names", function()
             for name, row in pairs(described(page, heading)) do
                 local class = row:match "See %[(%w+)%]"
                 local further = class and described(page, "^### " .. class .. "$") or {}
-                for option in pairs(type(owner[name]) == "function" and accepted_options(owner[name]) or {}) do
+                for option in pairs(interface.options_of(owner[name])) do
                     local is_described = words(row)[option] or further[option]
                     lacking[#lacking + 1] = not is_described and name .. ": " .. option or nil
                 end

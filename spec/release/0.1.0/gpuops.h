@@ -1,0 +1,76 @@
+/* gpuops from C: GPU arrays and runtime-compiled kernels for a Lua 5.4 state. */
+#ifndef GPUOPS_H
+#define GPUOPS_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include <lua.h>
+
+#define GPUOPS_VERSION "0.1.0"
+#define GPUOPS_MAX_DIMS 16
+#define GPUOPS_API __attribute__((visibility("default")))
+
+/* Opens the module in a host's own state, as with luaL_requiref. Starts no driver. */
+GPUOPS_API int luaopen_gpuops(lua_State *L);
+
+/* Opens gpuops.comm, which starts MPI. luaopen_gpuops has put it in package.preload. */
+GPUOPS_API int luaopen_gpuops_comm(lua_State *L);
+
+/* A state with the standard libraries and the global `gpuops`, or NULL when memory runs out.
+ * lua_close ends it. */
+GPUOPS_API lua_State *gpuops_newstate(void);
+
+/* The functions below return 0 for success, and never raise a Lua error. After a failure the stack
+ * is as it was, and this gives the message, which lasts until the state's next failure. */
+GPUOPS_API const char *gpuops_error(lua_State *L);
+
+typedef struct {
+    void *data;                 /* the first element */
+    const char *dtype, *device; /* "float32" or a struct's name; "cpu", "cuda:0" */
+    int ndim, readonly;
+    int64_t shape[GPUOPS_MAX_DIMS], strides[GPUOPS_MAX_DIMS]; /* strides in bytes */
+} gpuops_view;
+
+/* Pushes an array that borrows the host's memory. `release`, unless NULL, is called once, when the
+ * loan has ended and so has launched work on it; it must not use the state. After a failure there
+ * is no loan, and no such call. */
+GPUOPS_API int gpuops_push_array(lua_State *L, const gpuops_view *view,
+                                 void (*release)(void *context), void *context);
+
+/* Waits for launched work on a loan, and ends it. Using the array, its views or a capture of them
+ * is then a Lua error. Revoking twice is harmless. */
+GPUOPS_API int gpuops_revoke(lua_State *L, int index);
+
+/* Computes the array, and describes it. The host may read and write the memory, in stream order,
+ * for as long as the array is referenced and not freed. */
+GPUOPS_API int gpuops_to_array(lua_State *L, int index, gpuops_view *view);
+
+/* As declared by dlpack.h, from version 1.0. */
+struct DLManagedTensorVersioned;
+
+/* A loan that ends by calling the tensor's deleter. After a failure it is still the caller's. */
+GPUOPS_API int gpuops_push_dlpack(lua_State *L, struct DLManagedTensorVersioned *tensor);
+
+/* The tensor keeps the memory until its deleter is called, on any thread, even after lua_close. */
+GPUOPS_API int gpuops_to_dlpack(lua_State *L, int index, struct DLManagedTensorVersioned **tensor);
+
+/* Runs the state's work for its current device on a cudaStream_t or CUstream, after the work so
+ * far. NULL is CUDA's default stream, which is also used once memory is shared and no stream has
+ * been set. The host may destroy its stream after setting another, or closing the state. */
+GPUOPS_API int gpuops_set_stream(lua_State *L, void *stream);
+
+/* For gpuops_set_stream: the state's private stream, ordered with nothing of the host's. */
+#define GPUOPS_OWN_STREAM ((void *)-1)
+
+/* Waits for the work that the state has launched, on all of its streams. */
+GPUOPS_API int gpuops_synchronize(lua_State *L);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
