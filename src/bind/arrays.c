@@ -1,4 +1,5 @@
 /* The array object: its lifetime, attributes and metamethods. Typed scalars share the last two. */
+#include "bind/pacing.h"
 #include "bind/records.h"
 
 Array *bind_test_array(lua_State *L, int index) {
@@ -6,6 +7,7 @@ Array *bind_test_array(lua_State *L, int index) {
 }
 
 Array *bind_new_array(lua_State *L) {
+    bind_pace_collector(L, bind_binding(L), sizeof(Array));
     Array *array = bind_new_object(L, CLASS_ARRAY, sizeof *array);
     array->buffer = NULL;
     return array;

@@ -1,5 +1,7 @@
 #include "bind/file_job.h"
 
+#include "bind/pacing.h"
+
 #include <stdlib.h>
 
 static void job_close(FileJob *job) {
@@ -21,6 +23,7 @@ static int close_job(lua_State *L) {
 
 FileJob *file_job_push(lua_State *L) {
     const char *path = bind_check_string(L, 1, "the path");
+    bind_pace_collector(L, bind_binding(L), sizeof(FileJob));
     FileJob *job = lua_newuserdatauv(L, sizeof *job, 0);
     *job = (FileJob){.path = path};
     /* Filled each time, since memory may have run out the first. */

@@ -1,5 +1,7 @@
 #include "bind/resources.h"
 
+#include "bind/pacing.h"
+
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -11,6 +13,9 @@ typedef struct Resource {
 
 Handle *bind_push_resource(lua_State *L, Class object_class, size_t bytes, Disposer *dispose) {
     bind_context(L);
+    /* A handle is finalized twice, so it lengthens two pauses. */
+    bind_pace_collector(L, bind_binding(L), sizeof(Handle));
+    bind_pace_collector(L, bind_binding(L), sizeof(Handle) + bytes);
     Handle *handle = bind_new_object(L, object_class, sizeof *handle);
     *handle = (Handle){.resource = calloc(1, sizeof(Resource) + bytes)};
     if (!handle->resource)

@@ -30,6 +30,7 @@ typedef enum {
 typedef struct {
     const void *metatables[CLASS_NONE];
     bool closed;
+    size_t uncharged_bytes; /* see pacing.h */
     struct RecordName *record_names;
     struct Resource *resources;
     Context context;

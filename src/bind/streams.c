@@ -1,5 +1,6 @@
 /* Streams, events and captures. */
 #include "fuse/streams.h"
+#include "bind/pacing.h"
 #include "bind/resources.h"
 #include "fuse/capture.h"
 
@@ -160,6 +161,7 @@ static int new_capture(lua_State *L) {
     Context *context = bind_context(L);
     if (context->nodes && !context->capture)
         lua_gc(L, LUA_GCCOLLECT); /* or dead temporaries would be computed too */
+    bind_pace_collector(L, bind_binding(L), sizeof(Capture *));
     Capture **capture = bind_new_object(L, CLASS_CAPTURE, sizeof(Capture *));
     *capture = NULL;
     bind_push_function(L, "replay", replay, 1);
