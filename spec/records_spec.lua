@@ -377,3 +377,21 @@ describe("template", function()
         expect.error(function() gpu.template("${f;", { f = 1 }) end, "closing brace")
     end)
 end)
+
+describe("a table as the neutral of a reduction", function()
+    it("has the output's type when there is no reduce_type", function()
+        local span = gpu.struct("reach_t", { { "least", "float32" }, { "most", "float32" } })
+        for _, definition in ipairs {
+            { in_params = "float x", out_params = "reach_t r", map_expr = "{x, x}" },
+            { arguments = "float *x", dtype_out = span, map_expr = "{x[i], x[i]}" },
+        } do
+            definition.reduce_expr = "{min(a.least, b.least), max(a.most, b.most)}"
+            definition.neutral = { least = gpu.inf, most = -gpu.inf }
+            local found = gpu.ReductionKernel(definition)(gpu.float32 { 4, 2, 9 })
+            assert.same({ 2, 9 }, { found.least, found.most })
+        end
+        expect.error(function()
+            gpu.ReductionKernel { in_params = "T x", out_params = "T y", reduce_expr = "a", neutral = { least = 0 } }
+        end, "needs a struct as reduce_type")
+    end)
+end)

@@ -21,7 +21,7 @@ end
 local function pieces_of(list)
     local pieces = {}
     if not core.is_array(list) then
-        pieces = values.arrays(list)
+        pieces = values.operands(list)
     elseif #list > 0 then
         pieces[1] = gpu.squeeze(shapes.slab(list, 1, 1, 1), 1)
     end
@@ -67,7 +67,7 @@ local function join(pieces, axis, dtype)
             or not shapes.equal(shapes.splice(piece.shape, axis, 1, {}), others) then
             raise_mismatch(pieces, position, ("they may differ only along axis %d"):format(axis))
         end
-        length = length + piece.shape[axis]
+        length = shapes.add(length, piece.shape[axis])
     end
     dtype = gpu.dtype(common_dtype(pieces, dtype))
     if are_few_columns(pieces, axis) then
@@ -163,7 +163,7 @@ local function repeat_unevenly(array, counts, axis)
     end
     local ends, total = {}, 0
     for position, count in ipairs(counts) do
-        total = total + values.count(count, "repeats")
+        total = shapes.add(total, values.count(count, "repeats"))
         ends[position] = total
     end
     local indices = { dtype = "int64", device = array.device }
@@ -294,7 +294,7 @@ function assemble.pad(...)
     for axis = 1, ndim do
         local low, high = sides(widths, axis, ndim, "pad_width")
         before[axis] = values.count(low, "pad_width")
-        shape[axis] = before[axis] + extents[axis] + values.count(high, "pad_width")
+        shape[axis] = shapes.add(shapes.add(before[axis], extents[axis]), values.count(high, "pad_width"))
     end
     -- regions[axis] is padded along the axes up to `axis`, so corners come from the later axis.
     local regions = { [ndim] = gpu.empty(shape, { dtype = array.dtype, device = array.device }) }
@@ -320,7 +320,7 @@ function assemble.diag(...)
     elseif array.ndim ~= 1 then
         core.raise("expected a vector or a matrix, not shape %s", shapes.text(array.shape))
     end
-    local side = array.size + math.abs(k)
+    local side = shapes.add(array.size, math.abs(k))
     local matrix = gpu.zeros({ side, side }, { dtype = array.dtype, device = array.device })
     gpu.assign(gpu.diagonal(matrix, k), array)
     return matrix

@@ -37,7 +37,9 @@ local function round_real(array, decimals)
     elseif decimals == 0 then
         return gpu.rint(array)
     elseif decimals > 0 then
-        return gpu.rint(array * scale) / scale
+        -- A value that overflows when it is scaled has no digits that far down.
+        local scaled = array * scale
+        return gpu.where(gpu.isfinite(scaled), gpu.rint(scaled) / scale, array)
     end
     return values.cast(gpu.rint(array / scale) * scale, array.dtype)
 end
@@ -97,7 +99,7 @@ end
 ---@return boolean
 function elementwise.array_equal(...)
     local first, second, equal_nan = core.options(2, 1, { "equal_nan" }, ...)
-    local x, y = table.unpack(values.arrays({ first, second }, 2))
+    local x, y = table.unpack(values.operands({ first, second }, 2))
     if not shapes.equal(x.shape, y.shape) then
         return false
     elseif x.dtype.kind == "V" and x.dtype == y.dtype then

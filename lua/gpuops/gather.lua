@@ -129,6 +129,7 @@ end
 function gather.unravel_index(...)
     local indices, shape, order = core.options(2, 1, { "order" }, ...)
     shape, order = values.shape(shape, "an extent"), values.choice(order, "order", { "C", "F" })
+    shapes.check_size(shape)
     local offsets, subscripts = flat_indices(indices, shapes.size(shape)) - 1, {}
     for axis, extent in ipairs(shape) do
         local stride = order == "C" and shapes.size(shape, axis + 1)

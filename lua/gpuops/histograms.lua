@@ -13,7 +13,7 @@ local STRETCH, MOST_COPIES, MOST_TALLIES = 4096, 256, 1 << 18
 
 local function tally_kernel(name, more_inputs, find_bin)
     return gpu.ElementwiseKernel {
-        in_params = "T x, W weight, int64 bins, int64 copy_mask" .. more_inputs,
+        in_params = "X element, W weight, int64 bins, int64 copy_mask" .. more_inputs,
         out_params = "raw W tallies",
         -- A finalizer may have changed the input since the bins were counted.
         operation = ([[%s
@@ -24,9 +24,10 @@ local function tally_kernel(name, more_inputs, find_bin)
     }
 end
 
-local tally_values = tally_kernel("bincount", "", "const long long bin = x;")
+local tally_values = tally_kernel("bincount", "", "const long long bin = element;")
 -- The bin is first guessed as if the edges were even.
 local tally_between_edges = tally_kernel("histogram", ", raw T edges", [[
+    const T x = gpuops::cast<T>(element);
     if (!(x >= edges[0] && x <= edges[bins]))
         continue;
     const float share = (float(x) - float(edges[0])) / (float(edges[bins]) - float(edges[0]));
@@ -80,7 +81,7 @@ function histograms.bincount(...)
     return tally(tally_values, array, weights and values.cast(weights, gpu.float64), bins)
 end
 
-local function outer_edges(array, range)
+local function outer_edges(array, dtype, range)
     local first, last = 0.0, 1.0
     if range ~= nil then
         range = values.plain_table(range) or {}
@@ -89,7 +90,7 @@ local function outer_edges(array, range)
         end
         first, last = values.number(range[1], "range") + 0.0, values.number(range[2], "range") + 0.0
     elseif array.size > 0 then
-        first, last = gpu.min(array), gpu.max(array)
+        first, last = gpu.min(array, { dtype = dtype }), gpu.max(array, { dtype = dtype })
     end
     if not (first <= last and first > -math.huge and last < math.huge) then
         core.raise("the range of the bins must be finite and increasing, but is %s to %s", first, last)
@@ -103,11 +104,11 @@ local function even_edges(array, bins, range)
         core.raise("bins must be at least 1, not %d", bins)
     end
     local dtype = gpu.result_type(array.dtype, 1.0)
-    local first, last = outer_edges(values.cast(array, dtype), range)
+    local first, last = outer_edges(array, dtype, range)
     if range == nil then
         first, last = dtype(first), dtype(last)
     end
-    return gpu.linspace(first, last, bins + 1, { dtype = dtype, device = array.device })
+    return gpu.linspace(first, last, shapes.add(bins, 1), { dtype = dtype, device = array.device })
 end
 
 local function given_edges(array, bins)
@@ -118,6 +119,18 @@ local function given_edges(array, bins)
         core.raise("bins must hold at least two edges, in increasing order")
     end
     return edges
+end
+
+-- Widths of integer edges are taken as uint64, which holds every one. Others are halved if they
+-- overflow.
+local function densities(counts, edges)
+    local shares = counts / gpu.sum(counts, { keepdims = true })
+    if values.is_integer(edges.dtype) then
+        return shares / values.cast(gpu.diff(values.cast(edges, gpu.uint64)), gpu.float64)
+    end
+    edges = values.cast(edges, gpu.float64)
+    local widths = gpu.diff(edges)
+    return gpu.where(gpu.isinf(widths), shares / 2 / gpu.diff(edges / 2), shares / widths)
 end
 
 ---The counts in some bins, and the bins' edges. Only the last bin includes its upper edge.
@@ -134,11 +147,9 @@ function histograms.histogram(...)
         or even_edges(gpu.eval(array), core.integer(bins or 10, "bins"), range)
     local dtype = gpu.result_type(array.dtype, edges.dtype)
     local wide = weights and values.cast(weights, gpu.result_type(weights.dtype, gpu.int64))
-    local counts = tally(tally_between_edges, values.cast(array, dtype), wide, #edges - 1,
-        values.cast(edges, dtype))
+    local counts = tally(tally_between_edges, array, wide, #edges - 1, values.cast(edges, dtype))
     if density then
-        local widths = values.cast(gpu.diff(edges), gpu.float64)
-        return counts / widths / gpu.sum(counts, { keepdims = true }), edges
+        return densities(counts, edges), edges
     end
     return weights and values.cast(counts, weights.dtype) or counts, edges
 end

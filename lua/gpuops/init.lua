@@ -81,6 +81,7 @@ end
 core.format = on_first_call("format", "value")
 core.format_record = on_first_call("format", "record")
 core.pack_format = on_first_call("records", "pack_format")
+core.mend_mean = on_first_call("statistics", "mend_mean")
 core.nonzero = on_first_call("masks", "nonzero")
 core.select = on_first_call("subscripts", "select")
 core.store_selected = on_first_call("subscripts", "store")

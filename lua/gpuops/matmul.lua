@@ -24,7 +24,7 @@ matmul.sum_products = gpu.ReductionKernel {
 ---@return gpuops.Array
 ---@return gpuops.Array
 function matmul.in_common_dtype(first, second)
-    local x, y = table.unpack(values.arrays({ first, second }, 2))
+    local x, y = table.unpack(values.operands({ first, second }, 2))
     local dtype = values.numeric(gpu.result_type(x, y))
     return values.cast(x, dtype), values.cast(y, dtype)
 end
@@ -50,6 +50,32 @@ local function by_library(x, y, batch, rows, columns)
         { dtype = working, device = x.device })
     core.multiply(x, y, result)
     return values.cast(result, dtype)
+end
+
+-- A library is slow on many thin matrices that share their other operand, so such a stack is
+-- multiplied as one tall matrix. That may take a copy, which a stack of tall ones would not repay.
+local FEW_ROWS = 64
+
+local function is_one_matrix(array)
+    return shapes.size(array.shape, 1, array.ndim - 2) == 1
+end
+
+local function as_tall(stack)
+    return gpu.reshape(stack, { -1, stack.shape[-1] })
+end
+
+local function by_one_product(stack, matrix)
+    local tall = as_tall(stack)
+    return by_library(tall, matrix, {}, #tall, matrix.shape[2])
+end
+
+-- The products' elements in row-major order, in any shape; or nil if the stack cannot be merged.
+local function merged_product(left, right, rows, columns)
+    if columns > 1 and is_one_matrix(right) and (rows < FEW_ROWS or core.is_contiguous(left)) then
+        return by_one_product(left, as_tall(right))
+    elseif columns == 1 and rows > 1 and is_one_matrix(left) then
+        return by_one_product(gpu.swapaxes(right, -1, -2), as_tall(left).T)
+    end
 end
 
 local function by_reduction(x, y)
@@ -85,10 +111,13 @@ function matmul.product(x, y)
     local shape = shapes.part(batch)
     shape[#shape + 1] = x.ndim > 1 and rows or nil
     shape[#shape + 1] = y.ndim > 1 and columns or nil
+    local suits_library = values.is_inexact(x.dtype) and x.size > 0 and y.size > 0
+    local merged = suits_library and shapes.size(batch) > 1 and merged_product(left, right, rows, columns)
+    if merged then
+        return gpu.reshape(merged, shape)
+    end
     -- A product with a vector is bound by memory, where a reduction is as quick, and fuses.
-    local is_library_work = values.is_inexact(x.dtype) and rows > 1 and columns > 1
-        and x.size > 0 and y.size > 0
-    local result = is_library_work and by_library(left, right, batch, rows, columns)
+    local result = suits_library and rows > 1 and columns > 1 and by_library(left, right, batch, rows, columns)
         or by_reduction(left, right)
     return result.ndim == #shape and result or gpu.reshape(result, shape)
 end
@@ -108,7 +137,7 @@ end
 ---@return gpuops.Array
 function matmul.outer(...)
     local first, second, out = core.options(2, 1, { "out" }, ...)
-    local x, y = table.unpack(values.arrays({ first, second }, 2))
+    local x, y = table.unpack(values.operands({ first, second }, 2))
     return values.deliver(gpu.reshape(x, { x.size, 1 }) * gpu.reshape(y, { y.size }), out)
 end
 

@@ -1,6 +1,7 @@
 -- Norms of vectors and of matrices. Each is computed with its axes kept.
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
+local overflow = require "gpuops.overflow"
 local shapes = require "gpuops.shapes"
 local values = require "gpuops.values"
 
@@ -77,6 +78,28 @@ local function along_axes(array, axis, order)
     return matrix_norm(array, is_swapped and { axes[2], axes[1] } or { axes[1], axes[2] }, order)
 end
 
+local function norm_of(array, axis, order)
+    return order == nil and axis == nil and euclidean(array) or along_axes(array, axis, order)
+end
+
+-- The power to which the norm raises the elements, or nil if it takes none.
+local function power_of(array, axis, order)
+    if order == nil or order == "fro" then
+        return 2
+    elseif type(order) == "number" and order ~= 0 and order ~= 1 and math.abs(order) < math.huge
+        and #core.axes(axis, array.ndim) == 1 then
+        return order
+    end
+end
+
+-- A high power of any ratio but 1 can leave the range, so the greatest term is made exactly 1.
+local function scaled_vector_norm(array, axis, order)
+    local sizes = gpu.abs(array)
+    local unit = kept(order > 0 and gpu.max or gpu.min, sizes, axis)
+    unit = gpu.where(gpu.isfinite(unit) & gpu.greater(unit, 0), unit, 1)
+    return along_axes(sizes / unit, axis, order) * unit
+end
+
 ---The norm of a vector along one axis, or of a matrix along two; by default, of all the elements.
 ---@param ... any x [, ord [, axis]] [, {keepdims}]
 ---@return any
@@ -88,9 +111,18 @@ function norm.norm(...)
     if order ~= nil and type(order) ~= "string" then
         order = values.number(order, "ord")
     end
-    local result = order == nil and axis == nil and euclidean(array)
-        or along_axes(array, axis, order)
-    return values.deliver_reduced(values.cast(result, values.real_dtype(dtype)), axis, keepdims)
+    local power = power_of(array, axis, order)
+    if not power or power < 0 then
+        -- A negative power is rare enough to be scaled every time.
+        local result = (power and array.size > 0 and scaled_vector_norm or norm_of)(array, axis, order)
+        return values.deliver_reduced(values.cast(result, values.real_dtype(dtype)), axis, keepdims)
+    end
+    return overflow.deliver({
+        compute = function(data) return norm_of(data, axis, order) end,
+        compute_scaled = power ~= 2 and function(data) return scaled_vector_norm(data, axis, order) end or nil,
+        dtype = values.real_dtype(dtype),
+        least = overflow.least_sum(dtype, array.size) ^ (1 / math.max(power, 1)),
+    }, array, axis, keepdims)
 end
 
 return norm

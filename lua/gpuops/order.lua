@@ -18,7 +18,7 @@ end
 local function extended(array, axis, before, after)
     local parts, given = {}, { before, array, after }
     for position = 1, 3 do
-        local part = given[position] ~= nil and values.array(given[position], array.device) or nil
+        local part = given[position] ~= nil and values.operand(given[position], array.dtype, array.device) or nil
         if part and part.ndim == 0 then
             part = gpu.broadcast_to(part, shapes.splice(array.shape, axis, 1, { 1 }))
         end
@@ -46,19 +46,27 @@ function order.diff(...)
 end
 
 local search = gpu.ElementwiseKernel {
-    in_params = "raw T sorted, T value, bool right",
+    in_params = "raw S sorted, T value, bool right",
     out_params = "int64 position",
     operation = "position = 1 + gpuops::count_before(sorted, value, right)",
     preamble = SORT_KEYS,
     name = "searchsorted",
 }
 
+-- No dtype holds both uint64 and a signed integer. A value that the array's dtype cannot hold lies
+-- beyond one of its ends.
+local function search_across_signs(sorted, sought, right)
+    local converted = gpu.astype(sought, sorted.dtype)
+    return gpu.where(gpu.equal(converted, sought), search(sorted, converted, right),
+        gpu.where(gpu.less(sought, 0), 1, #sorted + 1))
+end
+
 ---For each value, the position from 1 at which inserting it would keep a sorted vector sorted.
 ---@param ... any a, v [, side] [, {sorter}]
 ---@return any
 function order.searchsorted(...)
     local sorted, sought, side, sorter = core.options(2, 1, { "side", "sorter" }, ...)
-    sorted, sought = table.unpack(values.arrays({ sorted, sought }, 2))
+    sorted, sought = table.unpack(values.operands({ sorted, sought }, 2))
     side = values.choice(side, "side", { "left", "right" })
     shapes.check_vector(sorted, "the sorted array")
     if sorter ~= nil then
@@ -68,8 +76,10 @@ function order.searchsorted(...)
     end
     local dtype = gpu.result_type(sorted.dtype, sought.dtype)
     sort.check_ordered(dtype)
-    return values.unwrap(search(values.cast(sorted, dtype), values.cast(sought, dtype),
-        side == "right"))
+    if dtype.kind == "f" and values.is_integer(sorted.dtype) and values.is_integer(sought.dtype) then
+        return values.unwrap(search_across_signs(sorted, sought, side == "right"))
+    end
+    return values.unwrap(search(sorted, values.cast(sought, dtype), side == "right"))
 end
 
 local starts_run = gpu.ElementwiseKernel("raw T sorted, bool equal_nan", "bool starts", [[
@@ -130,7 +140,8 @@ function order.unique(...)
     return table.unpack(results)
 end
 
--- Where the line from one end gives NaN, as with an infinite value, the other end is tried.
+-- Where the slope overflows or underflows, the two values are weighted by distance instead. Where
+-- the line from one end gives NaN, as with an infinite point, the other end is tried.
 local interpolate = gpu.ElementwiseKernel {
     in_params = "float64 x, raw float64 xp, raw T fp, T left, T right",
     out_params = "T y",
@@ -143,12 +154,18 @@ local interpolate = gpu.ElementwiseKernel {
         } else if (next > last || x == xp[next - 1]) {
             y = x > xp[last] ? right : fp[next - 1];
         } else {
-            const T slope = (fp[next] - fp[next - 1]) / (xp[next] - xp[next - 1]);
-            y = slope * (x - xp[next - 1]) + fp[next - 1];
+            const double x0 = xp[next - 1], x1 = xp[next];
+            const T y0 = fp[next - 1], y1 = fp[next], slope = (y1 - y0) / (x1 - x0);
+            const double steepness = abs(slope);
+            y = slope * (x - x0) + y0;
+            if (!(steepness >= 0x1p-1022 && steepness < INFINITY) && y0 != y1 && isfinite(x0) && isfinite(x1)) {
+                const double shrink = isfinite(x1 - x0) ? 1 : 0.5, width = x1 * shrink - x0 * shrink;
+                y = y0 * ((x1 * shrink - x * shrink) / width) + y1 * ((x * shrink - x0 * shrink) / width);
+            }
             if (y != y)
-                y = slope * (x - xp[next]) + fp[next];
-            if (y != y && fp[next] == fp[next - 1])
-                y = fp[next];
+                y = slope * (x - x1) + y1;
+            if (y != y && y0 == y1)
+                y = y1;
         }]],
     preamble = SORT_KEYS,
     name = "interp",

@@ -35,6 +35,9 @@ local function deliver(result, dtype, shape, out, keepdims)
     return (out or keepdims) and values.deliver(result, out) or values.unwrap(result)
 end
 
+local halfway = gpu.ElementwiseKernel("T low, T high", "T y",
+    "y = isfinite(low + high) ? (low + high) / 2 : low / 2 + high / 2", "median")
+
 ---The middle element, or the mean of the middle two; NaN if any element is.
 ---@param ... any a [, axis] [, {out, keepdims}]
 ---@return any
@@ -44,7 +47,7 @@ function quantiles.median(...)
     local length, dtype = lines.shape[2], gpu.result_type(lines.dtype, 1.0)
     local middle = column(lines, { length // 2 }, values.working_dtype(dtype))
     if length % 2 == 0 then
-        middle = (column(lines, { length // 2 - 1 }, middle.dtype) + middle) / 2
+        middle = halfway(column(lines, { length // 2 - 1 }, middle.dtype), middle)
     end
     return deliver(middle, dtype, shape, out, keepdims)
 end
@@ -65,8 +68,14 @@ local methods = {
     end,
 }
 
-local blend = gpu.ElementwiseKernel("T low, T high, T share, T rest", "T y",
-    "y = share < T(0.5) ? low + (high - low) * share : high - (high - low) * rest", "quantile")
+-- The gap is not finite beside an infinity, or between huge neighbours of opposite signs.
+local blend = gpu.ElementwiseKernel("T low, T high, T share, T rest", "T y", [[
+    const T gap = high - low;
+    if (isfinite(gap))
+        y = share < T(0.5) ? low + gap * share : high - gap * rest;
+    else
+        y = share == 0 ? low : low * rest + high * share;
+]], "quantile")
 
 local function interpolated(lines, positions, dtype)
     local below, above, shares = {}, {}, {}

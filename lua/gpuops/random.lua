@@ -107,7 +107,29 @@ function Generator:random(...)
     return finish(draw(state, draw_unit, shape, dtype, device), shape, dtype)
 end
 
----Floats spread evenly from `low` (0) to `high` (1).
+local float_limits = {}
+for _, dtype in ipairs { gpu.float16, gpu.bfloat16, gpu.float32, gpu.float64 } do
+    float_limits[dtype] = gpu.finfo(dtype)
+end
+
+-- Each of the next two gives the draws, and the greatest value of the dtype that they may take:
+-- the last below `high`, or `low` if there is none. Where the span overflows, the ends are halved
+-- and the draws doubled.
+local function between_numbers(low, high, unit, dtype)
+    local span, limits, bound = high - low, float_limits[dtype], gpu.item(dtype(high))
+    -- This is between 0.625 and 1.25 of the gap to the value below, so it rounds to that value.
+    local gap = math.max(math.abs(bound) * limits.eps * 0.625, limits.smallest_subnormal)
+    return span <= limits.max and low + span * unit or (low / 2 + span / 2 * unit) * 2,
+        math.max(bound == math.huge and limits.max or bound - gap, low)
+end
+
+local function between_arrays(low, high, unit, dtype)
+    local span, first, bound = high - low, dtype(low), dtype(high)
+    return gpu.where(gpu.isfinite(span), low + span * unit, (low / 2 + (high / 2 - low / 2) * unit) * 2),
+        gpu.where(gpu.less_equal(first, bound), gpu.nextafter(bound, first), gpu.inf)
+end
+
+---Floats spread evenly from `low` (0) up to but not including `high` (1).
 ---@param ... any [low [, high [, size [, dtype]]]] [, {device}]
 ---@return any
 function Generator:uniform(...)
@@ -118,7 +140,9 @@ function Generator:uniform(...)
         core.raise("high - low must be finite and not negative, but is %s", span)
     end
     local unit = draw(state, draw_unit, shape, values.working_dtype(dtype), device)
-    return finish(low + span * unit, shape, dtype)
+    local draws, greatest = (type(span) == "number" and between_numbers or between_arrays)(low, high, unit, dtype)
+    -- Rounding can carry a draw up to `high`.
+    return finish(gpu.minimum(values.cast(draws, dtype), greatest), shape, dtype)
 end
 
 ---Normally distributed floats, with the mean `loc` (0) and the standard deviation `scale` (1).

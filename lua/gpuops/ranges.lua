@@ -27,6 +27,11 @@ end
 local progression = gpu.ElementwiseKernel("W first, W second", "T y",
     "y = T(i == 0 ? first : i == 1 ? second : first + W(i) * (second - first))", "arange")
 
+-- Whether the distance between two numbers may be more than a float dtype holds.
+local function is_too_far(start, stop, dtype)
+    return math.abs(stop + 0.0 - start) > (values.real_dtype(dtype).itemsize < 8 and 0x1p127 or 0x1p1023)
+end
+
 -- Reads both as unsigned, so that a span across the whole of int64 is exact.
 local function divide_rounding_up(span, step)
     if math.ult(span - 1, step) then
@@ -45,7 +50,8 @@ local function count_steps(start, stop, step, integral)
     elseif integral then
         count = divide_rounding_up(step > 0 and stop - start or start - stop, math.abs(step))
     else
-        local steps = (stop + 0.0 - start) / step
+        local steps = is_too_far(start, stop, gpu.float64) and (stop / 2 - start / 2) / step * 2
+            or (stop + 0.0 - start) / step
         count = steps == 0 and 1 or math.tointeger(math.ceil(steps))
     end
     if not count or count <= 0 then
@@ -84,21 +90,27 @@ function ranges.arange(...)
         core.raise("a range of bool holds at most 2 values, not %d", count)
     end
     local result = gpu.empty({ count }, { dtype = dtype, device = device, pitch = pitch })
-    if count > 0 then
+    if count > 2 and values.is_inexact(dtype) and is_too_far(start, stop, dtype) then
+        progression(term(start / 2, dtype), term((start + step) / 2, dtype), result)
+        gpu.multiply(result, 2, result)
+    elseif count > 0 then
         progression(term(start, dtype), term(count > 1 and start + step or start, dtype), result)
     end
     return result
 end
 
--- A step that underflows to 0 is applied as a fraction of the whole span instead.
+-- A step that underflows to 0 is applied as a fraction of the whole span instead. Ends whose
+-- distance overflows are halved, and the values doubled.
 local function interpolation(finish)
     local inputs = "W start, W stop, int64 width, int64 intervals, int64 last"
     return gpu.ElementwiseKernel(inputs, "T y", [[
         const long long position = width == 1 ? i : i / width;
         const real_t<W> count = position, parts = intervals > 0 ? intervals : 1;
-        const W span = stop - start, step = span / parts;
+        const bool is_too_far = (stop - start) * W(0) != W(0);
+        const real_t<W> shrink = is_too_far ? 0.5 : 1, grow = is_too_far ? 2 : 1;
+        const W span = stop * shrink - start * shrink, step = span / parts;
         const W offset = step == W(0) ? count / parts * span : count * step;
-        const W value = position == last ? stop : offset + start;
+        const W value = position == last ? stop : (offset + start * shrink) * grow;
         y = ]] .. finish, "linspace")
 end
 
@@ -126,6 +138,14 @@ local function fill_evenly(result, start, stop, intervals, endpoint)
         intervals, endpoint and intervals > 0 and intervals or -1, result)
 end
 
+local function step_between(start, stop, intervals)
+    local step = (stop - start) / intervals
+    if type(step) == "number" and math.abs(step) < math.huge then
+        return step
+    end
+    return gpu.where(gpu.isfinite(step), step, stop / intervals - start / intervals)
+end
+
 ---`num` values (50 by default) evenly spaced from `start` to `stop`, which may be arrays.
 ---@param ... any start, stop [, num [, endpoint [, retstep]]] [, dtype] [, {axis, device, pitch}]
 ---@return gpuops.Array values
@@ -146,7 +166,7 @@ function ranges.linspace(...)
     fill_evenly(result, start, stop, intervals, endpoint)
     result = axis and gpu.moveaxis(result, 1, axis) or result
     if values.flag(retstep, "retstep", false) then
-        return result, intervals > 0 and (stop * 1.0 - start) / intervals or gpu.nan
+        return result, intervals > 0 and step_between(start, stop * 1.0, intervals) or gpu.nan
     end
     return result
 end

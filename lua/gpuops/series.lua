@@ -2,6 +2,7 @@
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
 local matmul = require "gpuops.matmul"
+local overflow = require "gpuops.overflow"
 local shapes = require "gpuops.shapes"
 local values = require "gpuops.values"
 
@@ -111,6 +112,20 @@ local function weighted_covariance(rows, ddof, frequencies, reliabilities)
     return scaled_gram(centred * weights, centred, freedom)
 end
 
+-- The matrix that `compute` gives for the rows, and nil; or if a variance overflowed or fell below
+-- `least`, the matrix for scaled rows, and their scales.
+local function in_range(compute, rows, least)
+    local matrix = compute(rows)
+    local variances = gpu.copy(gpu.real(gpu.diagonal(matrix)))
+    local scales = core.may_have_overflowed(#matrix == 1 and gpu.item(variances) or variances, rows, 2, false, least)
+        and overflow.scales(rows, 2)
+    if scales then
+        scales = values.cast(scales, variances.dtype)
+        return compute(overflow.apply(gpu.multiply, rows, scales)), scales
+    end
+    return matrix
+end
+
 local function squeezed(matrix)
     return #matrix == 1 and gpu.item(matrix) or matrix
 end
@@ -123,17 +138,24 @@ function series.cov(...)
         { "y", "rowvar", "bias", "ddof", "fweights", "aweights", "dtype" }, ...)
     local rows = observations(first, second, rowvar, dtype)
     ddof = ddof and core.integer(ddof, "ddof") or values.flag(bias, "bias", false) and 0 or 1
-    if frequencies or reliabilities then
-        return squeezed(weighted_covariance(rows, ddof, frequencies, reliabilities))
+    local compute = (frequencies or reliabilities) and weighted_covariance or covariance
+    local matrix, scales = in_range(function(data)
+        return compute(data, ddof, frequencies, reliabilities)
+    end, rows, 0)
+    if scales then
+        -- Of two scales, the greater is undone first, so that only a result too large can overflow.
+        matrix = overflow.apply(gpu.divide, matrix, gpu.maximum(scales, scales.T))
+        matrix = overflow.apply(gpu.divide, matrix, gpu.minimum(scales, scales.T))
     end
-    return squeezed(covariance(rows, ddof))
+    return squeezed(matrix)
 end
 
 ---Pearson's correlation of each pair of variables, which are rows unless `rowvar` is false.
 ---@param ... any x [, y] [, {rowvar, dtype}]
 ---@return any
 function series.corrcoef(...)
-    local matrix = covariance(observations(core.options(1, 1, { "y", "rowvar", "dtype" }, ...)), 1)
+    local rows = observations(core.options(1, 1, { "y", "rowvar", "dtype" }, ...))
+    local matrix = in_range(function(data) return covariance(data, 1) end, rows, overflow.least_sum(rows.dtype, 1))
     local spreads = gpu.sqrt(gpu.real(gpu.diagonal(matrix)))
     matrix = matrix / gpu.reshape(spreads, { #matrix, 1 }) / spreads
     local real = gpu.clip(gpu.real(matrix), -1, 1)

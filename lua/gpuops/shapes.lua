@@ -25,6 +25,33 @@ function shapes.splice(list, position, count, items)
     return table.move(list, position + count, #list, position + #items, result)
 end
 
+local function raise_too_large()
+    core.raise("the shape is too large: an array takes under 2^62 bytes")
+end
+
+---The sum of two extents; an error where it would wrap around.
+---@param first integer
+---@param second integer
+---@return integer
+function shapes.add(first, second)
+    if second < 0 or first > math.maxinteger - second then
+        raise_too_large()
+    end
+    return first + second
+end
+
+---Raises an error unless an integer can count the elements of the shape.
+---@param shape integer[]
+function shapes.check_size(shape)
+    local size = 1
+    for _, extent in ipairs(shape) do
+        if extent > math.maxinteger // size then
+            raise_too_large()
+        end
+        size = size * math.max(extent, 1)
+    end
+end
+
 ---The product of the extents from `first` to `last`, by default all of them.
 ---@param shape integer[]
 ---@param first? integer

@@ -1,6 +1,7 @@
 -- Reductions that are composed of the core's. Their steps stay on the device.
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
+local overflow = require "gpuops.overflow"
 local values = require "gpuops.values"
 
 local statistics = {}
@@ -65,7 +66,14 @@ end
 local squared_modulus = gpu.ElementwiseKernel("T z", "real_t<T> square",
     "square = z.real() * z.real() + z.imag() * z.imag()", "squared_modulus")
 
-local function spread(covered, finish, ...)
+local function kept_variance(covered, array, axis, working, ddof)
+    local mean, count = kept_mean(covered, array, axis, working)
+    local deviations = covered.only(array, array - mean)
+    local squares = working.kind == "c" and squared_modulus(deviations) or gpu.square(deviations)
+    return quotient(kept_sum(squares, axis), covered.freedom(count - ddof))
+end
+
+local function spread(covered, takes_root, ...)
     local array, axis, dtype, out, ddof, keepdims, correction =
         core.options(1, 1, { "axis", "dtype", "out", "ddof", "keepdims", "correction" }, ...)
     array = values.array(array)
@@ -75,40 +83,66 @@ local function spread(covered, finish, ...)
         working = gpu.result_type(working, gpu.complex64)
         result_dtype = dtype and result_dtype or values.real_dtype(result_dtype)
     end
-    local mean, count = kept_mean(covered, array, axis, working)
-    local deviations = covered.only(array, array - mean)
-    local squares = working.kind == "c" and squared_modulus(deviations) or gpu.square(deviations)
-    local variance = quotient(kept_sum(squares, axis), covered.freedom(count - ddof))
-    local result = values.cast(finish and finish(variance) or variance, result_dtype)
-    return values.deliver_reduced(result, axis, keepdims, out)
+    return overflow.deliver({
+        compute = function(data)
+            local variance = kept_variance(covered, data, axis, working, ddof)
+            return takes_root and gpu.sqrt(variance) or variance
+        end,
+        dtype = result_dtype,
+        degree = takes_root and 1 or 2,
+        least = takes_root and math.sqrt(overflow.least_sum(working, 1)) or 0,
+    }, array, axis, keepdims, out)
+end
+
+local function mean_statistic(covered, array, axis, dtype)
+    local result_dtype, working = mean_dtypes(array, dtype)
+    return {
+        compute = function(data)
+            return (kept_mean(covered, data, axis, working))
+        end,
+        dtype = result_dtype,
+    }
+end
+
+---What the core's `mean` calls with its arguments and its result, when that is not finite.
+---@param array gpuops.Array
+---@param axis? integer|integer[]
+---@param keepdims? boolean
+---@param dtype any
+---@param out? gpuops.Array
+---@param result any
+---@return any
+function statistics.mend_mean(array, axis, keepdims, dtype, out, result)
+    local mended = overflow.recompute(mean_statistic(every_element, array, axis, dtype), array, axis)
+    return mended and values.deliver_reduced(mended, axis, keepdims, out) or result
 end
 
 ---The variance: the mean squared distance from the mean, divided by the count less `ddof`.
 ---@param ... any a [, axis] [, {dtype, out, ddof, keepdims, correction}]
 ---@return any
 function statistics.var(...)
-    return spread(every_element, nil, ...)
+    return spread(every_element, false, ...)
 end
 
 ---The standard deviation: the square root of `var`.
 ---@param ... any a [, axis] [, {dtype, out, ddof, keepdims, correction}]
 ---@return any
 function statistics.std(...)
-    return spread(every_element, gpu.sqrt, ...)
+    return spread(every_element, true, ...)
 end
 
 ---The variance of the elements that are not NaN.
 ---@param ... any a [, axis] [, {dtype, out, ddof, keepdims, correction}]
 ---@return any
 function statistics.nanvar(...)
-    return spread(numbers_alone, nil, ...)
+    return spread(numbers_alone, false, ...)
 end
 
 ---The standard deviation of the elements that are not NaN.
 ---@param ... any a [, axis] [, {dtype, out, ddof, keepdims, correction}]
 ---@return any
 function statistics.nanstd(...)
-    return spread(numbers_alone, gpu.sqrt, ...)
+    return spread(numbers_alone, true, ...)
 end
 
 ---The mean of the elements that are not NaN.
@@ -117,9 +151,7 @@ end
 function statistics.nanmean(...)
     local array, axis, dtype, out, keepdims = core.options(1, 1, sum_options, ...)
     array = values.array(array)
-    local result_dtype, working = mean_dtypes(array, dtype)
-    local mean = kept_mean(numbers_alone, array, axis, working)
-    return values.deliver_reduced(values.cast(mean, result_dtype), axis, keepdims, out)
+    return overflow.deliver(mean_statistic(numbers_alone, array, axis, dtype), array, axis, keepdims, out)
 end
 
 local function reduce_numbers(reduce, neutral, ...)

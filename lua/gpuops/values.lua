@@ -222,6 +222,60 @@ function values.arrays(list, count)
     return arrays
 end
 
+local function holds(dtype, value)
+    if not values.is_integer(dtype) or math.type(value) ~= "integer" then
+        return true
+    end
+    local limits = gpu.iinfo(dtype)
+    return value >= limits.min and (value <= limits.max or dtype == gpu.uint64)
+end
+
+---A value as an array on `device`, to be used with arrays of `dtype`. A Lua number is weak: it takes
+---that dtype if it is of its kind, unless it is an integer that the dtype cannot hold.
+---@param value any
+---@param dtype gpuops.Dtype
+---@param device string
+---@return gpuops.Array
+function values.operand(value, dtype, device)
+    if values.is_weak(value) and dtype.kind ~= "V" and holds(dtype, value) then
+        return gpu.asarray(value, { dtype = gpu.result_type(dtype, value), device = device })
+    end
+    return values.array(value, device)
+end
+
+-- The common dtype of the arrays whose positions are no keys of `skipped`, or nil.
+local function promote_others(arrays, skipped)
+    local dtype
+    for position, array in ipairs(arrays) do
+        if skipped[position] == nil then
+            dtype = gpu.result_type(dtype or array, array)
+        end
+    end
+    return dtype
+end
+
+---As `arrays`, for entries that are to be combined, so that Lua numbers among them are weak.
+---@param list any[]
+---@param count? integer
+---@return gpuops.Array[]
+function values.operands(list, count)
+    local arrays, numbers = values.arrays(list, count), nil
+    for position = 1, #arrays do
+        local given = rawget(list, position)
+        if given ~= arrays[position] and values.is_weak(given) then
+            numbers = numbers or {}
+            numbers[position] = given
+        end
+    end
+    local dtype = numbers and promote_others(arrays, numbers)
+    if numbers and dtype then
+        for position, number in pairs(numbers) do
+            arrays[position] = values.operand(number, dtype, arrays[position].device)
+        end
+    end
+    return arrays
+end
+
 ---The array in that dtype, with no copy if it has it already.
 ---@param array gpuops.Array
 ---@param dtype gpuops.Dtype

@@ -111,3 +111,12 @@ describe("the module", function()
         ]]))
     end)
 end)
+
+describe("a shape", function()
+    it("takes negative positions, which count from its end", function()
+        local x = gpu.zeros { 4, 10 }
+        assert.same({ 10, 4, 8 }, { x.shape[-1], x.shape[-2], x.strides[-1] })
+        assert.same({}, { x.shape[-3], x.shape[0], x.shape[3], x.shape[-1.5] })
+        assert.is_true(x:reshape(-1, x.shape[-1]).shape == { 4, 10 })
+    end)
+end)

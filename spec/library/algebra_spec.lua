@@ -174,3 +174,16 @@ describe("the CPU's libraries", function()
         ]], { LD_LIBRARY_PATH = folder })), "libopenblas0-pthread", "libfftw3-double3")
     end)
 end)
+
+describe("a stack of thin matrices that share an operand", function()
+    it("gives what the integers' own kernel gives", function()
+        local matrix, stack = gpu.arange(12):reshape(3, 4), gpu.arange(30):reshape(5, 2, 3)
+        for _, pair in ipairs {
+            { stack, matrix }, { stack:reshape(2, 5, 1, 3), matrix:reshape(1, 3, 4) },
+            { stack:swapaxes(1, 2), matrix }, { matrix.T, stack:reshape(5, 2, 3, 1) },
+        } do
+            local exact, product = pair[1]:matmul(pair[2]), gpu.matmul(pair[1] * 1.0, pair[2] * 1.0)
+            assert.same(exact:totable(), product:totable())
+        end
+    end)
+end)

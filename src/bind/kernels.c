@@ -137,6 +137,44 @@ static void gather_definition(lua_State *L, const Builder *builder) {
     lua_settop(L, 1);
 }
 
+/* The text under a key of the definition, which keeps it alive; NULL for any other value. */
+static const char *peek_text(lua_State *L, const char *key) {
+    const char *text = lua_getfield(L, 1, key) == LUA_TSTRING ? lua_tostring(L, -1) : NULL;
+    lua_pop(L, 1);
+    return text;
+}
+
+/* Pushes the dtype of a reduction's result: its first output's, or else its first pointer's. */
+static void push_result_dtype(lua_State *L) {
+    const char *outputs = peek_text(L, "out_params"), *arguments = peek_text(L, "arguments");
+    Signature *signature = lua_newuserdatauv(L, sizeof *signature, 0);
+    memset(signature, 0, sizeof *signature);
+    RecordNames records = bind_record_names(L);
+    if (outputs || arguments)
+        bind_check(L, signature_add_parameters(signature, outputs ? outputs : arguments,
+                                               outputs != NULL, &records));
+    int first = 0;
+    while (first < signature->parameter_count && !outputs &&
+           !signature->parameters[first].is_pointer)
+        first++;
+    const Dtype *unbound[MAX_PLACEHOLDERS] = {0}, *dtype = NULL;
+    if (first == signature->parameter_count ||
+        signature_resolve(signature, signature->parameters[first].type, unbound, &dtype) !=
+            STATUS_OK)
+        bind_raise(L, "a table as neutral needs a struct as reduce_type, or as the output's type");
+    lua_pop(L, 1);
+    bind_push_dtype(L, dtype);
+}
+
+static void push_accumulator_dtype(lua_State *L) {
+    for (const char *const *key = KEYS("reduce_type", "dtype", "dtype_out"); *key; key++) {
+        if (lua_getfield(L, 1, *key) != LUA_TNIL)
+            return;
+        lua_pop(L, 1);
+    }
+    push_result_dtype(L);
+}
+
 /* Replaces the value on top of the stack by its text. A table holds the accumulator's fields. */
 static void write_neutral(lua_State *L) {
     int at = lua_gettop(L);
@@ -144,10 +182,8 @@ static void write_neutral(lua_State *L) {
         lua_tostring(L, at);
         return;
     }
-    if (lua_istable(L, at) && lua_getfield(L, 1, "reduce_type") == LUA_TNIL) {
-        lua_pop(L, 1);
-        lua_getfield(L, 1, "dtype");
-    }
+    if (lua_istable(L, at))
+        push_accumulator_dtype(L);
     bind_call(L, SLOT_MODULE, "c_constant", lua_gettop(L) - at + 1, 1);
 }
 

@@ -1,6 +1,7 @@
 /* sum, max, argmax and the other reductions of the core. */
 #include "kernel/reductions.h"
 #include "bind/jobs.h"
+#include "bind/overflow.h"
 
 enum { ARRAY = 1, AXIS, KEEPDIMS, DTYPE, OUT };
 
@@ -50,6 +51,8 @@ static int call_reduction(lua_State *L) {
     BIND_RUN(L, job_submit(bind_context(L), &job));
     if (output->element)
         bind_push_element(L, dtype, element);
+    if (reduction->kind == REDUCTION_MEAN)
+        bind_mend_mean(L, job.axes, job.keepdims);
     return 1;
 }
 

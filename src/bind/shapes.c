@@ -40,9 +40,20 @@ static int list_equal(lua_State *L) {
     return 1;
 }
 
+/* Reached for keys that the list lacks. Negative ones count from the end, as axes do. */
+static int list_index(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    lua_Integer position = lua_type(L, 2) == LUA_TNUMBER ? lua_tointeger(L, 2) : 0;
+    if (position >= 0)
+        return 0;
+    lua_rawgeti(L, 1, (lua_Integer)lua_rawlen(L, 1) + 1 + position);
+    return 1;
+}
+
 void bind_open_shapes(lua_State *L) {
     static const Metamethod metamethods[] = {
         {"__tostring", "tostring", list_tostring},
+        {"__index", "shape", list_index},
         {"__eq", "shape", list_equal},
         {"__concat", "concatenation", bind_concatenate},
         {NULL, NULL, NULL},

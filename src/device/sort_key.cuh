@@ -48,12 +48,13 @@ template <class Word> GPUOPS_INLINE int rank_among(const Word *keys, int count, 
 }
 
 // How many elements of a sorted array come before `value`, or with `or_equal` do not come after.
+// They are compared as T.
 template <class Sorted, class T>
 GPUOPS_INLINE long long count_before(const Sorted &sorted, T value, bool or_equal) {
     auto key = SortKey<T>::of(value);
     long long first = 0;
     for (long long left = sorted.size(); left > 0; left /= 2) {
-        auto middle = SortKey<T>::of(sorted[first + left / 2]);
+        auto middle = SortKey<T>::of(cast<T>(sorted[first + left / 2]));
         long long passed = (middle < key) | (or_equal & (middle == key));
         first += -passed & (left / 2 + 1);
         left -= passed;

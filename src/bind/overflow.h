@@ -1,0 +1,11 @@
+/* The check that follows a statistic's plain formula. */
+#ifndef GPUOPS_BIND_OVERFLOW_H
+#define GPUOPS_BIND_OVERFLOW_H
+
+#include "bind/bind.h"
+
+/* The stack holds the array, axis, keepdims, dtype and out of a call of `mean`, and then its result
+ * unless that is `out`. Leaves on top a result whose sums did not overflow. */
+void bind_mend_mean(lua_State *L, AxisSet axes, bool keepdims);
+
+#endif
