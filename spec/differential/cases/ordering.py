@@ -14,7 +14,8 @@ def record_diff(recorder, dtype):
     group.expect("a:diff()", lambda: np.diff(a))
     group.expect("a:diff(2, 1)", lambda: np.diff(a, 2, 0))
     group.expect("a:diff(12)", lambda: np.diff(a, 12))
-    group.expect("a:diff { axis = 1, prepend = 0, append = b }", lambda: np.diff(a, 1, 0, 0, b))
+    group.expect("a:diff { axis = 1, prepend = 0, append = b }",
+                 lambda: np.diff(a, 1, 0, a.dtype.type(0), b))  # NumPy does not take 0 as weak here.
 
 
 def record_search(recorder, dtype):
