@@ -14,8 +14,9 @@ def record_diff(recorder, dtype):
     group.expect("a:diff()", lambda: np.diff(a))
     group.expect("a:diff(2, 1)", lambda: np.diff(a, 2, 0))
     group.expect("a:diff(12)", lambda: np.diff(a, 12))
+    # A Lua number is weak here too, though NumPy would make 0 an int64.
     group.expect("a:diff { axis = 1, prepend = 0, append = b }",
-                 lambda: np.diff(a, 1, 0, a.dtype.type(0), b))  # NumPy does not take 0 as weak here.
+                 lambda: np.diff(a, 1, 0, np.zeros((), np.result_type(a, 0)), b))
 
 
 def record_search(recorder, dtype):
