@@ -105,3 +105,19 @@ publish("random", { default_rng = exported("random", "default_rng") })
 publish("pi", math.pi)
 publish("inf", math.huge)
 publish("nan", math.abs(0.0 / 0.0))
+
+-- A name that is missing is nil, as in any table. The command reads the last one here, to suggest a
+-- spelling if an error follows.
+local misses, check_for_dtype = {}, on_first_call("dtype_slips", "check")
+
+function misses.__index(namespace, name)
+    misses.last_namespace, misses.last_name = namespace, name
+    if namespace == core.gpu and type(name) == "string" then
+        check_for_dtype(name)
+    end
+end
+
+for _, name in ipairs { "linalg", "fft", "random", "memory", "transformations" } do
+    setmetatable(core.gpu[name], misses)
+end
+setmetatable(core.gpu, misses)

@@ -119,7 +119,9 @@ end
 ---@param ... any a
 ---@return gpuops.Array ...
 function masks.nonzero(...)
-    local mask = values.cast(values.array((core.options(1, 0, {}, ...))), gpu.bool)
+    local given = core.options(1, 0, {}, ...)
+    core.warn_if_boolean(given)
+    local mask = values.cast(values.array(given), gpu.bool)
     if mask.ndim == 0 then
         core.raise("a 0-d array has no subscripts: reshape it to one axis first")
     elseif mask.ndim == 1 then

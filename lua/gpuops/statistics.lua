@@ -229,6 +229,7 @@ end
 ---@return any
 function statistics.count_nonzero(...)
     local array, axis, dtype, out, keepdims = core.options(1, 1, sum_options, ...)
+    core.warn_if_boolean(array)
     local nonzero = values.cast(values.array(array), gpu.bool)
     return gpu.sum(nonzero, { axis = axis, dtype = dtype, out = out, keepdims = keepdims })
 end

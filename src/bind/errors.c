@@ -18,12 +18,7 @@ static const char *closure_name(lua_State *L, lua_Debug *frame) {
     return name;
 }
 
-static bool is_library(const lua_Debug *frame) {
-    return string_starts_with(frame->source, LIBRARY_CHUNK_PREFIX);
-}
-
-/* Pushes "script.lua:3: sum: ". */
-static void push_origin(lua_State *L) {
+void bind_push_origin(lua_State *L) {
     const char *name = "gpuops";
     lua_Debug frame;
     int level = 0;
@@ -32,7 +27,7 @@ static void push_origin(lua_State *L) {
         if (strcmp(frame.what, "C") == 0) {
             const char *outer = closure_name(L, &frame);
             name = outer ? outer : name;
-        } else if (!is_library(&frame)) {
+        } else if (!bind_is_library(&frame)) {
             break;
         }
     }
@@ -49,7 +44,7 @@ void bind_raise(lua_State *L, const char *format, ...) {
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     luaL_checkstack(L, 4, message);
-    push_origin(L);
+    bind_push_origin(L);
     lua_pushstring(L, bind_binding(L)->closed ? STATE_IS_CLOSING : message);
     lua_concat(L, 2);
     lua_error(L);

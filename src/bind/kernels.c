@@ -2,6 +2,7 @@
 #include "bind/kernels.h"
 
 #include "bind/records.h"
+#include "bind/warnings.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -274,10 +275,20 @@ static UserKernel *push_kernel(lua_State *L, const Builder *builder) {
     return kernel;
 }
 
+static void warn_of_unnamed_outputs(lua_State *L, const UserKernel *kernel) {
+    for (int k = kernel->input_count; k < kernel->signature.parameter_count; k++)
+        if (!user_kernel_may_set(kernel, k))
+            bind_warn_of_slip(L,
+                              "the text never names the output \"%s\", so nothing is written to it",
+                              kernel->signature.parameters[k].name);
+}
+
 static int build(lua_State *L, const Builder *builder) {
     gather_definition(L, builder);
     RecordNames records = bind_record_names(L);
-    bind_check(L, user_kernel_init(push_kernel(L, builder), &records));
+    UserKernel *kernel = push_kernel(L, builder);
+    bind_check(L, user_kernel_init(kernel, &records));
+    warn_of_unnamed_outputs(L, kernel);
     return 1;
 }
 

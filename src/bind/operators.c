@@ -2,6 +2,7 @@
 #include "kernel/operators.h"
 #include "bind/jobs.h"
 #include "bind/records.h"
+#include "bind/warnings.h"
 
 #include <string.h>
 
@@ -28,6 +29,14 @@ static void begin_call(lua_State *L, Call *call) {
     }
 }
 
+/* `a == 2` is a Lua false. A boolean is likelier to be meant where it is chosen or compared. */
+static void check_boolean(lua_State *L, const Call *call, int k, bool has_array) {
+    bool is_choice = call->subject->arity == MAX_ARITY;
+    bool is_logic = string_starts_with(call->subject->name, "logical_");
+    if (is_choice ? k == 0 : (has_array || is_logic) && !(call->subject->flags & OPERATOR_COMPARES))
+        bind_warn_of_boolean(L, k + 1);
+}
+
 static void read_operands(lua_State *L, Call *call) {
     Device *device = NULL;
     const Dtype *record = NULL; /* what a table of fields stands for */
@@ -42,6 +51,8 @@ static void read_operands(lua_State *L, Call *call) {
         const Dtype *dtype = NULL;
         if (!call->arrays[k] && bind_test_number(L, k + 1, &call->numbers[k])) {
             call->types[k] = (OperandType){NULL, call->numbers[k].kind};
+            if (call->numbers[k].kind == KIND_BOOL)
+                check_boolean(L, call, k, device != NULL);
             continue;
         }
         const void *element = call->arrays[k] ? NULL : bind_test_scalar(L, k + 1, &dtype);

@@ -2,6 +2,7 @@
 #include "kernel/reductions.h"
 #include "bind/jobs.h"
 #include "bind/overflow.h"
+#include "bind/warnings.h"
 
 enum { ARRAY = 1, AXIS, KEEPDIMS, DTYPE, OUT };
 
@@ -10,6 +11,8 @@ static const Reduction *own_reduction(lua_State *L) {
 }
 
 static void begin_job(lua_State *L, int dtype_index, Job *job) {
+    if (lua_isboolean(L, ARRAY))
+        bind_warn_of_boolean(L, ARRAY);
     const Array *array = bind_check_array(L, ARRAY, NULL);
     const Dtype *requested = bind_opt_dtype(L, dtype_index, NULL);
     job_init(job, NULL);

@@ -24,6 +24,7 @@ typedef enum {
     SLOT_MODULE,
     SLOT_OPERATORS,
     SLOT_CORE,
+    SLOT_WARNED, /* the slips that have had their warning */
     SLOT_END,
 } Slot;
 
@@ -40,6 +41,14 @@ typedef struct {
 
 /* How the chunk name of each embedded Lua module begins. */
 #define LIBRARY_CHUNK_PREFIX "=[gpuops library] "
+
+/* `frame` has been filled with "S". */
+static inline bool bind_is_library(const lua_Debug *frame) {
+    return string_starts_with(frame->source, LIBRARY_CHUNK_PREFIX);
+}
+
+/* Pushes "script.lua:3: sum: ". */
+void bind_push_origin(lua_State *L);
 
 /* Pushes a new binding, with its tables empty and its context not yet open. */
 void bind_new_binding(lua_State *L);

@@ -1,5 +1,7 @@
 #include "cli/call.h"
 
+#include "cli/scripts.h"
+
 #include <lauxlib.h>
 #include <signal.h>
 #include <stdio.h>
@@ -54,7 +56,20 @@ int __wrap_lua_resume(lua_State *thread, lua_State *from, int argument_count, in
     return status;
 }
 
+/* Leaves the message at index 1 as it is if the search fails, as it may when memory is short. An
+ * interruption has no spelling, and its hook would stop the search. */
+static void add_suggestion(lua_State *L) {
+    if (lua_type(L, 1) != LUA_TSTRING || presses > 0)
+        return;
+    scripts_push(L, "cli.suggest");
+    lua_pushvalue(L, 1);
+    if (lua_pcall(L, 1, 1, 0) == LUA_OK)
+        lua_copy(L, -1, 1);
+    lua_pop(L, 1);
+}
+
 static int describe_error(lua_State *L) {
+    add_suggestion(L);
     if (lua_isstring(L, 1))
         luaL_traceback(L, L, lua_tostring(L, 1), 1);
     else if (!luaL_callmeta(L, 1, "__tostring") || lua_type(L, -1) != LUA_TSTRING)

@@ -7,6 +7,7 @@
 #include "cli/options.h"
 #include "cli/repl.h"
 #include "cli/scripts.h"
+#include "cli/warnings.h"
 #include "gpuops.h"
 #include "kernel/disk_cache.h"
 
@@ -145,6 +146,7 @@ static bool run_in_new_state(CommandLine *line) {
         return false;
     }
     allocator_install(L);
+    warnings_install(L);
     lua_pushcfunction(L, run_command);
     lua_pushlightuserdata(L, line);
     int status = lua_pcall(L, 1, 0, 0);

@@ -3,6 +3,11 @@ local MOST_ITEMS, DEEPEST = 24, 2
 
 local show
 
+-- The module and its namespaces have a metatable only to note missing names.
+local function is_plain(contents)
+    return getmetatable(contents) == nil or getmetatable(contents) == getmetatable(require "gpuops")
+end
+
 local function named_keys(contents)
     local keys = {}
     for key in next, contents do
@@ -31,7 +36,7 @@ end
 function show(value, depth)
     if depth == 0 and type(value) == "function" and value == rawget(_G, "help") then
         return 'help() lists every name; help(gpuops.sum) or help "sum" describes one.'
-    elseif type(value) == "table" and getmetatable(value) == nil and depth < DEEPEST then
+    elseif type(value) == "table" and is_plain(value) and depth < DEEPEST then
         return show_table(value, depth)
     end
     return type(value) == "string" and depth > 0 and ("%q"):format(value) or tostring(value)

@@ -133,6 +133,23 @@ Status user_kernel_init(UserKernel *kernel, const RecordNames *records) {
     return STATUS_OK;
 }
 
+bool user_kernel_may_set(const UserKernel *kernel, int output) {
+    const UserText *text = &kernel->text;
+    const char *name = kernel->signature.parameters[output].name;
+    /* The only output of a reduction takes the total without being named. */
+    if (text->reduce_expr && kernel->signature.parameter_count == kernel->input_count + 1)
+        return true;
+    const char *pieces[] = {text->operation, text->post_map_expr, text->loop_prep, text->after_loop,
+                            text->preamble};
+    for (size_t k = 0; k < sizeof pieces / sizeof *pieces; k++)
+        if (text_mentions(pieces[k], name) || text_mentions(pieces[k], "include"))
+            return true;
+    for (int k = 0; k < text->option_count; k++)
+        if (text_mentions(text->options[k], name))
+            return true;
+    return false;
+}
+
 /* Parameter k's placeholder, or -1 if its type is anything else. */
 static int placeholder_of(const Signature *signature, int k) {
     const Type *type = &signature->types[signature->parameters[k].type];

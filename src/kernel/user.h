@@ -68,6 +68,9 @@ Status user_kernel_init(UserKernel *kernel, const RecordNames *records);
 /* Takes note of changes to the text or the parameters of a kernel that has no variants. */
 void user_kernel_study(UserKernel *kernel);
 
+/* False if no piece of the text names that output, which therefore cannot be written. */
+bool user_kernel_may_set(const UserKernel *kernel, int output);
+
 /* `arguments` has one entry for each parameter. NULL for types that the kernel has not seen. */
 const Variant *user_kernel_find_variant(const UserKernel *kernel, const Argument *arguments);
 /* Fills in `variant`, which must then last as long as the kernel. */
