@@ -26,6 +26,12 @@ local function written(array, options)
     return temp.read(path)
 end
 
+-- The number of rows that the command reads, and its warnings.
+local function read_in_command(text, options)
+    local result = process.lua(("io.write(#gpuops.read_csv(..., %s))"):format(options), { args = { temp.file(text) } })
+    return process.output(result), result.stderr
+end
+
 describe("read_csv", function()
     local rows = { { 1.5, -2 }, { 1234.25, 4 } }
 
@@ -62,6 +68,43 @@ describe("read_csv", function()
         check(bare, { skip_rows = 1 }, { { 1, 5, 7 }, { 2, 6, 8 } })
         check("Results\n1,5\n2,6.5\n", nil, { { 1, 5 }, { 2, 6.5 } })
         refuse("a,b\n4,5,7\n9,6,8\n", { header = true }, "line 2", "3 cells")
+    end)
+
+    it("keeps R's names beside escaped quotes, empty names and columns of text", function()
+        check('"size 5\\"" "v"\n"1" 5 1\n"2" 6 2\n', nil, { { 5, 1 }, { 6, 2 } }, { 'size 5"', "v" })
+        check('"" "b" ""\n"1" 1 2 3\n', nil, { { 1, 2, 3 } }, { "", "b", "" })
+        check('"s" "v"\n"1" "5\\" pipe" 1\n"2" "dir\\" 2\n', { usecols = "v" }, { { 1 }, { 2 } }, { "v" })
+        check('"s" "v"\n"1" "x" 1\n"2" NA 2\n"3" NA 3\n', { usecols = "v" }, { { 1 }, { 2 }, { 3 } }, { "v" })
+        check('"Run","7"\n\n"id","a","b"\n"x",1,2\n', { usecols = "b" }, { { 2 } }, { "b" })
+        check('"a" "b"\n', nil, {}, { "a", "b" })
+    end)
+
+    it("skips or keeps rows of blank cells, and warns unless it is told which", function()
+        local text, blank = "a,b\n1,2\n,\n\n3,4\n,\n", { NAN, NAN }
+        check(text, { blank_rows = "skip" }, { { 1, 2 }, { 3, 4 } }, { "a", "b" })
+        check(text, { blank_rows = "keep" }, { { 1, 2 }, blank, { 3, 4 }, blank }, { "a", "b" })
+        check("\t\n1\t2\n", { blank_rows = "keep" }, { blank, { 1, 2 } })
+        check("a\n1\n\n2\n\n", { blank_rows = "keep" }, { { 1 }, { NAN }, { 2 } }, { "a" })
+        refuse(text, { blank_rows = "keep", dtype = "int8" }, "line 3", "missing")
+        refuse(text, { blank_rows = "drop" }, '"keep" or "skip"')
+        local rows_read, warning = read_in_command(text)
+        assert.equal("2", rows_read)
+        expect.contains(warning, "warning", "read_csv", "line 3", "2 such", 'blank_rows = "keep"', '"skip"')
+        assert.same({ "2", "" }, { read_in_command(text, '{ blank_rows = "skip" }') })
+        assert.same({ "2", "" }, { read_in_command "a,b\n\n1,2\n\n3,4\n\n" })
+        assert.same({ "3", "" }, { read_in_command(written { blank, { 1, 2 }, blank }) })
+    end)
+
+    it("converts from an encoding, and warns of names that need one", function()
+        local text = "caf\xe9,\x80\n1,2\n"
+        check(text, { encoding = "windows-1252" }, { { 1, 2 } }, { "café", "€" })
+        check(("a,b\n1,2\n"):gsub(".", "%0\0"), { encoding = "UTF-16LE" }, { { 1, 2 } }, { "a", "b" })
+        expect.contains(select(2, read_in_command(text)), "warning", "not UTF-8", "encoding =")
+        assert.same({ "1", "" }, { read_in_command "café,€\n1,2\n" })
+        refuse(text, { usecols = "café" }, "no column is named", "encoding =")
+        refuse(text, { encoding = "UTF-8" }, "not valid UTF-8, at byte 4")
+        refuse(text, { encoding = "klingon" }, "'klingon'")
+        refuse(text, { encoding = "" }, "encoding must be")
     end)
 
     it("keeps a first name that begins as a byte-order mark does", function()

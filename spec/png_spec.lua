@@ -53,6 +53,30 @@ for path, case in cases.items():
     print(np.array_equal(Image.open(path + ".png"), case[::-1]))]], folder))
     end)
 
+    it("give a transparent colour as alpha when asked to", function()
+        local folder = temp.folder()
+        python.run([[
+from PIL import Image
+Image.fromarray(np.array([ [5, 9] ], "u1")).save(sys.argv[1] + "/grey.png", transparency=9)
+Image.fromarray(np.array([ [5, 900] ], "u2")).save(sys.argv[1] + "/deep.png", transparency=900)
+Image.fromarray(np.array([ [True, False] ])).save(sys.argv[1] + "/bits.png", transparency=0)
+colours = Image.fromarray(np.array([ [ [1, 2, 3], [1, 2, 4] ] ], "u1"))
+colours.save(sys.argv[1] + "/rgb.png", transparency=(1, 2, 3))
+colours.save(sys.argv[1] + "/opaque.png")
+Image.fromarray(np.array([ [ [1, 2, 3, 4] ] ], "u1")).save(sys.argv[1] + "/rgba.png")]], folder)
+        for name, row in pairs {
+            grey = { { 5, 255 }, { 9, 0 } },
+            deep = { { 5, 65535 }, { 900, 0 } },
+            bits = { { 255, 255 }, { 0, 0 } },
+            rgb = { { 1, 2, 3, 0 }, { 1, 2, 4, 255 } },
+            opaque = { { 1, 2, 3, 255 }, { 1, 2, 4, 255 } },
+            rgba = { { 1, 2, 3, 4 } },
+        } do
+            assert.same({ row }, gpu.imread(("%s/%s.png"):format(folder, name), { alpha = true }):totable())
+        end
+        assert.same({ { 5, 9 } }, gpu.imread(folder .. "/grey.png"):totable())
+    end)
+
     it("have their palettes looked up", function()
         local opaque, clear = temp.path "a.png", temp.path "b.png"
         python.run([[

@@ -25,6 +25,8 @@ function gpu.save(path, a, options) end
 ---@field header? boolean Whether the first row holds names
 ---@field usecols? (integer|string)[]|integer|string Columns by name, or by number from 1
 ---@field dtype? gpuops.DtypeLike The type of the elements; float64 by default
+---@field blank_rows? "keep"|"skip" Whether a row of blank cells is NaN; by default it is skipped with a warning
+---@field encoding? string A name that iconv knows, such as "windows-1252"
 ---@field device? string Where to make the array
 
 ---Reads a table of numbers, as a matrix and the names of its columns; blank cells are NaN.
@@ -46,7 +48,7 @@ function gpu.write_csv(path, a, names, options) end
 
 ---Reads a PNG file as uint8 or uint16, of shape {rows, columns} or {rows, columns, channels}.
 ---@param path string
----@param options? { device?: string }
+---@param options? { device?: string, alpha?: boolean } `alpha` adds that channel if the file has none
 ---@return gpuops.Array
 function gpu.imread(path, options) end
 

@@ -29,6 +29,7 @@ static CsvOptions take_options(const uint8_t **data, size_t *size) {
     options.dtype = dtype_of(PICK(dtypes, take_byte(data, size)));
     uint8_t span = take_byte(data, size);
     options.columns = columns + PICK(spans, span).first;
+    options.blank_rows = span & 0x80 ? CSV_BLANK_ROWS_KEEP : CSV_BLANK_ROWS_COUNT;
     options.column_count = PICK(spans, span).count;
     return options;
 }

@@ -1,5 +1,6 @@
 /* gpu.read_csv and gpu.write_csv. */
 #include "bind/file_job.h"
+#include "bind/warnings.h"
 #include "io/csv/records.h"
 
 #include <string.h>
@@ -34,7 +35,26 @@ static const Dtype *check_real(lua_State *L, const Dtype *dtype) {
 
 /* Reading -------------------------------------------------------------------------------------- */
 
-enum { DELIMITER = 2, DECIMAL, SKIP_ROWS, USECOLS, DTYPE, HEADER, DEVICE };
+enum { DELIMITER = 2, DECIMAL, SKIP_ROWS, USECOLS, DTYPE, HEADER, DEVICE, BLANK_ROWS, ENCODING };
+
+static CsvBlankRows opt_blank_rows(lua_State *L) {
+    if (lua_isnil(L, BLANK_ROWS))
+        return CSV_BLANK_ROWS_COUNT;
+    const char *choice = bind_check_string(L, BLANK_ROWS, "blank_rows");
+    if (strcmp(choice, "keep") != 0 && strcmp(choice, "skip") != 0)
+        bind_raise(L, "blank_rows must be \"keep\" or \"skip\", not '%s'", choice);
+    return choice[0] == 'k' ? CSV_BLANK_ROWS_KEEP : CSV_BLANK_ROWS_SKIP;
+}
+
+/* To iconv an empty name is the locale's encoding, and a slash begins a rule for dropping text. */
+static const char *opt_encoding(lua_State *L) {
+    if (lua_isnil(L, ENCODING))
+        return NULL;
+    const char *name = bind_check_string(L, ENCODING, "encoding");
+    if (!name[0] || strchr(name, '/'))
+        bind_raise(L, "encoding must be a name such as \"windows-1252\", not '%s'", name);
+    return name;
+}
 
 static void check_columns(lua_State *L, CsvOptions *options) {
     size_t count = file_job_list(L, USECOLS, "usecols");
@@ -54,6 +74,8 @@ static CsvOptions check_read_options(lua_State *L) {
     CsvOptions options = {.delimiter = opt_delimiter(L, DELIMITER)};
     options.decimal = opt_decimal(L, DECIMAL);
     options.dtype = check_real(L, bind_opt_dtype(L, DTYPE, dtype_of(DTYPE_FLOAT64)));
+    options.blank_rows = opt_blank_rows(L);
+    options.encoding = opt_encoding(L);
     int64_t skipped = lua_isnil(L, SKIP_ROWS) ? 0 : bind_check_integer(L, SKIP_ROWS, "skip_rows");
     if (skipped < 0)
         bind_raise(L, "skip_rows must not be negative");
@@ -79,20 +101,33 @@ static void push_names(lua_State *L, const CsvTable *table) {
     }
 }
 
+static void warn_of_doubts(lua_State *L, const FileJob *job) {
+    const CsvTable *table = &job->table;
+    if (table->blank_rows > 0)
+        bind_warn(L,
+                  "'%s': line %I has only blank cells, and is skipped (%I such in all); give "
+                  "{blank_rows = \"keep\"} for rows of NaN, or {blank_rows = \"skip\"}",
+                  job->path, (lua_Integer)table->first_blank_line, (lua_Integer)table->blank_rows);
+    if (table->names_are_not_utf8)
+        bind_warn(L, "'%s': the names in the header are not UTF-8; " CSV_ENCODING_ADVICE,
+                  job->path);
+}
+
 static int read_csv(lua_State *L) {
-    static const char *const names[] = {"delimiter", "decimal", "skip_rows", "usecols",
-                                        "dtype",     "header",  "device",    NULL};
+    static const char *const names[] = {"delimiter", "decimal", "skip_rows",  "usecols",  "dtype",
+                                        "header",    "device",  "blank_rows", "encoding", NULL};
     bind_options(L, 1, 1, names);
     CsvOptions options = check_read_options(L);
     Device *device = file_job_device(L, DEVICE);
     FileJob *job = file_job_push(L);
     const CsvTable *table = &job->table;
-    file_job_read_all(L, job, csv_check_lead);
+    file_job_read_all(L, job, options.encoding ? NULL : csv_check_lead);
     file_job_check(L, job, csv_parse(job->text.data, job->text.length, &options, &job->table));
     text_free(&job->text);
     Shape shape = {.ndim = 2, .extent = {(int64_t)table->rows, (int64_t)table->columns}};
     bind_push_uploaded(L, device, options.dtype, &shape, text_string(&table->elements));
     push_names(L, table);
+    warn_of_doubts(L, job);
     return 2;
 }
 

@@ -6,12 +6,13 @@
 #include <sys/ioctl.h>
 
 static int imread(lua_State *L) {
-    static const char *const names[] = {"device", NULL};
+    static const char *const names[] = {"device", "alpha", NULL};
     bind_options(L, 1, 0, names);
     FileJob *job = file_job_push(L);
     Device *device = file_job_device(L, 2);
+    bool adds_alpha = bind_opt_boolean(L, 3, "alpha", false);
     file_job_read_all(L, job, image_check_lead);
-    file_job_check(L, job, image_decode(job->text.data, job->text.length, &job->image));
+    file_job_check(L, job, image_decode(job->text.data, job->text.length, adds_alpha, &job->image));
     text_free(&job->text);
     bind_push_uploaded(L, device, job->image.dtype, &job->image.shape, job->image.samples);
     return 1;

@@ -43,7 +43,8 @@ static Status read_block(InputFile *file, Text *contents) {
 /* The text of a pipe is given twice the room each time that it runs out. */
 Status input_file_read_all(InputFile *file, LeadCheck *check_lead, Text *contents) {
     TRY(read_block(file, contents));
-    TRY(check_lead(contents->data, contents->length));
+    if (check_lead)
+        TRY(check_lead(contents->data, contents->length));
     while (!feof(file->stream)) {
         if (contents->capacity - contents->length <= BLOCK_BYTES) {
             bool has_more = file->source.size >= (int64_t)contents->length;

@@ -19,6 +19,7 @@ void input_file_close(InputFile *file);
 /* Judges a file by its first bytes, so that one of the wrong kind is not read to its end. */
 typedef Status LeadCheck(const char *bytes, size_t count);
 
+/* `check_lead` may be NULL. */
 Status input_file_read_all(InputFile *file, LeadCheck *check_lead, Text *contents);
 
 /* Written beside its destination, which changes only at output_file_commit. Symbolic links are

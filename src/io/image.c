@@ -18,6 +18,7 @@ typedef struct {
     jmp_buf escape;
     const char *input;
     size_t input_left;
+    bool adds_alpha;
     ByteSink *sink;
 } Codec;
 
@@ -88,6 +89,7 @@ static Status read_header(Codec *codec, Image *image) {
                     codec->input_left, width, height, DEFLATE_MAX_RATIO);
     size_t channels =
         colour == PNG_COLOR_TYPE_PALETTE ? 3 : libpng.png_get_channels(png, codec->info);
+    channels += codec->adds_alpha && !(colour & PNG_COLOR_MASK_ALPHA);
     /* The samples are held twice while they become an array. */
     if (host_check_room("decoding them",
                         (size_t)width * height * channels * (depth == 16 ? 4 : 2)) != STATUS_OK)
@@ -96,6 +98,10 @@ static Status read_header(Codec *codec, Image *image) {
         libpng.png_set_palette_to_rgb(png);
     else if (depth < 8)
         libpng.png_set_expand_gray_1_2_4_to_8(png);
+    if (codec->adds_alpha) {
+        libpng.png_set_tRNS_to_alpha(png);
+        libpng.png_set_add_alpha(png, UINT16_MAX, PNG_FILLER_AFTER);
+    }
     use_native_byte_order(png);
     image->dtype = dtype_of(depth == 16 ? DTYPE_UINT16 : DTYPE_UINT8);
     image->shape = (Shape){.extent = {height, width}};
@@ -132,10 +138,10 @@ Status image_check_lead(const char *bytes, size_t count) {
     return STATUS_OK;
 }
 
-Status image_decode(const char *bytes, size_t count, Image *image) {
+Status image_decode(const char *bytes, size_t count, bool adds_alpha, Image *image) {
     TRY(image_check_lead(bytes, count));
     TRY(libpng_open());
-    Codec codec = {.input = bytes, .input_left = count};
+    Codec codec = {.input = bytes, .input_left = count, .adds_alpha = adds_alpha};
     Status status = run(&codec, decode, image);
     libpng.png_destroy_read_struct(&codec.png, &codec.info, NULL);
     return status;

@@ -16,8 +16,9 @@ typedef struct {
 Status image_check_lead(const char *bytes, size_t count);
 
 /* Takes any bytes. Start the image from {0}, and free its samples whatever the result. A palette
- * becomes RGB or RGBA, and grey of under 8 bits is scaled to 8. */
-Status image_decode(const char *bytes, size_t count, Image *image);
+ * becomes RGB or RGBA, and grey of under 8 bits is scaled to 8. With `adds_alpha`, an image
+ * with no alpha gets one, which is opaque but for any colour that the file calls transparent. */
+Status image_decode(const char *bytes, size_t count, bool adds_alpha, Image *image);
 
 /* Fails unless a PNG can hold such an image. It does not look at the samples. */
 Status image_check(const Image *image);

@@ -30,6 +30,7 @@ enum { DEFLATE_MAX_RATIO = 1032 };
     X(png_read_info) X(png_read_update_info) X(png_read_row) X(png_read_end) X(png_get_IHDR)       \
     X(png_get_rowbytes) X(png_get_channels) X(png_set_palette_to_rgb)                              \
     X(png_set_expand_gray_1_2_4_to_8) X(png_set_interlace_handling) X(png_set_swap)                \
+    X(png_set_tRNS_to_alpha) X(png_set_add_alpha)                                                  \
     X(png_set_IHDR) X(png_write_info) X(png_write_row) X(png_write_end)
 /* clang-format on */
 

@@ -30,7 +30,7 @@ Status csv_format_names(const char *const *names, size_t count, const CsvOptions
                         Text *text) {
     bool like_data = false; /* quotes around every name then mark the line as the header */
     for (size_t column = 0; column < count; column++)
-        like_data |= csv_is_number((Cell){names[column], strlen(names[column]), false});
+        like_data |= csv_is_number((Cell){.text = names[column], .length = strlen(names[column])});
     for (size_t column = 0; column < count; column++) {
         const char *name = names[column];
         bool is_special = strpbrk(name, "\",;|#=\t\r\n") || strchr(name, options->delimiter);
@@ -44,7 +44,7 @@ Status csv_format_names(const char *const *names, size_t count, const CsvOptions
 static bool reads_back(const char *digits, const Dtype *dtype, const void *element) {
     char read[NUMBER_MAX_BYTES];
     Number number;
-    if (!csv_parse_number((Cell){digits, strlen(digits), false}, '.', &number))
+    if (!csv_parse_number((Cell){.text = digits, .length = strlen(digits)}, '.', &number))
         return false;
     number_store(number, dtype, read);
     return memcmp(read, element, dtype->itemsize) == 0;

@@ -122,7 +122,7 @@ const char *csv_scan_number(const char *text, const char *end, char mark, Number
     } else {
         *number = (Number){.kind = KIND_FLOAT};
         if (!convert_quickly(&decimal, &number->re))
-            number->re = convert_slowly((Cell){text, (size_t)(end - text), false});
+            number->re = convert_slowly((Cell){.text = text, .length = (size_t)(end - text)});
     }
     return end;
 }
@@ -136,7 +136,7 @@ static bool parse_word(Cell cell, Number *number) {
     static const char *const missing[] = {"", "nan", "na", "n/a", "#n/a", "null"};
     bool negative;
     const char *end = cell.text + cell.length, *first = scan_sign(cell.text, end, &negative);
-    Cell bare = {first, (size_t)(end - first), false};
+    Cell bare = {.text = first, .length = (size_t)(end - first)};
     *number = (Number){.kind = KIND_FLOAT, .re = negative ? -INFINITY : INFINITY};
     if (csv_cell_is(bare, "inf") || csv_cell_is(bare, "infinity"))
         return true;
@@ -184,7 +184,7 @@ static Cell without_typography(Cell cell, char mark, char *copy) {
         digits = GROUP_DIGITS;
     }
     out = mempcpy(out, at, (size_t)(end - at));
-    return (Cell){copy, (size_t)(out - copy), false};
+    return (Cell){.text = copy, .length = (size_t)(out - copy)};
 }
 
 bool csv_parse_number(Cell cell, char decimal, Number *number) {

@@ -1,8 +1,8 @@
 #include "io/csv/csv.h"
+#include "io/csv/encoding.h"
 #include "io/csv/numbers.h"
 #include "io/csv/survey.h"
 
-#include <iconv.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     const CsvOptions *options;
     const Dtype *dtype;
-    char *converted; /* the text, if it was UTF-16 */
+    Text converted; /* the text, if it was not UTF-8 */
     Survey survey;
     Record header, record;
     size_t *chosen, chosen_count; /* the columns to read, from 0 */
@@ -93,25 +93,17 @@ static bool drop_prefix(Scanner *text, const char *prefix) {
     return found;
 }
 
-static Status convert_utf16(Parser *parser, const char *encoding, Scanner *text) {
-    size_t left = (size_t)(text->end - text->at), room = 2 * left + 1;
-    char *in = (char *)text->at, *out = parser->converted = malloc(room);
-    if (!out)
-        return FAIL_HOST_MEMORY();
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return FAIL("cannot convert %s: %m; save the file as UTF-8", encoding);
-    size_t result = iconv(converter, &in, &left, &out, &room);
-    iconv_close(converter);
-    text->at = parser->converted;
-    text->end = out;
-    return result == (size_t)-1 ? FAIL("the file is not valid %s", encoding) : STATUS_OK;
+static Status decode(Parser *parser, const char *encoding, Scanner *text) {
+    TRY(csv_decode(text->at, (size_t)(text->end - text->at), encoding, &parser->converted));
+    text->at = text_string(&parser->converted);
+    text->end = text->at + parser->converted.length;
+    return STATUS_OK;
 }
 
 static Status check_text(const Scanner *text) {
     if (memchr(text->at, '\0', (size_t)(text->end - text->at)))
-        return FAIL(
-            "not a text file in UTF-8, nor in UTF-16 with a byte-order mark; save it as CSV");
+        return FAIL("not a text file in UTF-8, nor in UTF-16 with a byte-order mark; save it as "
+                    "CSV, or give its encoding");
     return STATUS_OK;
 }
 
@@ -122,10 +114,12 @@ Status csv_check_lead(const char *bytes, size_t count) {
 }
 
 static Status open_text(Parser *parser, Scanner *text) {
-    if (drop_prefix(text, "\xff\xfe"))
-        TRY(convert_utf16(parser, "UTF-16LE", text));
+    if (parser->options->encoding)
+        TRY(decode(parser, parser->options->encoding, text));
+    else if (drop_prefix(text, "\xff\xfe"))
+        TRY(decode(parser, "UTF-16LE", text));
     else if (drop_prefix(text, "\xfe\xff"))
-        TRY(convert_utf16(parser, "UTF-16BE", text));
+        TRY(decode(parser, "UTF-16BE", text));
     drop_prefix(text, "\ufeff");
     TRY(check_text(text));
     Scanner hint = *text; /* Excel's first line, as in "sep=;" */
@@ -147,8 +141,10 @@ static void append_name(const Parser *parser, size_t column, Text *names) {
     bool is_guarded =
         cell.length > 0 && cell.text[0] == '\'' && csv_is_formula(cell.text, cell.length);
     for (size_t at = is_guarded; at < cell.length; at++) {
+        at +=
+            cell.has_backslash_quotes && bytes_start_with(cell.text + at, cell.length - at, "\\\"");
         text_append_bytes(names, cell.text + at, 1);
-        at += cell.quoted && cell.text[at] == '"';
+        at += cell.quoted && !cell.has_backslash_quotes && cell.text[at] == '"';
     }
     text_append_bytes(names, "", 1);
 }
@@ -328,20 +324,41 @@ static bool convert_bare_line(const Parser *parser, Scanner *body) {
     return true;
 }
 
+/* Whether a line with nothing in it may be a row of missing values. It then has a cell for each
+ * column, which in a table of one column is so of an empty line. */
+static bool is_blank_row(const Parser *parser) {
+    return parser->record.count >= parser->survey.column_end;
+}
+
+/* Reads a line that needs splitting, and says whether it filled the parser's row. */
+static Status convert_line(Parser *parser, Scanner *body, CsvTable *table, bool *is_row) {
+    TRY(csv_next_line(body, &parser->record));
+    *is_row = parser->record.filled_count > 0;
+    if (!*is_row && is_blank_row(parser)) {
+        *is_row = parser->options->blank_rows == CSV_BLANK_ROWS_KEEP;
+        if (parser->options->blank_rows == CSV_BLANK_ROWS_COUNT && table->blank_rows++ == 0)
+            table->first_blank_line = parser->record.start.line;
+    }
+    return *is_row ? convert_record(parser) : STATUS_OK;
+}
+
 static Status read_rows(Parser *parser, CsvTable *table) {
     Scanner body = parser->survey.body;
     bool may_be_bare = parser->dtype->kind == KIND_FLOAT && parser->options->column_count == 0 &&
                        parser->survey.first_column == 0 && parser->decimal != body.delimiter;
-    for (;; table->rows++) {
-        if (!may_be_bare || !convert_bare_line(parser, &body)) {
-            TRY(csv_next_record(&body, &parser->record));
-            if (parser->record.count == 0)
-                return text_status(&table->elements);
-            TRY(convert_record(parser));
-        }
-        text_append_bytes(&table->elements, parser->row,
-                          parser->chosen_count * parser->dtype->itemsize);
+    /* Empty lines at the end of a file are never rows. */
+    while (body.at < body.end && strchr("\r\n ", body.end[-1]))
+        body.end--;
+    while (body.at < body.end) {
+        bool is_row = may_be_bare && convert_bare_line(parser, &body);
+        if (!is_row)
+            TRY(convert_line(parser, &body, table, &is_row));
+        if (is_row)
+            text_append_bytes(&table->elements, parser->row,
+                              parser->chosen_count * parser->dtype->itemsize);
+        table->rows += is_row;
     }
+    return text_status(&table->elements);
 }
 
 static Status parse(Parser *parser, Scanner text, CsvTable *table) {
@@ -357,6 +374,7 @@ static Status parse(Parser *parser, Scanner text, CsvTable *table) {
     for (size_t index = 0; parser->header.count > 0 && index < table->columns; index++)
         append_name(parser, parser->chosen[index], &table->names);
     TRY(text_status(&table->names));
+    table->names_are_not_utf8 = !csv_is_utf8(table->names.data, table->names.length);
     return read_rows(parser, table);
 }
 
@@ -368,9 +386,12 @@ Status csv_parse(const char *bytes, size_t count, const CsvOptions *options, Csv
     Parser parser = {.options = options};
     parser.dtype = options->dtype ? options->dtype : dtype_of(DTYPE_FLOAT64);
     Status status = parse(&parser, (Scanner){bytes, bytes + count, 1, options->delimiter}, table);
+    if (status != STATUS_OK && parser.survey.body.at && !parser.converted.data &&
+        !csv_is_utf8(bytes, count))
+        status_describe("%s. The text is not UTF-8: " CSV_ENCODING_ADVICE, status_message());
     csv_record_free(&parser.header);
     csv_record_free(&parser.record);
-    free(parser.converted);
+    text_free(&parser.converted);
     text_free(&parser.names);
     free(parser.by_name);
     free(parser.chosen);

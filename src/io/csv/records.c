@@ -80,7 +80,7 @@ static Cell trimmed(const char *first, const char *end, bool quoted) {
         first += is_blank(*first) ? 1 : 2;
     while (first < end && (is_blank(end[-1]) || (end - first >= 2 && is_no_break_space(end - 2))))
         end -= is_blank(end[-1]) ? 1 : 2;
-    return (Cell){first, (size_t)(end - first), quoted};
+    return (Cell){.text = first, .length = (size_t)(end - first), .quoted = quoted};
 }
 
 /* A # starts a comment only after a number, since names such as "Item #" are common. */
@@ -95,7 +95,7 @@ static Cell scan_plain(Scanner *scanner) {
 }
 
 /* Returns false, and does not move, unless a closing quote ends the cell. */
-static bool scan_quoted(Scanner *scanner, Cell *cell) {
+static bool scan_doubled_quotes(Scanner *scanner, Cell *cell) {
     Scanner ahead = *scanner;
     const char *first = ++ahead.at;
     while (ahead.at < ahead.end) {
@@ -116,6 +116,35 @@ static bool scan_quoted(Scanner *scanner, Cell *cell) {
         }
     }
     return false;
+}
+
+/* As scan_doubled_quotes, for a cell of one line whose own quotes each follow a backslash. */
+static bool scan_backslash_quotes(Scanner *scanner, Cell *cell) {
+    Scanner ahead = *scanner;
+    const char *first = ++ahead.at;
+    while (!at_line_end(&ahead) && (*ahead.at != '"' || ahead.at[-1] == '\\'))
+        ahead.at++;
+    if (at_line_end(&ahead))
+        return false;
+    const char *end = ahead.at++;
+    if (!at_line_end(&ahead) && !at_delimiter(&ahead))
+        return false;
+    *cell = trimmed(first, end, true);
+    cell->has_backslash_quotes = true;
+    *scanner = ahead;
+    return true;
+}
+
+/* R's write.table, which parts cells with spaces, puts a backslash before a quote in a cell. That
+ * reading is tried where the usual one fails, or would end the cell at such a quote. */
+static bool scan_quoted(Scanner *scanner, Cell *cell) {
+    Scanner start = *scanner;
+    bool found = scan_doubled_quotes(scanner, cell);
+    if (start.delimiter != CSV_BLANKS || (found && scanner->at[-2] != '\\') ||
+        !scan_backslash_quotes(&start, cell))
+        return found;
+    *scanner = start;
+    return true;
 }
 
 static Status add_cell(Record *record, Cell cell) {
@@ -142,7 +171,7 @@ static Status scan_cells(Scanner *scanner, Record *record) {
             return STATUS_OK;
         Cell cell;
         if (at_comment(scanner) && record->count > 0 && begins_as_number(record->start.at))
-            return add_cell(record, (Cell){scanner->at, 0, false});
+            return add_cell(record, (Cell){.text = scanner->at});
         if (at_line_end(scanner) || *scanner->at != '"' || !scan_quoted(scanner, &cell))
             cell = scan_plain(scanner);
         TRY(add_cell(record, cell));
@@ -151,31 +180,35 @@ static Status scan_cells(Scanner *scanner, Record *record) {
     }
 }
 
+Status csv_next_line(Scanner *scanner, Record *record) {
+    record->count = record->filled_count = 0;
+    record->start = *scanner;
+    skip_padding(scanner);
+    if (at_comment(scanner)) {
+        const char *first = scanner->at + 1;
+        seek_line_end(scanner);
+        record->comment = trimmed(first, scanner->at, false);
+    } else {
+        TRY(scan_cells(scanner, record));
+        if (record->count == 1 && record->cells[0].quoted) /* "" is a lone column's blank */
+            record->filled_count = 1;
+    }
+    csv_skip_line(scanner);
+    return STATUS_OK;
+}
+
 Status csv_next_record(Scanner *scanner, Record *record) {
     record->comment = (Cell){0};
     record->filled_count = 0;
-    while (record->filled_count == 0 && scanner->at < scanner->end) {
-        record->count = 0;
-        record->start = *scanner;
-        skip_padding(scanner);
-        if (at_comment(scanner)) {
-            const char *first = scanner->at + 1;
-            seek_line_end(scanner);
-            record->comment = trimmed(first, scanner->at, false);
-        } else {
-            TRY(scan_cells(scanner, record));
-            if (record->count == 1 && record->cells[0].quoted) /* "" is a lone column's blank */
-                record->filled_count = 1;
-        }
-        csv_skip_line(scanner);
-    }
+    while (record->filled_count == 0 && scanner->at < scanner->end)
+        TRY(csv_next_line(scanner, record));
     if (record->filled_count == 0)
         record->count = 0;
     return STATUS_OK;
 }
 
 Status csv_record_indent(Record *record) {
-    Cell blank = {record->start.at, 0, false};
+    Cell blank = {.text = record->start.at};
     TRY(add_cell(record, blank));
     memmove(record->cells + 1, record->cells, (record->count - 1) * sizeof blank);
     record->cells[0] = blank;

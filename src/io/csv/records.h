@@ -14,6 +14,7 @@ typedef struct {
     const char *text;
     size_t length;
     bool quoted;
+    bool has_backslash_quotes; /* those inside are \" instead, as R writes them */
 } Cell;
 
 /* A copy of a scanner marks a place to return to. */
@@ -32,6 +33,9 @@ typedef struct {
     Cell comment; /* the last comment line before this record, without its # */
 } Record;
 
+/* Reads one line, or more where a quoted cell goes on. A comment has no cells, and a blank row none
+ * that are filled. */
+Status csv_next_line(Scanner *scanner, Record *record);
 /* Reads the next record, passing over comments and blank rows. Its count is 0 at the end. */
 Status csv_next_record(Scanner *scanner, Record *record);
 /* Puts a blank cell before the others. */

@@ -64,10 +64,12 @@ static Status split(Scanner text, char delimiter, Record *record, Sample *sample
     return STATUS_OK;
 }
 
-/* With no numbers to go by, any delimiter but a space that splits the first row will do. */
+/* With no numbers to go by, any delimiter that splits the first row will do, but a space only
+ * between quoted cells. */
 static size_t merit(const Sample *sample) {
     if (sample->width == 0)
-        return sample->count > 0 && sample->rows[0].width > 1 && sample->delimiter != CSV_BLANKS;
+        return sample->count > 0 && sample->rows[0].width > 1 &&
+               (sample->delimiter != CSV_BLANKS || sample->rows[0].quoted == sample->rows[0].width);
     size_t bytes = 0, rows = 0;
     for (const SampleRow *row = sample->rows; row < sample->rows + sample->count; row++)
         if (row->width == sample->width && row->width > 1) {

@@ -101,6 +101,10 @@ static bool has_counted_names(const Sample *sample) {
     return *at == '\n' || *at == '\r';
 }
 
+static bool is_all_quoted(const SampleRow *row) {
+    return row->quoted == row->width;
+}
+
 /* R names each row, by default with its number, and by default quotes the names. */
 static bool is_row_name(const SampleRow *row, const SampleRow *header) {
     char digits[32];
@@ -112,7 +116,8 @@ static bool is_row_name(const SampleRow *row, const SampleRow *header) {
 
 /* R's write.table puts nothing in the header above the column of row names. */
 static bool may_head_named_rows(const Sample *sample, const SampleRow *header) {
-    if (header->width + 1 != sample->width || header->filled < header->filled_end ||
+    if (header->width + 1 != sample->width ||
+        (header->filled < header->filled_end && !is_all_quoted(header)) ||
         (header->quoted < header->filled && header->numbers > 0))
         return false;
     if (header->is_prose && !header[1].is_prose && sample->delimiter != CSV_BLANKS)
@@ -143,7 +148,9 @@ static Status find_parts(const Sample *sample, CsvHeader wanted, Parts *parts) {
     *parts = (Parts){.body = first, .end = first + sample->count};
     if (wanted == CSV_HEADER_ABSENT)
         return STATUS_OK;
-    if (data > first && data < parts->end)
+    if (sample->count > 1 && is_all_quoted(first) && first[1].numbers > 0)
+        TRY(find_row_names(sample, first, true, parts));
+    if (!parts->has_row_names && data > first && data < parts->end)
         TRY(find_row_names(sample, data - 1, wanted == CSV_HEADER_PRESENT && data - 1 == first,
                            parts));
     if (parts->has_row_names)
@@ -164,7 +171,7 @@ static Status find_parts(const Sample *sample, CsvHeader wanted, Parts *parts) {
 
 static bool is_one_number(const SampleRow *row) {
     Number number;
-    Cell line = {row->start.at, (size_t)(row->end.at - row->start.at), false};
+    Cell line = {.text = row->start.at, .length = (size_t)(row->end.at - row->start.at)};
     while (line.length > 0 && !csv_is_digit(line.text[line.length - 1]))
         line.length--;
     return csv_parse_number(line, ',', &number);
@@ -207,7 +214,7 @@ static void find_margins(const Parts *parts, Survey *survey) {
     if (parts->has_row_names) {
         survey->model_line = parts->body->start.line;
         survey->first_column = 1;
-        survey->column_end = model->filled_end + 1;
+        survey->column_end = (is_all_quoted(model) ? model->width : model->filled_end) + 1;
         return;
     }
     survey->first_column = parts->header ? model->first_filled : 0;
@@ -220,7 +227,16 @@ static void find_margins(const Parts *parts, Survey *survey) {
     }
 }
 
-static Status survey_sample(const Sample *sample, const CsvOptions *options, Survey *survey) {
+/* Blank rows above the first numbers belong to the body, unless a title stands above them. */
+static Scanner start_of_body(Scanner text, const Sample *sample, const Parts *parts) {
+    if (parts->header)
+        return parts->body[-1].end;
+    text.delimiter = sample->delimiter;
+    return parts->body == sample->rows ? text : parts->body->start;
+}
+
+static Status survey_sample(Scanner text, const Sample *sample, const CsvOptions *options,
+                            Survey *survey) {
     Parts parts;
     if (sample->count == 0)
         return FAIL("there is no table in the file%s",
@@ -228,7 +244,7 @@ static Status survey_sample(const Sample *sample, const CsvOptions *options, Sur
     TRY(find_parts(sample, options->header, &parts));
     if (sample->delimiter == ',' && !options->delimiter && !options->decimal)
         TRY(check_lone_column(sample, &parts));
-    *survey = (Survey){.body = parts.header ? parts.body[-1].end : parts.body->start};
+    *survey = (Survey){.body = start_of_body(text, sample, &parts)};
     find_margins(&parts, survey);
     /* Any comment of the right number of words would pass for names that spaces part. */
     bool names_wanted = options->column_count > 0 && options->columns[0].name;
@@ -244,7 +260,7 @@ Status csv_survey(Scanner text, const CsvOptions *options, Survey *survey) {
     Sample *sample = malloc(sizeof *sample);
     Status status = sample ? csv_sample(text, options->decimal, sample) : FAIL_HOST_MEMORY();
     if (status == STATUS_OK)
-        status = survey_sample(sample, options, survey);
+        status = survey_sample(text, sample, options, survey);
     free(sample);
     return status;
 }
