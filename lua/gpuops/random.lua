@@ -213,19 +213,13 @@ for name, method in pairs(Generator) do
     metatable.__index[name] = core.export(name, method)
 end
 
-local function fresh_seed()
-    local source <close>, problem = io.open("/dev/urandom", "rb")
-    return source and string.unpack("i8", source:read(8))
-        or core.raise("cannot make up a seed, so give one: %s", problem)
-end
-
 ---A generator. The same integer `seed` gives the same numbers; with none, they differ every time.
 ---@param ... any [seed]
 ---@return gpuops.Generator
 function random.default_rng(...)
     local seed = core.options(0, 1, { "seed" }, ...)
     local generator = setmetatable({}, metatable)
-    local key = seed == nil and fresh_seed() or core.integer(seed, "the seed")
+    local key = seed == nil and core.fresh_seed() or core.integer(seed, "the seed")
     states[generator] = { key = key, drawn = 0 }
     return generator
 end

@@ -2,6 +2,7 @@
 --
 --   hosts.program(source[, options])   an executable; options: compiler, flags (a list), library
 --   hosts.module(name)                 the table that spec/native/NAME.c opens in this process
+--   hosts.module_path(name)            that module as a file, for another process
 --   hosts.compile(compiler, words)     the compiler's result, with the headers on its path
 --   hosts.folder                       where the libraries are
 local process = require "spec.support.process"
@@ -34,10 +35,14 @@ function hosts.program(source, options)
     return path
 end
 
-function hosts.module(name)
+function hosts.module_path(name)
     local path = temp.path(name .. ".so")
     process.output(hosts.compile("cc", { "-shared", "-fPIC", "-o", path, "spec/native/" .. name .. ".c" }))
-    return assert(package.loadlib(path, "luaopen_" .. name))()
+    return path
+end
+
+function hosts.module(name)
+    return assert(package.loadlib(hosts.module_path(name), "luaopen_" .. name))()
 end
 
 return hosts

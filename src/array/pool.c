@@ -4,6 +4,7 @@
 #include "array/pool.h"
 
 #include "array/recording.h"
+#include "base/lock.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -31,7 +32,6 @@ typedef struct Slab {
 } Slab;
 
 typedef struct {
-    pthread_mutex_t lock;
     Block *idle_small[SMALL_CLASSES];
     Block *idle_large; /* most recently released first */
     Slab *slabs;
@@ -40,23 +40,26 @@ typedef struct {
     size_t refused; /* a total that the device would not give, others having the rest; or 0 */
 } Pool;
 
+_Static_assert((int)MAX_DEVICES <= POOL_LOCKS, "each pool needs a lock");
+
 static Pool pools[MAX_DEVICES];
 static pthread_once_t pools_once = PTHREAD_ONCE_INIT;
 /* GPUOPS_POOL=0: every block is an allocation of its exact size, for a memory checker. */
 static bool pooling;
 
 static void start_pools(void) {
-    for (int index = 0; index < MAX_DEVICES; index++)
-        pthread_mutex_init(&pools[index].lock, NULL);
     const char *setting = getenv("GPUOPS_POOL");
     pooling = !setting || strcmp(setting, "0") != 0;
 }
 
 static Pool *lock_pool(const Device *device) {
     pthread_once(&pools_once, start_pools);
-    Pool *pool = &pools[device->index];
-    pthread_mutex_lock(&pool->lock);
-    return pool;
+    lock_acquire(LOCK_FIRST_POOL + device->index);
+    return &pools[device->index];
+}
+
+static void unlock_pool(const Device *device) {
+    lock_release(LOCK_FIRST_POOL + device->index);
 }
 
 static size_t pool_size(const Pool *pool, const Device *device) {
@@ -260,7 +263,7 @@ Status pool_allocate(Device *device, size_t bytes, Block **block) {
         if (pool->in_use > pool->peak)
             pool->peak = pool->in_use;
     }
-    pthread_mutex_unlock(&pool->lock);
+    unlock_pool(device);
     return status;
 }
 
@@ -283,7 +286,7 @@ static void take_back(Block *block) {
     }
     if (is_large)
         leave_room_for_driver(pool, device);
-    pthread_mutex_unlock(&pool->lock);
+    unlock_pool(device);
 }
 
 void pool_release(Block *block) {
@@ -314,7 +317,7 @@ PoolUsage pool_usage(Device *device) {
                        .peak = pool->peak,
                        .pooled = pool->idle_small_bytes + pool->idle_large_bytes,
                        .size = pool_size(pool, device)};
-    pthread_mutex_unlock(&pool->lock);
+    unlock_pool(device);
     return usage;
 }
 
@@ -325,12 +328,12 @@ void pool_set_limit(Device *device, size_t bytes) {
     trim_large(pool, pool->in_use < size ? size - pool->in_use : 0);
     if (pool->in_use + pool->idle_small_bytes > size)
         trim_slabs(pool, device);
-    pthread_mutex_unlock(&pool->lock);
+    unlock_pool(device);
 }
 
 void pool_trim(Device *device) {
     Pool *pool = lock_pool(device);
     trim_large(pool, 0);
     trim_slabs(pool, device);
-    pthread_mutex_unlock(&pool->lock);
+    unlock_pool(device);
 }

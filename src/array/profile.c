@@ -1,8 +1,8 @@
 #include "array/profile.h"
 
 #include "base/clock.h"
+#include "base/lock.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,7 +20,6 @@ typedef struct {
 
 bool profile_enabled;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Row *rows;
 static size_t row_count;
 static Tally all_calls, compiles, disk_hits;
@@ -45,14 +44,14 @@ static Row *find_row(ProfileSubject subject) {
 }
 
 static Status add_call(ProfileSubject subject, double seconds) {
-    pthread_mutex_lock(&lock);
+    lock_acquire(LOCK_PROFILE);
     Row *row = find_row(subject);
     if (row) {
         tally_add(&row->calls, seconds);
         tally_add(&all_calls, seconds);
         row->bytes += subject.bytes;
     }
-    pthread_mutex_unlock(&lock);
+    lock_release(LOCK_PROFILE);
     return row ? STATUS_OK : FAIL_HOST_MEMORY();
 }
 
@@ -84,9 +83,9 @@ Status profile_launch(Stream *stream, FunctionHandle function, const Launch *lau
 }
 
 void profile_add_build(bool from_disk, double seconds) {
-    pthread_mutex_lock(&lock);
+    lock_acquire(LOCK_PROFILE);
     tally_add(from_disk ? &disk_hits : &compiles, seconds);
-    pthread_mutex_unlock(&lock);
+    lock_release(LOCK_PROFILE);
 }
 
 static int costlier_first(const void *left, const void *right) {
@@ -105,7 +104,7 @@ static void print_tally(Text *out, Tally tally, double bytes, const char *name) 
 }
 
 void profile_report(Text *out) {
-    pthread_mutex_lock(&lock);
+    lock_acquire(LOCK_PROFILE);
     text_printf(out, "%9s %11s %11s %9s  %s\n", "calls", "total ms", "mean us", "GB/s", "kernel");
     if (row_count > 0)
         qsort(rows, row_count, sizeof *rows, costlier_first);
@@ -114,5 +113,5 @@ void profile_report(Text *out) {
     print_tally(out, all_calls, 0, "(all kernels)");
     print_tally(out, compiles, 0, "(compiling)");
     print_tally(out, disk_hits, 0, "(loading from the disk cache)");
-    pthread_mutex_unlock(&lock);
+    lock_release(LOCK_PROFILE);
 }

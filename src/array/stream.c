@@ -1,28 +1,27 @@
 #include "array/stream.h"
 
 #include "array/recording.h"
+#include "base/lock.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
-static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
-/* Any thread may follow a stream, so this keeps it from using a handle that the host has back. */
-static pthread_mutex_t switch_lock = PTHREAD_MUTEX_INITIALIZER;
 static Stream *idle_streams[MAX_DEVICES];
 
 static Stream *take_idle(const Device *device) {
-    pthread_mutex_lock(&idle_lock);
+    lock_acquire(LOCK_IDLE_STREAMS);
     Stream *stream = idle_streams[device->index];
     if (stream)
         idle_streams[device->index] = stream->next;
-    pthread_mutex_unlock(&idle_lock);
+    lock_release(LOCK_IDLE_STREAMS);
     return stream;
 }
 
+/* Any thread may follow a stream, so the lock keeps it from using a handle that the host has back.
+ */
 static void set_handle(Stream *stream, StreamHandle handle) {
-    pthread_mutex_lock(&switch_lock);
+    lock_acquire(LOCK_STREAM_HANDLES);
     stream->handle = handle;
-    pthread_mutex_unlock(&switch_lock);
+    lock_release(LOCK_STREAM_HANDLES);
 }
 
 static Status create_handle(Stream *stream) {
@@ -72,16 +71,16 @@ void stream_release(Stream *stream) {
         set_handle(stream, stream->own_handle);
     stream->home = NULL;
     stream->away = false;
-    pthread_mutex_lock(&idle_lock);
+    lock_acquire(LOCK_IDLE_STREAMS);
     stream->next = idle_streams[stream->device->index];
     idle_streams[stream->device->index] = stream;
-    pthread_mutex_unlock(&idle_lock);
+    lock_release(LOCK_IDLE_STREAMS);
 }
 
 Status stream_follow(Stream *stream, const Stream *earlier) {
-    pthread_mutex_lock(&switch_lock);
+    lock_acquire(LOCK_STREAM_HANDLES);
     Status status = order(stream, stream->handle, earlier->handle);
-    pthread_mutex_unlock(&switch_lock);
+    lock_release(LOCK_STREAM_HANDLES);
     return status;
 }
 
@@ -94,9 +93,9 @@ Status stream_await(const Stream *stream) {
     Device *device = stream->device;
     EventHandle event = NULL;
     TRY(device->backend->event_create(device, &event));
-    pthread_mutex_lock(&switch_lock);
+    lock_acquire(LOCK_STREAM_HANDLES);
     Status status = device->backend->event_record(device, event, stream->handle);
-    pthread_mutex_unlock(&switch_lock);
+    lock_release(LOCK_STREAM_HANDLES);
     if (status == STATUS_OK)
         status = device->backend->event_synchronize(device, event);
     device->backend->event_destroy(device, event);

@@ -3,6 +3,7 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cuda/cuda.h"
 #include "base/files.h"
+#include "base/lock.h"
 
 #include <ctype.h>
 #include <pthread.h>
@@ -24,15 +25,6 @@ static Device devices[MAX_DEVICES];
 static atomic_bool is_open[MAX_DEVICES];
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 
-/* A device that another thread was opening at a fork is opened afresh in the child. */
-static void reset_lock(void) {
-    pthread_mutex_init(&opening, NULL);
-}
-
-static void watch_forks(void) {
-    pthread_atfork(NULL, NULL, reset_lock);
-}
-
 static Status start_device(int index) {
     Device *device = &devices[index];
     if (index >= FIRST_GPU_INDEX) {
@@ -48,12 +40,12 @@ static Status start_device(int index) {
 }
 
 static Status open_index(int index, Device **device) {
-    static pthread_once_t watching = PTHREAD_ONCE_INIT;
     if (!is_open[index]) {
-        pthread_once(&watching, watch_forks);
+        fork_defer();
         pthread_mutex_lock(&opening);
         Status status = is_open[index] ? STATUS_OK : start_device(index);
         pthread_mutex_unlock(&opening);
+        fork_allow();
         TRY(status);
     }
     *device = &devices[index];
@@ -90,7 +82,10 @@ Status device_open(const char *name, Device **device) {
 /* When there are none, the status message says why. */
 static int count_gpus(void) {
     int count;
-    if (cuda_count_devices(&count) != STATUS_OK)
+    fork_defer();
+    Status status = cuda_count_devices(&count);
+    fork_allow();
+    if (status != STATUS_OK)
         return 0;
     return count < MAX_GPUS ? count : MAX_GPUS;
 }

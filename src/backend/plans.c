@@ -1,6 +1,6 @@
 #include "backend/plans.h"
 
-#include "backend/library.h"
+#include "base/lock.h"
 
 #include <string.h>
 
@@ -24,21 +24,21 @@ static FourierPlan remove_plan(int index) {
 }
 
 bool plan_take(FourierPlan *plan) {
-    library_lock();
+    lock_acquire(LOCK_FOURIER_PLANS);
     int index = plan_count - 1;
     while (index >= 0 && !same_purpose(&plans[index], plan))
         index--;
     if (index >= 0)
         *plan = remove_plan(index);
-    library_unlock();
+    lock_release(LOCK_FOURIER_PLANS);
     return index >= 0;
 }
 
 void plan_keep(const FourierPlan *plan) {
-    library_lock();
+    lock_acquire(LOCK_FOURIER_PLANS);
     FourierPlan oldest = plan_count == MOST_PLANS ? remove_plan(0) : (FourierPlan){0};
     plans[plan_count++] = *plan;
-    library_unlock();
+    lock_release(LOCK_FOURIER_PLANS);
     if (oldest.destroy)
         oldest.destroy(&oldest);
 }

@@ -1,4 +1,4 @@
-/* The latest Fourier plans of every back end. These functions take library_lock themselves. */
+/* The latest Fourier plans of every back end. Any thread may call these functions. */
 #ifndef GPUOPS_BACKEND_PLANS_H
 #define GPUOPS_BACKEND_PLANS_H
 

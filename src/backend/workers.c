@@ -50,7 +50,7 @@ static void watch_forks(void) {
     pthread_atfork(NULL, NULL, forget_workers);
 }
 
-static long usable_processors(void) {
+int workers_usable_processors(void) {
     cpu_set_t usable;
     return sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : MAX_THREADS;
 }
@@ -59,7 +59,7 @@ Status workers_configure(int *thread_count) {
     static pthread_once_t watching = PTHREAD_ONCE_INIT;
     const char *setting = environment_value("GPUOPS_THREADS");
     char *end = NULL;
-    long count = setting ? strtol(setting, &end, 10) : usable_processors();
+    long count = setting ? strtol(setting, &end, 10) : workers_usable_processors();
     if (setting && (*end || count < 1 || count > MAX_THREADS))
         return FAIL("GPUOPS_THREADS must be a whole number from 1 to %d, not \"%s\"", MAX_THREADS,
                     setting);

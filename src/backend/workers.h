@@ -4,6 +4,8 @@
 
 #include "backend/backend.h"
 
+int workers_usable_processors(void);
+
 /* Sizes the pool from GPUOPS_THREADS, or else the processors that the process may use. The count
  * includes the caller of workers_run. No thread starts until there is work for it. */
 Status workers_configure(int *thread_count);

@@ -235,6 +235,16 @@ static void fill_metatable(lua_State *L, const BindTables *tables, Class object_
     lua_pop(L, 1);
 }
 
+/* It neither computes nor raises an error, so it is spared the cost of bind_push_function's guard.
+ */
+static void set_finalizer(lua_State *L) {
+    bind_push_metatable(L, CLASS_ARRAY);
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_pushcclosure(L, collect, 1);
+    lua_setfield(L, -2, "__gc");
+    lua_pop(L, 1);
+}
+
 void bind_open_arrays(lua_State *L, const BindTables *tables) {
     lua_newtable(L);
     for (int attribute = 0; attribute < ATTRIBUTES; attribute++) {
@@ -245,6 +255,6 @@ void bind_open_arrays(lua_State *L, const BindTables *tables) {
     fill_metatable(L, tables, CLASS_ARRAY);
     fill_metatable(L, tables, CLASS_SCALAR);
     lua_pop(L, 1);
-    bind_set_metamethods(L, CLASS_ARRAY, (const Metamethod[]){{"__gc", "free", collect}, {0}});
+    set_finalizer(L);
     bind_set_functions(L, tables->module, (const luaL_Reg[]){{"free", release}, {0}});
 }

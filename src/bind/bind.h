@@ -15,11 +15,11 @@
 
 /* Registering ---------------------------------------------------------------------------------- */
 
-/* Pushes a closure whose first two upvalues are the state's binding and `name`, which errors
- * carry. The `extra` values on top of the stack become its further upvalues. Everything below
- * works only inside such a closure. */
+/* Pushes a closure whose first upvalues are the state's binding, `name`, which errors carry, and
+ * `function`, which runs in the default floating-point mode. The `extra` values on top of the stack
+ * become its further upvalues. Everything below works only inside such a closure. */
 void bind_push_function(lua_State *L, const char *name, lua_CFunction function, int extra);
-enum { BIND_FIRST_EXTRA_UPVALUE = 3 };
+enum { BIND_FIRST_EXTRA_UPVALUE = 4 };
 
 /* Sets such closures in the table at `table`, each named by its key. */
 void bind_set_functions(lua_State *L, int table, const luaL_Reg *functions);
@@ -34,6 +34,10 @@ Device *bind_current_device(lua_State *L);
  * called, however deep in the library this is. */
 _Noreturn void bind_raise(lua_State *L, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* An interpreter answers Ctrl-C by setting a hook that raises an error at the next call. This makes
+ * such a call, and so may raise. It needs one free slot. */
+void bind_allow_interruption(lua_State *L);
 
 /* For a call that cannot ask for a collection: raises its message if it failed. */
 static inline void bind_check(lua_State *L, Status status) {

@@ -193,6 +193,7 @@ static void write_rows(lua_State *L, FileJob *job, const CsvOptions *options, La
         file_job_check(L, job,
                        csv_format_rows(host, (size_t)rows, (size_t)columns, options, &job->text));
         flush_text(L, job);
+        bind_allow_interruption(L);
     }
 }
 
@@ -208,7 +209,7 @@ static int write_csv(lua_State *L) {
     file_job_check(L, job, output_file_open(&job->output, job->path));
     flush_text(L, job);
     write_rows(L, job, &options, layout);
-    file_job_check(L, job, output_file_commit(&job->output));
+    file_job_commit(L, job);
     return 0;
 }
 

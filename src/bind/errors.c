@@ -36,6 +36,18 @@ void bind_push_origin(lua_State *L) {
     lua_concat(L, 2);
 }
 
+static int do_nothing(lua_State *L) {
+    (void)L;
+    return 0;
+}
+
+void bind_allow_interruption(lua_State *L) {
+    if (lua_gethookmask(L) & LUA_MASKCALL) {
+        lua_pushcfunction(L, do_nothing);
+        lua_call(L, 0, 0);
+    }
+}
+
 void bind_raise(lua_State *L, const char *format, ...) {
     /* Formatted first: anything that allocates may run a finalizer, and change an argument. */
     char message[STATUS_MESSAGE_BYTES];
@@ -44,6 +56,9 @@ void bind_raise(lua_State *L, const char *format, ...) {
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     luaL_checkstack(L, 4, message);
+    /* Ctrl-C also stops a compiler. Were that reported, the interruption would come only after the
+     * error had been caught, and so outside the pcall that it belongs to. */
+    bind_allow_interruption(L);
     bind_push_origin(L);
     lua_pushstring(L, bind_binding(L)->closed ? STATE_IS_CLOSING : message);
     lua_concat(L, 2);

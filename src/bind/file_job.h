@@ -32,6 +32,12 @@ static inline void file_job_check(lua_State *L, FileJob *job, Status status) {
     bind_check(L, file_job_settle(job, status));
 }
 
+/* Puts the output in its destination's place, unless Ctrl-C has been pressed meanwhile. */
+static inline void file_job_commit(lua_State *L, FileJob *job) {
+    bind_allow_interruption(L);
+    file_job_check(L, job, output_file_commit(&job->output));
+}
+
 /* Reads the whole file into the job's text. */
 void file_job_read_all(lua_State *L, FileJob *job, LeadCheck *check_lead);
 

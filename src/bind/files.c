@@ -193,7 +193,7 @@ static int save(lua_State *L) {
         file_job_check(L, job, output_file_open(&job->output, job->path));
         save_array(L, job, &job->output.sink, array);
     }
-    file_job_check(L, job, output_file_commit(&job->output));
+    file_job_commit(L, job);
     return 0;
 }
 

@@ -18,17 +18,27 @@ static void copy_table(lua_State *L) {
     lua_remove(L, -2);
 }
 
+/* A host may have left libraries out. We open for ourselves those that reach nothing outside the
+ * state, and do without the others. */
 static void push_environment(lua_State *L) {
-    static const char *const libraries[] = {LUA_STRLIBNAME, LUA_TABLIBNAME, LUA_MATHLIBNAME,
-                                            LUA_IOLIBNAME,  LUA_OSLIBNAME,  LUA_UTF8LIBNAME,
-                                            LUA_COLIBNAME};
+    static const luaL_Reg libraries[] = {
+        {LUA_TABLIBNAME, luaopen_table}, {LUA_MATHLIBNAME, luaopen_math},
+        {LUA_UTF8LIBNAME, luaopen_utf8}, {LUA_COLIBNAME, luaopen_coroutine},
+        {LUA_STRLIBNAME, NULL},          {LUA_IOLIBNAME, NULL},
+        {LUA_OSLIBNAME, NULL},
+    };
     lua_pushglobaltable(L);
     copy_table(L);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-    for (size_t library = 0; library < sizeof libraries / sizeof *libraries; library++) {
-        if (lua_getfield(L, -1, libraries[library]) == LUA_TTABLE)
+    for (size_t k = 0; k < sizeof libraries / sizeof *libraries; k++) {
+        if (lua_getfield(L, -1, libraries[k].name) == LUA_TTABLE) {
             copy_table(L);
-        lua_setfield(L, -3, libraries[library]);
+        } else if (libraries[k].func) {
+            lua_pop(L, 1);
+            lua_pushcfunction(L, libraries[k].func);
+            lua_call(L, 0, 1);
+        }
+        lua_setfield(L, -3, libraries[k].name);
     }
     lua_pop(L, 1);
 }

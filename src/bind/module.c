@@ -1,4 +1,5 @@
 /* The entry points: opening the module, and a state that has it. */
+#include "bind/float_guard.h"
 #include "bind/resources.h"
 #include "gpuops.h"
 
@@ -41,6 +42,16 @@ static int open_module(lua_State *L) {
     return 1;
 }
 
+/* Opening either would change the host's globals or the methods of its strings. */
+static void check_required_libraries(lua_State *L) {
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    lua_pushglobaltable(L);
+    lua_pushliteral(L, "setmetatable");
+    if (lua_rawget(L, -2) == LUA_TNIL || lua_getfield(L, -3, LUA_STRLIBNAME) == LUA_TNIL)
+        luaL_error(L, "gpuops needs Lua's base and string libraries to be opened first");
+    lua_pop(L, 4);
+}
+
 int luaopen_gpuops(lua_State *L) {
     luaL_checkversion(L);
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) != LUA_TNIL)
@@ -49,9 +60,11 @@ int luaopen_gpuops(lua_State *L) {
     /* If the state is closing, nothing would close the binding. */
     if (lua_gc(L, LUA_GCISRUNNING) < 0)
         return luaL_error(L, "gpuops cannot be opened from a finalizer");
+    check_required_libraries(L);
     bind_new_binding(L);
     lua_pushliteral(L, "gpuops");
-    lua_pushcclosure(L, open_module, 2);
+    lua_pushcfunction(L, open_module);
+    lua_pushcclosure(L, bind_call_guarded, GUARDED_FUNCTION_UPVALUE);
     lua_call(L, 0, 1);
     lua_pushvalue(L, -1);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &module_key);

@@ -32,7 +32,7 @@ static int write_png(lua_State *L) {
     BIND_RUN(L, file_job_settle(job, array_download(bind_context(L), array, image->samples)));
     file_job_check(L, job, output_file_open(&job->output, job->path));
     file_job_check(L, job, image_encode(image, &job->output.sink));
-    file_job_check(L, job, output_file_commit(&job->output));
+    file_job_commit(L, job);
     return 0;
 }
 

@@ -4,8 +4,10 @@
 #include "bind/arrays.h"
 #include "bind/resources.h"
 
+#include <errno.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 static void free_text(Context *context, void *text) {
     (void)context;
@@ -124,6 +126,14 @@ static int wall_clock(lua_State *L) {
     return 1;
 }
 
+static int fresh_seed(lua_State *L) {
+    lua_Integer seed;
+    if (getentropy(&seed, sizeof seed) != 0)
+        bind_raise(L, "cannot make up a seed, so give one: %s", strerror(errno));
+    lua_pushinteger(L, seed);
+    return 1;
+}
+
 void bind_open_runtime(lua_State *L, const BindTables *tables) {
     static const luaL_Reg functions[] = {
         {"devices", list_devices}, {"device", current_device},   {"use", use_device},
@@ -132,6 +142,7 @@ void bind_open_runtime(lua_State *L, const BindTables *tables) {
     };
     static const luaL_Reg memory[] = {{"set_limit", set_limit}, {"trim", trim}, {NULL, NULL}};
     bind_set_functions(L, tables->module, functions);
+    bind_set_functions(L, tables->core, (const luaL_Reg[]){{"fresh_seed", fresh_seed}, {0}});
     lua_newtable(L);
     bind_set_functions(L, -1, memory);
     lua_setfield(L, tables->module, "memory");

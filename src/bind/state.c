@@ -1,5 +1,6 @@
 #include "bind/state.h"
 
+#include "bind/float_guard.h"
 #include "bind/resources.h"
 
 static const char *const class_names[CLASS_NONE] = {
@@ -71,11 +72,12 @@ Class bind_class_of(lua_State *L, int index) {
 }
 
 void bind_push_function(lua_State *L, const char *name, lua_CFunction function, int extra) {
-    luaL_checkstack(L, 2, NULL);
+    luaL_checkstack(L, GUARDED_FUNCTION_UPVALUE, NULL);
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_pushstring(L, name);
-    lua_rotate(L, -(extra + 2), 2);
-    lua_pushcclosure(L, function, extra + 2);
+    lua_pushcfunction(L, function);
+    lua_rotate(L, -(extra + GUARDED_FUNCTION_UPVALUE), GUARDED_FUNCTION_UPVALUE);
+    lua_pushcclosure(L, bind_call_guarded, extra + GUARDED_FUNCTION_UPVALUE);
 }
 
 void bind_set_functions(lua_State *L, int table, const luaL_Reg *functions) {

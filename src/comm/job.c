@@ -101,14 +101,22 @@ static int describe_job(void) {
     return MPI_Comm_set_errhandler(job.world, MPI_ERRORS_RETURN);
 }
 
+/* With no launcher, Open MPI would start a daemon that one rank has no use for. Only the
+ * environment can prevent that, and the host's children must not inherit the setting. */
+static int start_mpi(void) {
+    static const char no_daemon[] = "OMPI_MCA_ess_singleton_isolated";
+    int threading = 0, is_ours = !getenv(no_daemon) && setenv(no_daemon, "1", 0) == 0;
+    int result = MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &threading);
+    if (is_ours)
+        unsetenv(no_daemon);
+    return result;
+}
+
 static void join_once(void) {
-    int started_by_host = 0, threading = 0;
+    int started_by_host = 0;
     MPI_Initialized(&started_by_host);
-    if (!started_by_host) {
-        /* With no launcher, Open MPI would start a daemon that one rank has no use for. */
-        setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-        join_result = MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &threading);
-    }
+    if (!started_by_host)
+        join_result = start_mpi();
     if (join_result == MPI_SUCCESS)
         join_result = describe_job();
     joined_process = getpid();

@@ -229,27 +229,37 @@ static void begin_reduction(const Execution *run, const Links *links, Layout *ro
     program->order_strides = leader < 0 ? row_major->strides : links->of[leader].strides;
 }
 
-static Status lower_job(Execution *run, bool compile_only, bool *ran) {
+/* A Lowering is large, so this frame must be gone before the job's inputs are stored. */
+__attribute__((noinline)) static Status try_job(Execution *run, const Links *links,
+                                                bool compile_only, bool *ran, Value **blocker) {
     const Job *job = run->job;
-    Links links;
-    TRY(links_resolve(job, run->inputs, &links));
     Lowering lowering;
     lower_begin(&lowering, run->context, run->tenancy, &job->shape);
     lowering.shallow = compile_only;
     Layout row_major;
     if (job->reducer)
-        begin_reduction(run, &links, &row_major, &lowering);
-    Ref result = lower_op(&lowering, job->op, links.of);
+        begin_reduction(run, links, &row_major, &lowering);
+    Ref result = lower_op(&lowering, job->op, links->of);
     if (job->reducer)
-        result = lower_op(&lowering, job->reducer, links.of + job->op->is.input_count);
+        result = lower_op(&lowering, job->reducer, links->of + job->op->is.input_count);
     for (int k = 0; k < run->output_count; k++)
         add_output(run, &lowering, k, (Ref)(result + k));
     if (compile_only)
         return lower_compile(&lowering);
     TRY(lower_run(&lowering, ran));
-    if (lowering.blocker)
-        return store_value(run->context, lowering.blocker);
-    return *ran ? STATUS_OK : store_stepwise(run->context, links.of, run->input_count);
+    *blocker = lowering.blocker;
+    return STATUS_OK;
+}
+
+static Status lower_job(Execution *run, bool compile_only, bool *ran) {
+    Links links;
+    Value *blocker = NULL;
+    TRY(links_resolve(run->job, run->inputs, &links));
+    TRY(try_job(run, &links, compile_only, ran, &blocker));
+    if (blocker)
+        return store_value(run->context, blocker);
+    return *ran || compile_only ? STATUS_OK
+                                : store_stepwise(run->context, links.of, run->input_count);
 }
 
 static Status fetch_elements(const Execution *run) {

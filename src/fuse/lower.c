@@ -69,8 +69,10 @@ static Ref add_scalar(Lowering *lowering, const Port *port, const void *bytes, s
     return ref;
 }
 
-/* A pointer, a RawContiguous and a RawStrided are ever longer starts of one layout. */
-static Ref add_whole_array(Lowering *lowering, const Link *link, const Port *port) {
+/* A pointer, a RawContiguous and a RawStrided are ever longer starts of one layout. Inlined, that
+ * layout would take stack at every level of the recursion. */
+__attribute__((noinline)) static Ref add_whole_array(Lowering *lowering, const Link *link,
+                                                     const Port *port) {
     const Shape *shape = &link->layout->shape;
     GpuopsRawLayout raw = {.data = link->value->block->address + link->offset,
                            .size = shape_size(shape),

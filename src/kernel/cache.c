@@ -12,7 +12,7 @@ typedef struct {
     atomic_bool looked_on_disk;
 } Kernel;
 
-static Table kernels = {.lock = PTHREAD_MUTEX_INITIALIZER, .value_bytes = sizeof(Kernel)};
+static Table kernels = {.value_bytes = sizeof(Kernel)};
 
 typedef struct {
     size_t length;

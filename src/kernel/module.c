@@ -1,6 +1,7 @@
 #include "kernel/module.h"
 
 #include "array/profile.h"
+#include "backend/stack.h"
 #include "base/clock.h"
 #include "base/embedded.h"
 #include "base/files.h"
@@ -97,7 +98,6 @@ static Status compile_and_load(Device *device, const ModuleRequest *request, Tex
 }
 
 static Status find_or_compile(Device *device, const ModuleRequest *request, Module *module) {
-    *module = (Module){.origin = MODULE_ABSENT};
     const Source *source = &request->source;
     Includes includes = includes_scan(source, device->backend->provides_header);
     CacheKey key;
@@ -119,9 +119,21 @@ static Status find_or_compile(Device *device, const ModuleRequest *request, Modu
     return status;
 }
 
+typedef struct {
+    Device *device;
+    const ModuleRequest *request;
+    Module *module;
+} Build;
+
+static Status run_build(void *given) {
+    const Build *build = given;
+    return find_or_compile(build->device, build->request, build->module);
+}
+
 Status module_build(Device *device, const ModuleRequest *request, Module *module) {
     double start = clock_seconds();
-    Status status = find_or_compile(device, request, module);
+    *module = (Module){.origin = MODULE_ABSENT};
+    Status status = stack_call_with_room(run_build, &(Build){device, request, module});
     if (profile_enabled && module->origin != MODULE_ABSENT)
         profile_add_build(module->origin == MODULE_FROM_DISK, clock_seconds() - start);
     return status;

@@ -57,8 +57,7 @@ static void initialise_op(void *value, const char *key, unsigned number, const v
         }
 }
 
-static Table ops = {
-    .lock = PTHREAD_MUTEX_INITIALIZER, .value_bytes = sizeof(Op), .initialise = initialise_op};
+static Table ops = {.value_bytes = sizeof(Op), .initialise = initialise_op};
 
 Status op_intern(const OpDefinition *definition, Op **op) {
     Text key = {0};

@@ -1,10 +1,10 @@
 #include "kernel/raw_binary.h"
 
+#include "base/lock.h"
 #include "kernel/module.h"
 #include "kernel/outline.h"
 #include "kernel/table.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,8 +17,7 @@ typedef struct Copies {
     RawBinary *idle;   /* else those that no module is using */
 } Copies;
 
-static Table sources = {.lock = PTHREAD_MUTEX_INITIALIZER, .value_bytes = sizeof(Copies)};
-static pthread_mutex_t copies_lock = PTHREAD_MUTEX_INITIALIZER;
+static Table sources = {.value_bytes = sizeof(Copies)};
 
 bool raw_variable_is_state(const Variable *variable) {
     static const char *const own[] = {"gpuops_facts_", "gpuops_address_"};
@@ -60,9 +59,9 @@ void raw_binary_release(RawBinary *binary, const Stream *last_user) {
         free_binary(binary);
     } else if (binary->first_values) {
         binary->last_user = last_user;
-        pthread_mutex_lock(&copies_lock);
+        lock_acquire(LOCK_RAW_COPIES);
         LL_PREPEND(binary->copies->idle, binary);
-        pthread_mutex_unlock(&copies_lock);
+        lock_release(LOCK_RAW_COPIES);
     }
 }
 
@@ -128,23 +127,23 @@ static Status keep_among(Copies *copies, Device *device, RawBinary **result) {
             *result = NULL;
             return STATUS_ERROR;
         }
-    pthread_mutex_lock(&copies_lock);
+    lock_acquire(LOCK_RAW_COPIES);
     if (binary->first_values || !copies->shared)
         binary->copies = copies;
     if (!binary->first_values && !copies->shared)
         copies->shared = binary;
-    pthread_mutex_unlock(&copies_lock);
+    lock_release(LOCK_RAW_COPIES);
     return STATUS_OK;
 }
 
 /* Leaves *result NULL if there is none. */
 static Status take_copy(Copies *copies, Device *device, RawBinary **result) {
-    pthread_mutex_lock(&copies_lock);
+    lock_acquire(LOCK_RAW_COPIES);
     RawBinary *idle = copies->idle;
     if (idle)
         copies->idle = idle->next;
     *result = copies->shared;
-    pthread_mutex_unlock(&copies_lock);
+    lock_release(LOCK_RAW_COPIES);
     if (!idle)
         return STATUS_OK;
     if ((idle->last_user && stream_await(idle->last_user) != STATUS_OK) ||

@@ -16,9 +16,7 @@ static void keep_name(void *value, const char *key, unsigned number, const void 
     *(const char **)value = key;
 }
 
-static Table names = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                      .value_bytes = sizeof(const char *),
-                      .initialise = keep_name};
+static Table names = {.value_bytes = sizeof(const char *), .initialise = keep_name};
 
 /* Adding a binary ------------------------------------------------------------------------------ */
 

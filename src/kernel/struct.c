@@ -234,8 +234,7 @@ static void initialise(void *value, const char *key, unsigned number, const void
         ((Field *)dtype->fields)[k].name = key = next_string(key);
 }
 
-static Table structs = {
-    .lock = PTHREAD_MUTEX_INITIALIZER, .value_bytes = sizeof(Dtype), .initialise = initialise};
+static Table structs = {.value_bytes = sizeof(Dtype), .initialise = initialise};
 
 static Status intern(Dtype model, const char *name, const Dtype **dtype) {
     size_t bytes = (size_t)model.field_count * sizeof(Field);

@@ -1,5 +1,7 @@
 #include "kernel/table.h"
 
+#include "base/lock.h"
+
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -32,7 +34,7 @@ static TableEntry *add(Table *table, const void *key, size_t key_bytes, unsigned
 Status table_intern(Table *table, const void *key, size_t key_bytes, const void *argument,
                     void **value) {
     unsigned hash = (unsigned)XXH3_64bits(key, key_bytes);
-    pthread_mutex_lock(&table->lock);
+    lock_acquire(LOCK_TABLES);
     TableEntry *entry = find(table, key, key_bytes, hash);
     if (!entry) {
         entry = add(table, key, key_bytes, hash);
@@ -40,7 +42,7 @@ Status table_intern(Table *table, const void *key, size_t key_bytes, const void 
             table->initialise(entry->value_then_key, entry->hh.key, HASH_COUNT(table->entries),
                               argument);
     }
-    pthread_mutex_unlock(&table->lock);
+    lock_release(LOCK_TABLES);
     if (!entry)
         return FAIL_HOST_MEMORY();
     *value = entry->value_then_key;

@@ -4,14 +4,12 @@
 
 #include "base/status.h"
 
-#include <pthread.h>
 #include <stddef.h>
 
 typedef struct {
-    pthread_mutex_t lock;
     struct TableEntry *entries;
     size_t value_bytes;
-    /* Fills a new, zeroed value while the table is locked, given the table's copy of its key and
+    /* Fills a new, zeroed value while every table is locked, given the table's copy of its key and
      * a number that no other entry has. May be NULL. */
     void (*initialise)(void *value, const char *key, unsigned number, const void *argument);
 } Table;

@@ -9,6 +9,8 @@ local machine
 job.mpi, job.nccl = mpi, nccl
 job.rank, job.size, job.local_rank, machine = mpi.join()
 
+local getenv = os and os.getenv or function(_) end
+
 local FAILED = "failed: "
 
 local function raise_disagreement(texts)
@@ -62,7 +64,7 @@ function job.check_rank(value, what)
 end
 
 local function take_gpu()
-    if gpu.device() ~= "cuda:0" or os.getenv "GPUOPS_DEVICE" == "cuda:0" then
+    if gpu.device() ~= "cuda:0" or getenv "GPUOPS_DEVICE" == "cuda:0" then
         return
     end
     local cards = {}
@@ -87,7 +89,7 @@ local function open_card()
     take_gpu()
     local ordinal = tonumber(gpu.device():match "^cuda:(%d+)")
     local link, place
-    if ordinal and os.getenv "GPUOPS_NCCL" ~= "0" then
+    if ordinal and getenv "GPUOPS_NCCL" ~= "0" then
         link, place = nccl.open(ordinal)
     end
     return "the start of gpuops.comm", { link = link, place = place }, link ~= nil

@@ -92,7 +92,8 @@ static void begin_threads(Block *block, unsigned first, unsigned count) {
     block->link.first = first;
     block->link.count = count;
     block->link.wait.kind = GPUOPS_WAIT_NONE;
-    fiber_begin(&block->link.scheduler_stack, block->stack, block->grid->kernel, &block->link);
+    fiber_begin(&block->link.scheduler_stack, block->stack, (FiberStart *)block->grid->kernel,
+                &block->link);
 }
 
 /* Records why the thread that ran last has stopped. */

@@ -3,7 +3,9 @@
 #include "backend/cpu/compiler.h"
 #include "backend/cpu/grid.h"
 #include "backend/host.h"
+#include "backend/stack.h"
 #include "backend/workers.h"
+#include "base/lock.h"
 #include "base/scratch.h"
 
 #include <dlfcn.h>
@@ -36,6 +38,13 @@ static void cpu_describe(Device *device, Text *out) {
     host_compiler_describe(out);
 }
 
+static void *open_library(const char *path) {
+    fork_defer();
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    fork_allow();
+    return library;
+}
+
 Status cpu_load(Device *device, const void *binary, size_t bytes, ModuleHandle *module) {
     (void)device;
     /* dlopen answers a name that it has seen before with the old library. */
@@ -50,7 +59,7 @@ Status cpu_load(Device *device, const void *binary, size_t bytes, ModuleHandle *
     if (!file_fill(descriptor, binary, bytes))
         status = FAIL("cannot write a compiled kernel in %s (TMPDIR names another folder): %s",
                       temporary_folder(), strerror(errno));
-    else if (!(*module = dlopen(path.text, RTLD_NOW | RTLD_LOCAL)))
+    else if (!(*module = open_library(path.text)))
         status = FAIL("cannot load a compiled kernel (TMPDIR must allow programs to run): %s",
                       dlerror());
     if (descriptor >= 0)
@@ -66,6 +75,18 @@ Status cpu_find_function(Device *device, ModuleHandle module, const char *name,
     return *function ? STATUS_OK : FAIL("the module has no kernel named \"%s\"", name);
 }
 
+typedef struct {
+    HostKernel *kernel;
+    void **parameters;
+    int64_t count;
+} Blocks;
+
+static Status run_blocks(void *given) {
+    const Blocks *blocks = given;
+    workers_run(blocks->kernel, blocks->parameters, blocks->count);
+    return STATUS_OK;
+}
+
 static Status cpu_launch(Device *device, StreamHandle stream, FunctionHandle function,
                          const Launch *launch) {
     (void)device, (void)stream;
@@ -75,8 +96,8 @@ static Status cpu_launch(Device *device, StreamHandle stream, FunctionHandle fun
     int64_t blocks;
     if (__builtin_mul_overflow((uint64_t)grid[0] * grid[1], grid[2], &blocks))
         return FAIL("a grid of (%u, %u, %u) blocks is too large", grid[0], grid[1], grid[2]);
-    workers_run((HostKernel *)function, launch->parameters, blocks);
-    return STATUS_OK;
+    return stack_call_with_room(run_blocks,
+                                &(Blocks){(HostKernel *)function, launch->parameters, blocks});
 }
 
 const Backend cpu_backend = {

@@ -1,8 +1,14 @@
+/* Fourier transforms in host memory, by a copy of FFTW that is ours alone.
+ *
+ * FFTW has one planner for the process, with no lock. Its thread count, its threads' callback and
+ * its wisdom are global too, and fftw_cleanup invalidates every plan. None of that can be shared
+ * safely with a host that knows nothing of us, so we load FFTW into a namespace of its own. */
 #include "backend/cpu/fftw.h"
 
 #include "backend/library.h"
 #include "backend/plans.h"
 #include "backend/workers.h"
+#include "base/lock.h"
 
 typedef struct {
     ptrdiff_t length, input_step, output_step;
@@ -65,10 +71,19 @@ static void loop_on_workers(Work *work, char *jobs, size_t job_bytes, int count,
 
 /* Opening ------------------------------------------------------------------------------------- */
 
+/* Both precisions share one namespace, since a process can have only a few. */
+static void *open_privately(const char *file) {
+    static Lmid_t namespace = LM_ID_NEWLM;
+    void *library = dlmopen(namespace, file, RTLD_LAZY | RTLD_LOCAL);
+    if (library)
+        dlinfo(library, RTLD_DI_LMID, &namespace);
+    return library;
+}
+
 static Status open_fftw(Fftw *table, const char *file, const char *threads_file,
                         const char *package) {
     const char *missing = NULL;
-    void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
+    void *library = open_privately(file);
     if (!library)
         return FAIL("FFTW is needed on the CPU: install the package %s (%s)", package, dlerror());
     if (table == &wide) {
@@ -79,7 +94,7 @@ static Status open_fftw(Fftw *table, const char *file, const char *threads_file,
     if (missing)
         return FAIL("%s lacks %s: install the package %s", file, missing, package);
     table->threads = 1;
-    if (!(library = dlopen(threads_file, RTLD_LAZY | RTLD_LOCAL)))
+    if (!(library = open_privately(threads_file)))
         return STATUS_OK;
     if (table == &wide) {
         FFTW_THREAD_FUNCTIONS(LIBRARY_BIND, fftw)
@@ -162,8 +177,10 @@ Status host_transform(AlgebraCall *call, const Fourier *fourier, void *input, vo
     FourierPlan plan = {call->device, call->element, *fourier, alignments, .destroy = destroy_plan};
     if (!plan_take(&plan) && !(plan.handle.address = make_plan(fftw, fourier, input, output)))
         return FAIL("FFTW cannot plan this transform");
+    fork_defer();
     if (!call->is_rehearsal)
         run_plan(fftw, &plan, input, output);
+    fork_allow();
     plan_keep(&plan);
     return STATUS_OK;
 }

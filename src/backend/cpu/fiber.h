@@ -20,8 +20,9 @@ typedef struct {
 char *fiber_stack_create(void);
 void fiber_stack_destroy(char *top);
 
-/* Calls the kernel on the stack. Returns when it does, or when it switches to *caller. */
-void fiber_begin(void **caller, char *top, ThreadKernel *kernel, GpuopsThreads *threads);
+/* Calls the function on the stack. Returns when it does, or when it switches to *caller. */
+typedef void FiberStart(void *argument);
+void fiber_begin(void **caller, char *top, FiberStart *function, void *argument);
 
 /* Suspends the caller at *from, and continues what was suspended at `to`. */
 void fiber_switch(void **from, void *to);

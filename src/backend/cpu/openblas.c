@@ -1,42 +1,10 @@
 /* Dense algebra in host memory, by the BLAS and LAPACK in OpenBLAS. */
 #include "backend/cpu/fftw.h"
+#include "backend/cpu/openblas_library.h"
 #include "backend/host.h"
-#include "backend/library.h"
-#include "backend/workers.h"
+#include "backend/stack.h"
 
 #include <limits.h>
-
-/* Fortran takes everything by address, and then the length of each string. */
-typedef const int *Int;
-typedef const char *Letter;
-
-/* clang-format off */
-#define TWO(X, single, wide, name, parameters) \
-    X(void, single##name, single##name##_, parameters) X(void, wide##name, wide##name##_, parameters)
-#define FOUR(X, name, parameters) TWO(X, s, d, name, parameters) TWO(X, c, z, name, parameters)
-
-#define OPENBLAS_FUNCTIONS(X) \
-    X(int, thread_count, openblas_get_num_threads, (void)) \
-    X(void, set_thread_count, openblas_set_num_threads, (int)) \
-    FOUR(X, gemm, (Letter, Letter, Int, Int, Int, const void *, const void *, Int, const void *, Int, const void *, void *, Int, size_t, size_t)) \
-    FOUR(X, getrf, (Int, Int, void *, Int, int *, int *)) \
-    FOUR(X, getrs, (Letter, Int, Int, const void *, Int, Int, void *, Int, int *, size_t)) \
-    FOUR(X, potrf, (Letter, Int, void *, Int, int *, size_t)) \
-    FOUR(X, geqrf, (Int, Int, void *, Int, void *, void *, Int, int *)) \
-    TWO(X, s, d, orgqr, (Int, Int, Int, void *, Int, const void *, void *, Int, int *)) \
-    TWO(X, c, z, ungqr, (Int, Int, Int, void *, Int, const void *, void *, Int, int *)) \
-    TWO(X, s, d, syevd, (Letter, Letter, Int, void *, Int, void *, void *, Int, int *, Int, int *, size_t, size_t)) \
-    TWO(X, c, z, heevd, (Letter, Letter, Int, void *, Int, void *, void *, Int, void *, Int, int *, Int, int *, size_t, size_t)) \
-    TWO(X, s, d, gesdd, (Letter, Int, Int, void *, Int, void *, void *, Int, void *, Int, void *, Int, int *, int *, size_t)) \
-    TWO(X, c, z, gesdd, (Letter, Int, Int, void *, Int, void *, void *, Int, void *, Int, void *, Int, void *, int *, int *, size_t))
-/* clang-format on */
-
-typedef struct {
-    OPENBLAS_FUNCTIONS(LIBRARY_MEMBER)
-} OpenBlas;
-
-static OpenBlas blas;
-static atomic_bool is_open;
 
 #define CALL(call, name, ...)                                                                      \
     BY_ELEMENT(call, blas.s##name, blas.d##name, blas.c##name, blas.z##name, __VA_ARGS__)
@@ -46,23 +14,6 @@ static atomic_bool is_open;
 /* Past this, LAPACK's sums for the size of its work areas overflow. */
 enum { LARGEST_SPECTRUM = 20000 };
 
-static Status open_openblas(void) {
-    static const char advice[] = "install the package libopenblas0-pthread";
-    OpenBlas *table = &blas;
-    const char *missing = NULL;
-    int threads;
-    void *library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
-    if (!library)
-        return FAIL("OpenBLAS is needed on the CPU: %s (%s)", advice, dlerror());
-    OPENBLAS_FUNCTIONS(LIBRARY_BIND)
-    if (missing)
-        return FAIL("the OpenBLAS that was found lacks %s: %s", missing, advice);
-    TRY(workers_configure(&threads));
-    if (threads < blas.thread_count())
-        blas.set_thread_count(threads);
-    return STATUS_OK;
-}
-
 static bool multiplies_narrow(const Device *device) {
     (void)device;
     return false;
@@ -71,12 +22,12 @@ static bool multiplies_narrow(const Device *device) {
 /* A row-major product is the column-major one of the same operands, swapped. */
 static Status multiply(AlgebraCall *call, const Product *product) {
     const Factor *left = &product->left, *right = &product->right;
-    TRY(library_open_once(&is_open, open_openblas));
     if ((product->rows | product->depth | product->columns | left->line_step | right->line_step) >
         INT_MAX)
         return FAIL("OpenBLAS takes no matrix with 2^31 or more rows or columns");
     int rows = (int)product->rows, depth = (int)product->depth, columns = (int)product->columns;
     int left_step = (int)left->line_step, right_step = (int)right->line_step;
+    TRY(openblas_enter());
     for (int64_t index = 0; index < product->batch && !call->is_rehearsal; index++) {
         int64_t bytes = index * (int64_t)call->itemsize;
         CALL(call, gemm, right->transposed ? "T" : "N", left->transposed ? "T" : "N", &columns,
@@ -84,6 +35,7 @@ static Status multiply(AlgebraCall *call, const Product *product) {
              &right_step, left->data + bytes * left->batch_step, &left_step, element_zero(),
              product->result + bytes * rows * columns, &columns, 1, 1);
     }
+    openblas_leave();
     return STATUS_OK;
 }
 
@@ -187,8 +139,17 @@ static Status reserve_work(AlgebraCall *call, Routine routine, const Factoring *
     return call->reserve(call, (size_t)size * call->itemsize, &item->work);
 }
 
-static Status factor(AlgebraCall *call, Routine routine, Factoring *factoring) {
-    TRY(library_open_once(&is_open, open_openblas));
+typedef struct {
+    AlgebraCall *call;
+    Routine routine;
+    Factoring *factoring;
+} Batch;
+
+static Status factor_batch(void *given) {
+    const Batch *batch = given;
+    AlgebraCall *call = batch->call;
+    Routine routine = batch->routine;
+    Factoring *factoring = batch->factoring;
     Item item = {&factoring->rows, &factoring->columns, .width = &factoring->width};
     if (routine == ROUTINE_EIGH || routine == ROUTINE_SVD)
         TRY(reserve_spectral(call, factoring, &item));
@@ -197,6 +158,13 @@ static Status factor(AlgebraCall *call, Routine routine, Factoring *factoring) {
     for (int index = 0; index < factoring->batch; index++)
         run(call, routine, factoring, index, &item);
     return STATUS_OK;
+}
+
+static Status factor(AlgebraCall *call, Routine routine, Factoring *factoring) {
+    TRY(openblas_enter());
+    Status status = stack_call_with_room(factor_batch, &(Batch){call, routine, factoring});
+    openblas_leave();
+    return status;
 }
 
 const Algebra host_algebra = {multiplies_narrow, multiply, factor, host_transform};
