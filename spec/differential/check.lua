@@ -1,8 +1,10 @@
 -- Runs the cases that generate.py wrote into the folder arg[1], and prints a Lua chunk that lists
--- how each group differs from NumPy.
+-- how each group differs from NumPy. Given a seed and two counts as well, it runs only so many
+-- groups, and so many cases of each, drawn by that seed.
 local gpu = require "gpuops"
 
 local folder = arg[1]
+local seed, most_groups, most_cases = tonumber(arg[2]), tonumber(arg[3]), tonumber(arg[4])
 local RESULTS_PER_KERNEL = 20
 
 local function read(number)
@@ -97,8 +99,18 @@ local function check(group)
     return table.concat(lines, "\n")
 end
 
+-- The order stays, since a case may write to an input of those after it.
+local function thin_out(list, most)
+    while most and #list > most do
+        table.remove(list, math.random(#list))
+    end
+    return list
+end
+
+math.randomseed(seed or 0)
 print "return {"
-for _, group in ipairs(assert(loadfile(folder .. "/cases.lua"))(gpu, read)) do
+for _, group in ipairs(thin_out(assert(loadfile(folder .. "/cases.lua"))(gpu, read), most_groups)) do
+    thin_out(group.cases, most_cases)
     local _, differences = pcall(check, group)
     print(("{ name = %q, cases = %d, differences = %q },"):format(
         group.name, #group.cases, differences))
