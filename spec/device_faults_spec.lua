@@ -107,6 +107,60 @@ describe("a fault from a #stand_in for the driver", function()
     end)
 end)
 
+describe("an error of a #stand_in driver", function()
+    local it = only.when(native.has_nvrtc, "NVRTC")
+
+    local function later_message(code)
+        local env = native.fake_gpu { FAKE_FAULT = 2, FAKE_ERROR = code }
+        return lines_of(after_a_fault .. "report(function() return gpu.event() and 'works' end)", env)[2]
+    end
+
+    it("loses the GPU, and blames a kernel only if one can be at fault", function()
+        for _, code in ipairs { 226, 721 } do
+            expect.contains(later_message(code), "cuda:0 is lost", "stray")
+        end
+        for _, code in ipairs { 214, 220, 810, 911 } do
+            expect.contains(later_message(code), "cuda:0 is lost", "No kernel is at fault")
+        end
+    end)
+
+    it("leaves the GPU working if cuda.h does not call it fatal", function()
+        assert.equal("works", later_message(701))
+    end)
+
+    local header = io.open((os.getenv "CUDA_HOME" or "/usr/local/cuda") .. "/include/cuda.h")
+    only.when(native.has_nvrtc and header, "cuda.h")("loses the GPU wherever cuda.h says to relaunch", function()
+        local fatal = 0
+        for comment, code in header:read "a":gmatch "/%*%*(.-)%*/%s*CUDA_ERROR_[%u_]+%s*= (%d+)" do
+            if comment:gsub("[%s*]+", " "):find "terminated and relaunched" then
+                expect.contains(later_message(code), "cuda:0 is lost")
+                fatal = fatal + 1
+            end
+        end
+        assert.is_true(fatal >= 8)
+    end)
+end)
+
+describe("a stream or an event that a #stand_in driver has no room for", function()
+    only.when(native.has_nvrtc, "NVRTC")("is made afresh the next time", function()
+        local refusals = 0
+        for refused = 1, 7 do
+            local printed = process.output(process.lua([[
+                local function work()
+                    local x = gpuops.zeros(1)
+                    gpuops.stream():run(gpuops.capture(function() x:fill(1) end))
+                    gpuops.event():synchronize()
+                end
+                if not xpcall(work, print) then
+                    work()
+                end
+            ]], { env = native.fake_gpu { FAKE_REFUSE = refused } }))
+            refusals = refusals + (printed:find "out of memory" and 1 or 0)
+        end
+        assert.is_true(refusals >= 5, refusals .. " refusals")
+    end)
+end)
+
 describe("idle memory on a #stand_in GPU of 1 GiB", function()
     only.when(native.has_nvrtc, "NVRTC")("leaves the driver half of that", function()
         local lines = lines_of([[

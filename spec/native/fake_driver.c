@@ -1,22 +1,34 @@
 /* Stands in for libcuda, to show what gpuops does with drivers and faults that no test machine has.
  * It keeps memory on the host, runs no kernel, and refuses work outside its context.
  *
- * FAKE_VERSION (13000), FAKE_CAPABILITY (90) and FAKE_GPUS (1) describe it, FAKE_FAULT is the
- * number of the launch that faults, FAKE_TRACE prints what it is asked to load, and FAKE_PEERS what
- * passes between GPUs. */
+ * FAKE_VERSION    its version (13000)
+ * FAKE_GPUS       how many GPUs it has (1)
+ * FAKE_CAPABILITY their compute capability (90), and FAKE_LAST_CAPABILITY that of the last one
+ * FAKE_FAULT      the number of the launch that faults, with the error FAKE_ERROR (700)
+ * FAKE_REFUSE     the number of the stream or event that it has no room to make
+ * FAKE_ANSWER     each byte of every result that a kernel would have left for the host (0)
+ * FAKE_TRACE      prints what it is asked to load and look up
+ * FAKE_PEERS      prints what passes between GPUs */
 #include "backend/cuda/api.h"
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { INVALID_CONTEXT = 201, INVALID_HANDLE = 400, MOST_GPUS = 8 };
+enum { INVALID_CONTEXT = 201, INVALID_HANDLE = 400, NOT_IN_CAPTURE = 900, CAPTURE_ENDED = 901 };
+enum { GLOBAL_MODE = 0, MOST_GPUS = 8 };
 
 /* A GPU's streams and events are the address of its context. */
 static char primaries[MOST_GPUS], hosts, handle;
 static _Thread_local CUcontext current;
-static int launches;
+static int launches, handles_made;
+static char garbage; /* its address is what a refusal leaves in a handle */
+
+/* The host captures in the global mode, and gpuops in the relaxed one. */
+static bool host_captures, host_capture_is_spoiled, gpuops_captures;
+static _Thread_local CUstreamCaptureMode thread_mode = GLOBAL_MODE;
 
 #define DECLARE(result, name, symbol, parameters) result symbol parameters;
 DRIVER_FUNCTIONS(DECLARE)
@@ -28,18 +40,47 @@ DRIVER_FUNCTIONS(DECLARE)
     }
 #define IN_CONTEXT(symbol, parameters, ...)                                                        \
     ALWAYS(symbol, parameters, if (gpu_of(current) < 0) return INVALID_CONTEXT; __VA_ARGS__)
+/* A call that a capture in the global mode forbids to every thread that has not relaxed. */
+#define UNSAFE_IN_CAPTURE(symbol, parameters, ...)                                                 \
+    IN_CONTEXT(symbol, parameters,                                                                 \
+               if (thread_mode != CU_STREAM_CAPTURE_MODE_RELAXED &&                                \
+                   spoil_host_capture()) return NOT_IN_CAPTURE;                                    \
+               __VA_ARGS__)
+
+static bool spoil_host_capture(void) {
+    host_capture_is_spoiled |= host_captures;
+    return host_captures;
+}
+
+static CUresult end_capture(void) {
+    if (gpuops_captures) {
+        gpuops_captures = false;
+        return CUDA_SUCCESS;
+    }
+    host_captures = false;
+    return host_capture_is_spoiled ? CAPTURE_ENDED : CUDA_SUCCESS;
+}
 
 static int setting(const char *name, int otherwise) {
     const char *value = getenv(name);
     return value ? (int)strtol(value, NULL, 10) : otherwise;
 }
 
-static int device_attribute(CUdevice_attribute which) {
+static CUresult make_handle(void **made) {
+    bool refuses = ++handles_made == setting("FAKE_REFUSE", 0);
+    *made = refuses ? &garbage : (void *)current;
+    return refuses ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+static int device_attribute(CUdevice_attribute which, CUdevice device) {
+    int capability = setting("FAKE_CAPABILITY", 90);
+    if (device == setting("FAKE_GPUS", 1) - 1)
+        capability = setting("FAKE_LAST_CAPABILITY", capability);
     switch (which) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
-        return setting("FAKE_CAPABILITY", 90) / 10;
+        return capability / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
-        return setting("FAKE_CAPABILITY", 90) % 10;
+        return capability % 10;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
         return 4;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
@@ -80,18 +121,21 @@ ALWAYS(cuDeviceGetPCIBusId, (char *id, int room, CUdevice device), snprintf(id, 
 ALWAYS(cuDeviceGet, (CUdevice *device, int ordinal), *device = ordinal)
 ALWAYS(cuDeviceGetName, (char *name, int room, CUdevice device), snprintf(name, room, "Fake GPU"))
 ALWAYS(cuDeviceGetAttribute, (int *value, CUdevice_attribute which, CUdevice device),
-       *value = device_attribute(which))
+       *value = device_attribute(which, device))
 ALWAYS(cuDeviceTotalMem_v2, (size_t *bytes, CUdevice device), *bytes = 1 << 30)
 ALWAYS(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device),
        *context = (CUcontext)&primaries[device])
 ALWAYS(cuCtxGetCurrent, (CUcontext *context), *context = current)
 ALWAYS(cuCtxSetCurrent, (CUcontext context), current = context)
-IN_CONTEXT(cuCtxSynchronize, (void), )
-IN_CONTEXT(cuMemAlloc_v2, (CUdeviceptr *address, size_t bytes),
+ALWAYS(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *mode),
+       CUstreamCaptureMode given = *mode; *mode = thread_mode; thread_mode = given)
+IN_CONTEXT(cuCtxSynchronize, (void), if (spoil_host_capture()) return NOT_IN_CAPTURE)
+UNSAFE_IN_CAPTURE(cuMemAlloc_v2, (CUdeviceptr *address, size_t bytes),
            *address = (CUdeviceptr)aligned_alloc(256, (bytes + 255) / 256 * 256))
-IN_CONTEXT(cuMemFree_v2, (CUdeviceptr address), free((void *)address))
-IN_CONTEXT(cuMemHostAlloc, (void **address, size_t bytes, unsigned flags),
-           *address = aligned_alloc(256, (bytes + 255) / 256 * 256))
+UNSAFE_IN_CAPTURE(cuMemFree_v2, (CUdeviceptr address), free((void *)address))
+UNSAFE_IN_CAPTURE(cuMemHostAlloc, (void **address, size_t bytes, unsigned flags),
+           *address = memset(aligned_alloc(256, (bytes + 255) / 256 * 256),
+                             setting("FAKE_ANSWER", 0), bytes))
 IN_CONTEXT(cuMemcpyHtoDAsync_v2, (CUdeviceptr to, const void *from, size_t bytes, CUstream stream),
            memcpy((void *)to, from, bytes))
 IN_CONTEXT(cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t bytes, CUstream stream),
@@ -106,31 +150,37 @@ IN_CONTEXT(cuMemcpyPeerAsync,
            trace_peer("copies from", source); memcpy((void *)to, (void *)from, bytes))
 IN_CONTEXT(cuMemsetD8Async, (CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream),
            memset((void *)to, value, bytes))
-IN_CONTEXT(cuStreamCreate, (CUstream *stream, unsigned flags), *stream = (CUstream)current)
-IN_CONTEXT(cuStreamSynchronize, (CUstream stream),
-           if (launches >= setting("FAKE_FAULT", INT_MAX)) return CUDA_ERROR_ILLEGAL_ADDRESS)
+IN_CONTEXT(cuStreamCreate, (CUstream *stream, unsigned flags), return make_handle((void **)stream))
+UNSAFE_IN_CAPTURE(cuStreamSynchronize, (CUstream stream),
+           if (launches >= setting("FAKE_FAULT", INT_MAX))
+               return setting("FAKE_ERROR", CUDA_ERROR_ILLEGAL_ADDRESS))
 IN_CONTEXT(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags),
            trace_peer("waits for", event))
-IN_CONTEXT(cuEventCreate, (CUevent *event, unsigned flags), *event = (CUevent)current)
+IN_CONTEXT(cuEventCreate, (CUevent *event, unsigned flags), return make_handle((void **)event))
 IN_CONTEXT(cuEventRecord, (CUevent event, CUstream stream),
+           if ((void *)stream == &garbage || (void *)event == &garbage) return INVALID_HANDLE;
            if (gpu_of(stream) >= 0 && (void *)stream != event) return INVALID_HANDLE)
-IN_CONTEXT(cuEventSynchronize, (CUevent event), )
+UNSAFE_IN_CAPTURE(cuEventSynchronize, (CUevent event), )
 IN_CONTEXT(cuEventDestroy_v2, (CUevent event), )
 IN_CONTEXT(cuPointerGetAttribute, (void *value, CUpointer_attribute which, CUdeviceptr address), )
-IN_CONTEXT(cuStreamBeginCapture_v2, (CUstream stream, CUstreamCaptureMode mode), )
-IN_CONTEXT(cuStreamEndCapture, (CUstream stream, CUgraph *graph), *graph = (CUgraph)&handle)
+IN_CONTEXT(cuStreamBeginCapture_v2, (CUstream stream, CUstreamCaptureMode mode),
+           if ((void *)stream == &garbage) return INVALID_HANDLE;
+           *(mode == GLOBAL_MODE ? &host_captures : &gpuops_captures) = true)
+IN_CONTEXT(cuStreamEndCapture, (CUstream stream, CUgraph *graph),
+           *graph = (CUgraph)&handle; return end_capture())
 IN_CONTEXT(cuGraphInstantiateWithFlags,
            (CUgraphExec *made, CUgraph graph, unsigned long long flags),
            *made = (CUgraphExec)&handle)
 IN_CONTEXT(cuGraphDestroy, (CUgraph graph), )
 IN_CONTEXT(cuGraphLaunch, (CUgraphExec graph, CUstream stream), launches++)
 IN_CONTEXT(cuGraphExecDestroy, (CUgraphExec graph), )
-IN_CONTEXT(cuModuleLoadData, (CUmodule *module, const void *image),
+UNSAFE_IN_CAPTURE(cuModuleLoadData, (CUmodule *module, const void *image),
            trace_load(image); *module = (CUmodule)&handle)
 IN_CONTEXT(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name),
            *function = (CUfunction)&handle)
 IN_CONTEXT(cuModuleGetGlobal_v2,
            (CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name),
+           if (setting("FAKE_TRACE", 0)) printf("looked up %s\n", name);
            return CUDA_ERROR_NOT_FOUND)
 IN_CONTEXT(cuFuncGetAttribute, (int *value, CUfunction_attribute which, CUfunction function),
            *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0)
@@ -153,5 +203,9 @@ int in_host_context(void *state) {
 
 int in_no_context(void *state) {
     return current == NULL;
+}
+
+int in_global_capture_mode(void *state) {
+    return thread_mode == GLOBAL_MODE;
 }
 /* NOLINTEND(misc-unused-parameters, performance-no-int-to-ptr) */

@@ -2,6 +2,8 @@
 --
 --   native.library("host"[, file_name])    the path of a shared library, alone in its folder
 --   native.fake_gpu([env])                 an environment in which fake_driver.c is the driver
+--   native.fake_toolkit([folder_for])      a folder with stand-ins for the libraries of CUDA 12, each
+--                                          in folder_for(file), or else in lib
 --   native.has_nvrtc                       whether the "nvrtc" device opens
 local process = require "spec.support.process"
 local temp = require "spec.support.temp"
@@ -27,6 +29,20 @@ function native.fake_gpu(env)
     env.LD_LIBRARY_PATH = inherited and folder .. ":" .. inherited or folder
     env.GPUOPS_DEVICE = env.GPUOPS_DEVICE or false
     return env
+end
+
+-- The stand-ins, under the names that CUDA 12 gives their files.
+local STAND_INS = {
+    ["libnvrtc.so.12"] = "fake_nvrtc", ["libcufft.so.11"] = "fake_cufft", ["libcusolver.so.11"] = "fake_cusolver",
+}
+
+function native.fake_toolkit(folder_for)
+    local root = temp.path "tool[kit]"
+    for file, name in pairs(STAND_INS) do
+        local folder = root .. "/" .. (folder_for and folder_for(file) or "lib")
+        process.output(process.run { "install", "-D", native.library(name), folder .. "/" .. file })
+    end
+    return root
 end
 
 native.has_nvrtc = process.lua 'gpuops.use "nvrtc"'.status == 0

@@ -28,10 +28,11 @@ typedef enum {
 typedef struct {
     SkeletonFamily skeletons;
     size_t memory_bytes;
-    bool in_host_memory; /* the host can use its addresses, and its work is done on return */
-    size_t pitch_bytes;  /* rows of a pitched array start at multiples of this */
-    int processors;      /* multiprocessors, or host threads */
-    size_t cache_bytes;  /* SIMT: of the cache that all multiprocessors share */
+    bool in_host_memory;    /* the host can use its addresses, and its work is done on return */
+    size_t pitch_bytes;     /* rows of a pitched array start at multiples of this */
+    int processors;         /* multiprocessors, or host threads */
+    size_t cache_bytes;     /* SIMT: of the cache that all multiprocessors share */
+    size_t parameter_bytes; /* the most that one kernel's parameters may take, with their padding */
     /* Estimates, which weigh collections and compiles against device work. */
     double bytes_per_second, launch_seconds, compile_seconds;
 } Limits;
@@ -42,7 +43,7 @@ enum { MAX_DEVICES = 32, DEVICE_ALIGNMENT = 256 };
 typedef struct {
     const Backend *backend;
     int index;     /* below MAX_DEVICES; for tables kept per device */
-    int ordinal;   /* among its back end's devices */
+    int ordinal;   /* among its back end's devices; 75 for "nvrtc:sm_75" */
     char name[16]; /* "cpu", "cuda:0" */
     Limits limits;
     void *state; /* the back end's */
@@ -94,7 +95,7 @@ struct Backend {
 
     /* Aligned to DEVICE_ALIGNMENT. A full device is no error: *address is then NULL. */
     Status (*allocate)(Device *device, size_t bytes, void **address);
-    /* Waits for launched work that may still use the memory. */
+    /* Launched work that still uses the memory finishes unharmed. */
     void (*release)(Device *device, void *address, size_t bytes);
     /* Host memory that kernels can write through the same address. Never released. */
     Status (*allocate_mapped)(Device *device, size_t bytes, void **address);
@@ -131,7 +132,7 @@ struct Backend {
      * the target, the fixed flags. Starts no process. */
     Status (*identify_compiler)(Device *device, Text *out);
     /* Whether `#include <name>` finds a file that is versioned with the compiler. May be NULL. */
-    bool (*provides_header)(const char *name);
+    bool (*provides_header)(const Device *device, const char *name);
     /* When the compiler rejects the text, returns STATUS_ERROR with a `log` that is not empty. */
     Status (*compile)(Device *device, const Source *source, Text *binary, Text *log);
     /* Modules stay loaded for the life of the process. */

@@ -25,9 +25,13 @@ static Device devices[MAX_DEVICES];
 static atomic_bool is_open[MAX_DEVICES];
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 
-static Status start_device(int index) {
+/* `architecture` is 0 for all but a device such as "nvrtc:sm_75". */
+static Status start_device(int index, int architecture) {
     Device *device = &devices[index];
-    if (index >= FIRST_GPU_INDEX) {
+    if (architecture > 0) {
+        *device = (Device){&compile_check_backend, index, .ordinal = architecture};
+        snprintf(device->name, sizeof device->name, "nvrtc:sm_%d", (unsigned short)architecture);
+    } else if (index >= FIRST_GPU_INDEX) {
         *device = (Device){&cuda_backend, index, .ordinal = index - FIRST_GPU_INDEX};
         snprintf(device->name, sizeof device->name, "cuda:%d", (unsigned char)device->ordinal);
     } else {
@@ -39,43 +43,84 @@ static Status start_device(int index) {
     return STATUS_OK;
 }
 
+static void lock_opening(void) {
+    fork_defer();
+    pthread_mutex_lock(&opening);
+}
+
+static void unlock_opening(void) {
+    pthread_mutex_unlock(&opening);
+    fork_allow();
+}
+
+static bool holds_architecture(int index) {
+    return index >= FIRST_GPU_INDEX && is_open[index] &&
+           devices[index].backend == &compile_check_backend;
+}
+
 static Status open_index(int index, Device **device) {
     if (!is_open[index]) {
-        fork_defer();
-        pthread_mutex_lock(&opening);
-        Status status = is_open[index] ? STATUS_OK : start_device(index);
-        pthread_mutex_unlock(&opening);
-        fork_allow();
+        lock_opening();
+        Status status = is_open[index] ? STATUS_OK : start_device(index, 0);
+        unlock_opening();
         TRY(status);
     }
+    if (holds_architecture(index))
+        return FAIL("its place among the %d devices is taken by %s", MAX_DEVICES,
+                    devices[index].name);
     *device = &devices[index];
     return STATUS_OK;
 }
 
+/* These devices borrow the places of the highest-numbered GPUs, which few machines have. */
+static Status open_architecture(int architecture, Device **device) {
+    lock_opening();
+    int index = MAX_DEVICES - 1;
+    while (index > FIRST_GPU_INDEX && is_open[index] &&
+           !(holds_architecture(index) && devices[index].ordinal == architecture))
+        index--;
+    Status status = STATUS_OK;
+    if (index == FIRST_GPU_INDEX)
+        status = FAIL("a process can open at most %d devices", MAX_DEVICES);
+    else if (!is_open[index])
+        status = start_device(index, architecture);
+    unlock_opening();
+    *device = &devices[index];
+    return status;
+}
+
+/* The number that follows the prefix and ends the name, if it is below `bound`; else -1. */
+static int number_after(const char *prefix, const char *name, int bound) {
+    if (!string_starts_with(name, prefix) || !isdigit((unsigned char)name[strlen(prefix)]))
+        return -1;
+    char *end;
+    long number = strtol(name + strlen(prefix), &end, 10);
+    return *end || number >= bound ? -1 : (int)number;
+}
+
 /* -1 for a name that no device has. */
 static int index_of(const char *name) {
-    static const char numbered[] = "cuda:";
     for (int index = 0; index < FIRST_GPU_INDEX; index++)
         if (strcmp(name, host_backends[index]->name) == 0)
             return index;
     if (strcmp(name, cuda_backend.name) == 0)
         return FIRST_GPU_INDEX;
-    const size_t prefix = sizeof numbered - 1;
-    if (strncmp(name, numbered, prefix) != 0 || !isdigit((unsigned char)name[prefix]))
-        return -1;
-    char *end;
-    long ordinal = strtol(name + prefix, &end, 10);
-    return *end || ordinal >= MAX_GPUS ? -1 : FIRST_GPU_INDEX + (int)ordinal;
+    int ordinal = number_after("cuda:", name, MAX_GPUS);
+    return ordinal < 0 ? -1 : FIRST_GPU_INDEX + ordinal;
 }
 
 Status device_open(const char *name, Device **device) {
-    int index = index_of(name);
-    if (index < 0)
+    int index = index_of(name), architecture = number_after("nvrtc:sm_", name, 1000);
+    if (index < 0 && architecture <= 0)
         return FAIL("unknown device \"%s\": the names are \"cpu\", \"emulator\", \"cuda\", and "
                     "\"cuda:0\" to \"cuda:%d\"",
                     name, MAX_GPUS - 1);
-    if (open_index(index, device) != STATUS_OK)
+    Device *opened;
+    Status status =
+        index < 0 ? open_architecture(architecture, &opened) : open_index(index, &opened);
+    if (status != STATUS_OK)
         return FAIL("device \"%s\" is not available: %s", name, status_message());
+    *device = opened;
     return STATUS_OK;
 }
 

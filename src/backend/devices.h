@@ -4,7 +4,7 @@
 
 #include "backend/backend.h"
 
-/* "cpu", "emulator", "cuda" or "cuda:N". */
+/* "cpu", "emulator", "cuda", "cuda:N", "nvrtc" or "nvrtc:sm_NN". */
 Status device_open(const char *name, Device **device);
 
 /* GPUOPS_DEVICE if set; else the first GPU, if it can work; else the CPU. A GPU passed over for

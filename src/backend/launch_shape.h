@@ -4,7 +4,11 @@
 
 #include "backend/backend.h"
 
-enum { MAX_BLOCK_THREADS = 1024 };
+enum {
+    MAX_BLOCK_THREADS = 1024,
+    MAX_PARAMETER_BYTES = 32764,
+    OLD_PARAMETER_BYTES = 4096, /* before CUDA 12.1, or on a GPU older than 7.0 */
+};
 
 static inline double launch_block_threads(const Launch *launch) {
     return (double)launch->block[0] * launch->block[1] * launch->block[2];

@@ -1,16 +1,17 @@
 /* One call of a raw kernel: from Lua's arguments to a launch. */
 #include "bind/raw.h"
 
+#include "backend/launch_shape.h"
 #include "bind/records.h"
 
 #include <string.h>
 
-enum { FIRST_ARGUMENT = 2, MAX_VALUE_BYTES = 32764 /* CUDA's limit */ };
+enum { FIRST_ARGUMENT = 2 };
 
 typedef struct {
     RawCall core;
     size_t used;
-    _Alignas(16) char bytes[MAX_VALUE_BYTES];
+    _Alignas(16) char bytes[MAX_PARAMETER_BYTES];
 } Call;
 
 static _Noreturn void raise_mismatch(lua_State *L, int index, int k, const RawType *type) {

@@ -1,5 +1,6 @@
 /* NCCL's calls on GPU memory, each queued on the stream that is its last argument. The first
  * argument is the link that `open` gave. */
+#include "backend/cuda/toolkit.h"
 #include "backend/library.h"
 #include "comm/job.h"
 #include "comm/module.h"
@@ -18,7 +19,8 @@ typedef struct {
 static int bind_libraries(Link *table) {
     const char *missing = NULL;
     void *library = dlopen("libnccl.so.2", RTLD_LAZY | RTLD_LOCAL);
-    if (!library)
+    LibrarySearch search = {"libnccl", 2, 2, .advice = "install NCCL"};
+    if (!library && toolkit_open_library(&search, &library) != STATUS_OK)
         return 0;
     NCCL_FUNCTIONS(LIBRARY_BIND)
     library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);

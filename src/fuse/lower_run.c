@@ -17,6 +17,14 @@ static Status find_kernel(Lowering *lowering, const Plan *plan, FunctionHandle *
     Device *device = lowering->tenancy->device;
     const Program *program = &lowering->program;
     int fused = fused_steps(program);
+    size_t parameter_bytes = launch_parameter_bytes(program, plan);
+    if (parameter_bytes > device->limits.parameter_bytes) {
+        if (fused > 0)
+            return STATUS_OK; /* with no function, so the steps run one by one */
+        return FAIL(
+            "the kernel's arguments take %zu bytes with their strides, and the limit on %s is %zu",
+            parameter_bytes, device->name, device->limits.parameter_bytes);
+    }
     bool may_wait =
         fused > 0 && context->fusion == FUSION_BUDGETED && context->fused_compiles >= FREE_COMPILES;
     double seconds_lost = 0;

@@ -15,7 +15,7 @@
 
 typedef struct {
     const Source *source;
-    bool (*provides_header)(const char *name);
+    const Device *device;
     WordList files; /* real paths, in the order found */
     NameSet seen;
     Includes result;
@@ -46,7 +46,8 @@ static void note_include(Scan *scan, const char *name, const char *own_folder) {
     for (int position = 0; flag_next(scan->source, &position, &flag);)
         if (flag.kind == FLAG_INCLUDE_FOLDER)
             found |= note_candidate(scan, flag.value, name);
-    if (!found && !(scan->provides_header && scan->provides_header(name)))
+    const Backend *backend = scan->device->backend;
+    if (!found && !(backend->provides_header && backend->provides_header(scan->device, name)))
         scan->result.complete = false;
 }
 
@@ -108,8 +109,8 @@ static void scan_file(Scan *scan, const char *listed_path) {
     text_free(&contents);
 }
 
-Includes includes_scan(const Source *source, bool (*provides_header)(const char *name)) {
-    Scan scan = {source, provides_header, .result.complete = true};
+Includes includes_scan(const Source *source, const Device *device) {
+    Scan scan = {source, device, .result.complete = true};
     Flag flag;
     for (int position = 0; flag_next(source, &position, &flag);)
         if (flag.kind == FLAG_INCLUDE_FILE)

@@ -9,7 +9,7 @@ typedef struct {
     bool complete;   /* false if the compiler may read a file that was not found */
 } Includes;
 
-/* Embedded files, and those that `provides_header` (which may be NULL) claims, are left out. */
-Includes includes_scan(const Source *source, bool (*provides_header)(const char *name));
+/* Embedded files, and those that come with the device's compiler, are left out. */
+Includes includes_scan(const Source *source, const Device *device);
 
 #endif

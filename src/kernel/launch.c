@@ -91,14 +91,26 @@ static Status launch_profiled(Stream *stream, FunctionHandle function, const Lau
     return status;
 }
 
-Status launch_program(Stream *stream, FunctionHandle function, Program *program, Plan *plan,
-                      void *scratch) {
+static size_t size_of_schedule(const Plan *plan) {
     static const size_t schedule_bytes[] = {[SKELETON_MAP] = sizeof plan->schedule.map,
                                             [SKELETON_TILED] = sizeof plan->schedule.tiled,
                                             [SKELETON_REDUCE] = sizeof plan->schedule.reduce,
                                             [SKELETON_SCAN] = sizeof plan->schedule.scan,
                                             [SKELETON_ROWS] = sizeof plan->schedule.reduce,
                                             [SKELETON_SHORT_REDUCE] = sizeof plan->schedule.reduce};
+    return schedule_bytes[plan->form.skeleton];
+}
+
+size_t launch_parameter_bytes(const Program *program, const Plan *plan) {
+    size_t operands = (size_t)program->operand_count;
+    size_t geometry_words = (size_t)plan->form.axes * (AXIS_WORDS + operands) + operands;
+    size_t end = size_of_schedule(plan) + geometry_words * sizeof(int64_t);
+    size_t scalars_start = (end + program->scalar_alignment - 1) & ~(program->scalar_alignment - 1);
+    return scalars_start + size_of_scalars(program);
+}
+
+Status launch_program(Stream *stream, FunctionHandle function, Program *program, Plan *plan,
+                      void *scratch) {
     if (plan->blocks > INT32_MAX)
         return FAIL("%s elements are more than one kernel can take",
                     shape_text(&program->shape).text);
@@ -106,7 +118,7 @@ Status launch_program(Stream *stream, FunctionHandle function, Program *program,
         TRY(attach_scratch(stream, plan, scratch));
     int64_t geometry[GEOMETRY_WORDS];
     void *parameters[] = {&plan->schedule, geometry, program->scalars};
-    size_t sizes[] = {schedule_bytes[plan->form.skeleton], pack_geometry(program, plan, geometry),
+    size_t sizes[] = {size_of_schedule(plan), pack_geometry(program, plan, geometry),
                       size_of_scalars(program)};
     Launch launch = {.grid = {(uint32_t)plan->blocks, 1, 1},
                      .block = {plan->form.threads, 1, 1},

@@ -9,4 +9,7 @@
 Status launch_program(Stream *stream, FunctionHandle function, Program *program, Plan *plan,
                       void *scratch);
 
+/* What the kernel's parameters take, which must be within the device's `parameter_bytes`. */
+size_t launch_parameter_bytes(const Program *program, const Plan *plan);
+
 #endif

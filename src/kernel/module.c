@@ -56,7 +56,7 @@ static Status make_key(Device *device, const Source *source, uint64_t includes_d
 }
 
 Status module_key(Device *device, const Source *source, CacheKey *key, bool *is_sure) {
-    Includes includes = includes_scan(source, device->backend->provides_header);
+    Includes includes = includes_scan(source, device);
     *is_sure = includes.complete;
     return make_key(device, source, includes.digest, key);
 }
@@ -99,7 +99,7 @@ static Status compile_and_load(Device *device, const ModuleRequest *request, Tex
 
 static Status find_or_compile(Device *device, const ModuleRequest *request, Module *module) {
     const Source *source = &request->source;
-    Includes includes = includes_scan(source, device->backend->provides_header);
+    Includes includes = includes_scan(source, device);
     CacheKey key;
     TRY(make_key(device, source, includes.digest, &key));
     if ((includes.complete && load_from_disk(device, key, source->is_raw, module)) ||

@@ -3,6 +3,7 @@
 #include "backend/cpu/compiler.h"
 #include "backend/cpu/grid.h"
 #include "backend/host.h"
+#include "backend/launch_shape.h"
 #include "backend/stack.h"
 #include "backend/workers.h"
 #include "base/lock.h"
@@ -25,6 +26,7 @@ static Status cpu_open(Device *device) {
         .memory_bytes = host_memory_bytes(),
         .pitch_bytes = 64,
         .processors = threads,
+        .parameter_bytes = MAX_PARAMETER_BYTES,
         .bytes_per_second = 10e9 * (threads < 6 ? threads : 6), /* a few cores fill the bus */
         .launch_seconds = 0.3e-6,
         .compile_seconds = 0.1,

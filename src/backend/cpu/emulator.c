@@ -3,13 +3,18 @@
 
 #include "backend/cpu/compiler.h"
 #include "backend/cpu/grid.h"
-#include "backend/cuda/cuda.h"
+#include "backend/cuda/nvrtc.h"
 #include "backend/host.h"
 
 /* Small, so that small arrays already reach every path of a skeleton. */
 enum { PROCESSORS = 4, CACHE_BYTES = 1 << 20 };
 
+/* Its compiler is NULL where there is no NVRTC to check each source as well. */
+static Target h100;
+
 static Status emulator_open(Device *device) {
+    if (compilers_choose_target(90, NVRTC_NEWEST_MAJOR, &h100) != STATUS_OK)
+        h100.compiler = NULL;
     TRY(cpu_backend.open(device));
     device->limits.skeletons = SKELETONS_SIMT;
     device->limits.pitch_bytes = DEVICE_ALIGNMENT;
@@ -18,24 +23,20 @@ static Status emulator_open(Device *device) {
     return STATUS_OK;
 }
 
-static bool has_nvrtc(void) {
-    return compile_check_backend.open(&(Device){0}) == STATUS_OK;
-}
-
 static void emulator_describe(Device *device, Text *out) {
     text_printf(out, "multiprocessors: %d\nchecked by NVRTC: %s\n", device->limits.processors,
-                has_nvrtc() ? "yes" : "no");
+                h100.compiler ? "yes" : "no");
 }
 
 static Status emulator_identify_compiler(Device *device, Text *out) {
-    if (has_nvrtc())
-        TRY(compile_check_backend.identify_compiler(device, out));
+    if (h100.compiler)
+        TRY(nvrtc_identify(h100, out));
     return host_compiler_identify(device, out);
 }
 
 static Status emulator_compile(Device *device, const Source *source, Text *binary, Text *log) {
-    if (has_nvrtc()) {
-        TRY(compile_check_backend.compile(device, source, binary, log));
+    if (h100.compiler) {
+        TRY(nvrtc_compile(h100, source, binary, log));
         text_free(binary);
         text_free(log);
     }

@@ -22,6 +22,7 @@
     X(CUBLAS_COMPUTE_64F, 70)                                                                      \
     X(CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, 16)                                        \
     X(CUSOLVER_STATUS_ALLOC_FAILED, 2)                                                             \
+    X(CUSOLVER_STATUS_INVALID_VALUE, 3)                                                            \
     X(CUSOLVER_EIG_MODE_NOVECTOR, 0)                                                               \
     X(CUSOLVER_EIG_MODE_VECTOR, 1)                                                                 \
     X(CUFFT_ALLOC_FAILED, 2)                                                                       \
@@ -37,6 +38,7 @@ typedef unsigned cudaDataType, cublasStatus_t, cublasOperation_t, cublasFillMode
 typedef int cublasGemmAlgo_t, cufftHandle;
 typedef struct cublasContext *cublasHandle_t;
 typedef struct cusolverDnContext *cusolverDnHandle_t;
+typedef struct cusolverDnParams *cusolverDnParams_t;
 typedef struct syevjInfo *syevjInfo_t;
 typedef struct gesvdjInfo *gesvdjInfo_t;
 typedef struct float2 cuComplex;
@@ -78,12 +80,8 @@ typedef struct double2 cuDoubleComplex;
     CUSOLVER(X, letter##geqrf, int, int, T *, int, T *, T *, int, int *) \
     CUSOLVER(X, letter##unitary##gqr_bufferSize, int, int, int, const T *, int, const T *, int *) \
     CUSOLVER(X, letter##unitary##gqr, int, int, int, T *, int, const T *, T *, int, int *) \
-    CUSOLVER(X, letter##hermitian##evd_bufferSize, cusolverEigMode_t, cublasFillMode_t, int, const T *, int, const R *, int *) \
-    CUSOLVER(X, letter##hermitian##evd, cusolverEigMode_t, cublasFillMode_t, int, T *, int, R *, T *, int, int *) \
     CUSOLVER(X, letter##hermitian##evjBatched_bufferSize, cusolverEigMode_t, cublasFillMode_t, int, const T *, int, const R *, int *, syevjInfo_t, int) \
     CUSOLVER(X, letter##hermitian##evjBatched, cusolverEigMode_t, cublasFillMode_t, int, T *, int, R *, T *, int, int *, syevjInfo_t, int) \
-    CUSOLVER(X, letter##gesvd_bufferSize, int, int, int *) \
-    CUSOLVER(X, letter##gesvd, signed char, signed char, int, int, T *, int, R *, T *, int, T *, int, T *, int, R *, int *) \
     CUSOLVER(X, letter##gesvdjBatched_bufferSize, cusolverEigMode_t, int, int, const T *, int, const R *, const T *, int, const T *, int, int *, gesvdjInfo_t, int) \
     CUSOLVER(X, letter##gesvdjBatched, cusolverEigMode_t, int, int, T *, int, R *, T *, int, T *, int, T *, int, int *, gesvdjInfo_t, int)
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -92,7 +90,12 @@ typedef struct double2 cuDoubleComplex;
     X(cusolverStatus_t, cusolverDnCreate, cusolverDnCreate, (cusolverDnHandle_t *)) \
     X(cusolverStatus_t, cusolverDnCreateSyevjInfo, cusolverDnCreateSyevjInfo, (syevjInfo_t *)) \
     X(cusolverStatus_t, cusolverDnCreateGesvdjInfo, cusolverDnCreateGesvdjInfo, (gesvdjInfo_t *)) \
+    X(cusolverStatus_t, cusolverDnCreateParams, cusolverDnCreateParams, (cusolverDnParams_t *)) \
     CUSOLVER(X, SetStream, CUstream) \
+    CUSOLVER(X, Xsyevd_bufferSize, cusolverDnParams_t, cusolverEigMode_t, cublasFillMode_t, int64_t, cudaDataType, const void *, int64_t, cudaDataType, const void *, cudaDataType, size_t *, size_t *) \
+    CUSOLVER(X, Xsyevd, cusolverDnParams_t, cusolverEigMode_t, cublasFillMode_t, int64_t, cudaDataType, void *, int64_t, cudaDataType, void *, cudaDataType, void *, size_t, void *, size_t, int *) \
+    CUSOLVER(X, Xgesvd_bufferSize, cusolverDnParams_t, signed char, signed char, int64_t, int64_t, cudaDataType, const void *, int64_t, cudaDataType, const void *, cudaDataType, const void *, int64_t, cudaDataType, const void *, int64_t, cudaDataType, size_t *, size_t *) \
+    CUSOLVER(X, Xgesvd, cusolverDnParams_t, signed char, signed char, int64_t, int64_t, cudaDataType, void *, int64_t, cudaDataType, void *, cudaDataType, void *, int64_t, cudaDataType, void *, int64_t, cudaDataType, void *, size_t, void *, size_t, int *) \
     CUSOLVER_TYPED(X, S, float, float, or, sy) \
     CUSOLVER_TYPED(X, D, double, double, or, sy) \
     CUSOLVER_TYPED(X, C, cuComplex, float, un, he) \

@@ -11,6 +11,8 @@
     X(CUDA_ERROR_INVALID_VALUE, 1)                                                                 \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                 \
     X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)                                                           \
+    X(CUDA_ERROR_NVLINK_UNCORRECTABLE, 220)                                                        \
+    X(CUDA_ERROR_CONTAINED, 226)                                                                   \
     X(CUDA_ERROR_NOT_FOUND, 500)                                                                   \
     X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                             \
     X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                                                              \
@@ -21,6 +23,9 @@
     X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                                                       \
     X(CUDA_ERROR_INVALID_PC, 718)                                                                  \
     X(CUDA_ERROR_LAUNCH_FAILED, 719)                                                               \
+    X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721)                                                          \
+    X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810)                                                       \
+    X(CUDA_ERROR_EXTERNAL_DEVICE, 911)                                                             \
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                \
     X(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 36)                                                   \
     X(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 37)                                             \
@@ -89,7 +94,7 @@ typedef struct {
     X(CUresult, cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, (CUcontext *, CUdevice)) \
     X(CUresult, cuCtxGetCurrent, cuCtxGetCurrent, (CUcontext *)) \
     X(CUresult, cuCtxSetCurrent, cuCtxSetCurrent, (CUcontext)) \
-    X(CUresult, cuCtxSynchronize, cuCtxSynchronize, (void)) \
+    X(CUresult, cuThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *)) \
     X(CUresult, cuMemAlloc, cuMemAlloc_v2, (CUdeviceptr *, size_t)) \
     X(CUresult, cuMemFree, cuMemFree_v2, (CUdeviceptr)) \
     X(CUresult, cuMemHostAlloc, cuMemHostAlloc, (void **, size_t, unsigned)) \

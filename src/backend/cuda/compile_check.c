@@ -1,5 +1,5 @@
-/* The "nvrtc" device. Its arrays are in host memory, and what its kernels would write is left as
- * it was. */
+/* The devices "nvrtc" and "nvrtc:sm_NN". Their arrays are in host memory, and what their kernels
+ * would write is left as it was. */
 #include "backend/cuda/cuda.h"
 
 #include "backend/cuda/image.h"
@@ -9,35 +9,72 @@
 
 #include <string.h>
 
-static const Target h100 = {.capability = 90};
+enum { H100_CAPABILITY = 90 };
+
+static Target targets[MAX_DEVICES];
+
+static Target target_of(const Device *device) {
+    return targets[device->index];
+}
+
+/* The most shared memory that a block may ask for, as CUDA's programming guide lists it. */
+static size_t shared_bytes_of(int capability) {
+    switch (capability) {
+    case 70:
+    case 72:
+        return 96 << 10;
+    case 75:
+        return 64 << 10;
+    case 80:
+    case 87:
+        return 163 << 10;
+    case 86:
+    case 88:
+    case 89:
+    case 120:
+    case 121:
+        return 99 << 10;
+    default:
+        return capability < 70 ? 48 << 10 : IMITATED_SHARED_BYTES;
+    }
+}
 
 static Status check_open(Device *device) {
+    int capability = device->ordinal > 0 ? device->ordinal : H100_CAPABILITY;
+    Target *target = &targets[device->index];
+    TRY(compilers_choose_target(capability, NVRTC_NEWEST_MAJOR, target));
+    if (target->as_ptx)
+        return FAIL("NVRTC %d.%d does not know sm_%d; the nearest before it is sm_%d",
+                    target->compiler->major, target->compiler->minor, capability,
+                    target->capability);
     device->limits = (Limits){
         .skeletons = SKELETONS_SIMT,
         .memory_bytes = (size_t)80 << 30,
         .pitch_bytes = DEVICE_ALIGNMENT,
         .processors = 132,
         .cache_bytes = 50 << 20,
+        .parameter_bytes = target_parameter_bytes(*target),
         .bytes_per_second = 3e12,
         .launch_seconds = 4e-6,
         .compile_seconds = 0.1,
     };
-    return nvrtc_start(NVRTC_NEWEST_MAJOR);
+    return STATUS_OK;
 }
 
 static void check_describe(Device *device, Text *out) {
-    (void)device;
-    nvrtc_describe(h100, out);
+    nvrtc_describe(target_of(device), out);
 }
 
 static Status check_identify_compiler(Device *device, Text *out) {
-    (void)device;
-    return nvrtc_identify(h100, out);
+    return nvrtc_identify(target_of(device), out);
+}
+
+static bool check_provides_header(const Device *device, const char *name) {
+    return nvrtc_provides_header(target_of(device), name);
 }
 
 static Status check_compile(Device *device, const Source *source, Text *binary, Text *log) {
-    (void)device;
-    return nvrtc_compile(h100, source, binary, log);
+    return nvrtc_compile(target_of(device), source, binary, log);
 }
 
 typedef struct {
@@ -88,8 +125,8 @@ static Status check_visit_variables(Device *device, const Image *image, Variable
 
 static KernelNeeds check_needs_of(Device *device, const Image *image, const char *symbol,
                                   FunctionHandle function) {
-    (void)device, (void)image, (void)symbol, (void)function;
-    return (KernelNeeds){.max_shared_bytes = IMITATED_SHARED_BYTES};
+    (void)image, (void)symbol, (void)function;
+    return (KernelNeeds){.max_shared_bytes = shared_bytes_of(target_of(device).capability)};
 }
 
 static const Inspector inspector = {image_symbol_of, check_visit_variables, check_needs_of, NULL};
@@ -100,7 +137,7 @@ const Backend compile_check_backend = {
     .describe = check_describe,
     HOST_MEMORY_AND_STREAMS,
     .identify_compiler = check_identify_compiler,
-    .provides_header = nvrtc_provides_header,
+    .provides_header = check_provides_header,
     .compile = check_compile,
     .load = check_load,
     .find_function = check_find_function,

@@ -3,7 +3,9 @@
 #include "backend/cuda/driver.h"
 #include "backend/cuda/graph.h"
 #include "backend/cuda/launch.h"
+#include "backend/cuda/nvrtc.h"
 #include "backend/cuda/transfer.h"
+#include "backend/launch_shape.h"
 
 static Gpu gpus[MAX_DEVICES];
 
@@ -13,26 +15,26 @@ Status cuda_count_devices(int *count) {
     return STATUS_OK;
 }
 
-static int attribute(const Gpu *gpu, CUdevice_attribute which) {
-    int value = 0;
-    driver.cuDeviceGetAttribute(&value, which, gpu->handle);
-    return value;
-}
-
 static Status find_compiler(Gpu *gpu) {
-    int major, minor;
-    TRY(nvrtc_start(driver.major));
-    nvrtc_version(&major, &minor);
-    if (major > driver.major)
+    TRY(compilers_choose_target(gpu->capability, driver.major, &gpu->target));
+    const Nvrtc *nvrtc = gpu->target.compiler;
+    if (nvrtc->major > driver.major)
         return FAIL("NVRTC %d.%d is too new for the driver, which is for CUDA %d.%d: upgrade the "
                     "driver, or set CUDA_HOME to a CUDA %d toolkit",
-                    major, minor, driver.major, driver.minor, driver.major);
-    return nvrtc_choose_target(gpu->capability, &gpu->target);
+                    nvrtc->major, nvrtc->minor, driver.major, driver.minor, driver.major);
+    return STATUS_OK;
+}
+
+/* The driver too must be for CUDA 12.1 or later. */
+static size_t parameter_bytes(const Gpu *gpu) {
+    bool driver_is_old = driver.major == 12 && driver.minor == 0;
+    return driver_is_old ? OLD_PARAMETER_BYTES : target_parameter_bytes(gpu->target);
 }
 
 static double memory_bandwidth(const Gpu *gpu) {
-    double transfers = 2e3 * attribute(gpu, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
-    double bandwidth = transfers * attribute(gpu, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+    double transfers = 2e3 * driver_attribute(gpu->handle, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+    double bandwidth =
+        transfers * driver_attribute(gpu->handle, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
     return bandwidth > 0 ? bandwidth : 200e9; /* integrated GPUs report no memory clock */
 }
 
@@ -43,16 +45,17 @@ static Status cuda_open(Device *device) {
                     driver.device_count == 1 ? "" : "s");
     Gpu *gpu = device->state = &gpus[device->index];
     TRY(driver_check(driver.cuDeviceGet(&gpu->handle, device->ordinal), "cannot open the GPU"));
-    gpu->capability = 10 * attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                      attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-    gpu->max_shared_bytes = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    gpu->capability = driver_capability(gpu->handle);
+    gpu->max_shared_bytes =
+        driver_attribute(gpu->handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     TRY(find_compiler(gpu));
     pthread_mutex_init(&gpu->capturing, NULL);
     device->limits = (Limits){
         .skeletons = SKELETONS_SIMT,
         .pitch_bytes = DEVICE_ALIGNMENT,
-        .processors = attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-        .cache_bytes = (size_t)attribute(gpu, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+        .processors = driver_attribute(gpu->handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        .cache_bytes = (size_t)driver_attribute(gpu->handle, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+        .parameter_bytes = parameter_bytes(gpu),
         .bytes_per_second = memory_bandwidth(gpu),
         .launch_seconds = 4e-6,
         .compile_seconds = 0.1,
@@ -75,7 +78,7 @@ static void cuda_describe(Device *device, Text *out) {
 }
 
 static Status cuda_allocate(Device *device, size_t bytes, void **address) {
-    CUcontext host;
+    HostThread host;
     CUdeviceptr pointer = 0;
     TRY(gpu_enter(device, &host));
     CUresult result = bytes > device->limits.memory_bytes
@@ -87,19 +90,13 @@ static Status cuda_allocate(Device *device, size_t bytes, void **address) {
                      "cannot allocate on the GPU");
 }
 
-/* A fault that shows here is remembered, and reported by the next call. */
+/* The driver itself waits for work that may use the memory. A fault that shows here is remembered,
+ * and reported by the next call. */
 static void cuda_release(Device *device, void *address, size_t bytes) {
     (void)bytes;
-    CUcontext host;
-    if (gpu_enter(device, &host) != STATUS_OK)
-        return;
-    Gpu *gpu = device->state;
-    pthread_mutex_lock(&gpu->capturing);
-    CUresult result = driver.cuCtxSynchronize();
-    if (result == CUDA_SUCCESS)
-        result = driver.cuMemFree((CUdeviceptr)address);
-    pthread_mutex_unlock(&gpu->capturing);
-    gpu_leave(device, host, result, "cannot free GPU memory");
+    HostThread host;
+    if (gpu_enter(device, &host) == STATUS_OK)
+        gpu_leave(device, host, driver.cuMemFree((CUdeviceptr)address), "cannot free GPU memory");
 }
 
 static Status cuda_allocate_mapped(Device *device, size_t bytes, void **address) {
@@ -109,7 +106,7 @@ static Status cuda_allocate_mapped(Device *device, size_t bytes, void **address)
 }
 
 static Status cuda_check_address(Device *device, const void *address) {
-    CUcontext host;
+    HostThread host;
     CUdeviceptr reachable = 0;
     TRY(gpu_enter(device, &host));
     CUresult result = driver.cuPointerGetAttribute(&reachable, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
@@ -131,7 +128,8 @@ static Status cuda_copy(Device *device, StreamHandle stream, void *to, const voi
 static Status cuda_copy_from_peer(Device *device, StreamHandle stream, void *to, Device *peer,
                                   const void *from, size_t bytes) {
     Gpu *gpu = device->state;
-    CUcontext host, source = ((Gpu *)peer->state)->context;
+    HostThread host;
+    CUcontext source = ((Gpu *)peer->state)->context;
     TRY(gpu_enter(device, &host));
     if (!atomic_exchange(&gpu->has_asked_for_peer[peer->index], true))
         driver.cuCtxEnablePeerAccess(source, 0);
@@ -145,21 +143,12 @@ static Status cuda_zero(Device *device, StreamHandle stream, void *to, size_t by
                       "cannot clear GPU memory");
 }
 
-/* The driver may write a handle even when it fails. */
-static CUresult or_null(CUresult result, void **handle) {
-    if (result != CUDA_SUCCESS)
-        *handle = NULL;
-    return result;
-}
-
 static Status cuda_stream_create(Device *device, StreamHandle *stream) {
-    RETURN_IN_CONTEXT(
-        device, or_null(driver.cuStreamCreate((CUstream *)stream, CU_STREAM_NON_BLOCKING), stream),
-        "cannot create a stream");
+    RETURN_IN_CONTEXT(device, driver_create_stream((CUstream *)stream), "cannot create a stream");
 }
 
 static Status cuda_stream_synchronize(Device *device, StreamHandle stream) {
-    CUcontext host;
+    HostThread host;
     TRY(gpu_enter(device, &host));
     TRY(gpu_leave(device, host, driver.cuStreamSynchronize(stream), "cannot wait for the GPU"));
     suspects_clear(&((Gpu *)device->state)->suspects, stream);
@@ -172,9 +161,10 @@ static Status cuda_stream_wait(Device *device, StreamHandle stream, EventHandle 
 }
 
 static Status cuda_event_create(Device *device, EventHandle *event) {
-    RETURN_IN_CONTEXT(
-        device, or_null(driver.cuEventCreate((CUevent *)event, CU_EVENT_DISABLE_TIMING), event),
-        "cannot create an event");
+    RETURN_IN_CONTEXT(device,
+                      driver_null_on_failure(
+                          driver.cuEventCreate((CUevent *)event, CU_EVENT_DISABLE_TIMING), event),
+                      "cannot create an event");
 }
 
 static Status cuda_event_record(Device *device, EventHandle event, StreamHandle stream) {
@@ -186,7 +176,7 @@ static Status cuda_event_synchronize(Device *device, EventHandle event) {
 }
 
 static void cuda_event_destroy(Device *device, EventHandle event) {
-    CUcontext host;
+    HostThread host;
     if (gpu_enter(device, &host) == STATUS_OK)
         gpu_leave(device, host, driver.cuEventDestroy(event), "cannot destroy an event");
 }
@@ -194,6 +184,11 @@ static void cuda_event_destroy(Device *device, EventHandle event) {
 static Status cuda_identify_compiler(Device *device, Text *out) {
     const Gpu *gpu = device->state;
     return nvrtc_identify(gpu->target, out);
+}
+
+static bool cuda_provides_header(const Device *device, const char *name) {
+    const Gpu *gpu = device->state;
+    return nvrtc_provides_header(gpu->target, name);
 }
 
 static Status cuda_compile(Device *device, const Source *source, Text *binary, Text *log) {
@@ -228,7 +223,7 @@ const Backend cuda_backend = {
     .graph_launch = cuda_graph_launch,
     .graph_destroy = cuda_graph_destroy,
     .identify_compiler = cuda_identify_compiler,
-    .provides_header = nvrtc_provides_header,
+    .provides_header = cuda_provides_header,
     .compile = cuda_compile,
     .load = cuda_load,
     .find_function = cuda_find_function,

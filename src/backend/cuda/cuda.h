@@ -6,7 +6,8 @@
 extern const Backend cuda_backend;
 extern const Algebra cuda_algebra;
 
-/* Compiles every kernel as for an H100 and runs none: a check of the GPU's sources with no GPU. */
+/* Compiles every kernel and runs none: a check of the GPU's sources with no GPU. A device's ordinal
+ * is the architecture to compile for, or 0 for an H100's. */
 extern const Backend compile_check_backend;
 
 /* Starts the driver. Succeeds only if there is at least one GPU. */

@@ -1,5 +1,6 @@
 #include "backend/cuda/driver.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -41,7 +42,8 @@ static Status bind_driver(Driver *table) {
 }
 
 static void *preload_nvrtc(void *unused) {
-    nvrtc_start(driver.major);
+    Target any;
+    compilers_choose_target(INT_MAX, driver.major, &any);
     return unused;
 }
 
@@ -81,9 +83,45 @@ Status driver_start(void) {
     return forked ? fail_after_fork() : STATUS_OK;
 }
 
-static bool poisons_context(CUresult result) {
+int driver_attribute(CUdevice handle, CUdevice_attribute which) {
+    int value = 0;
+    driver.cuDeviceGetAttribute(&value, which, handle);
+    return value;
+}
+
+int driver_capability(CUdevice handle) {
+    return 10 * driver_attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+           driver_attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+const Nvrtc *driver_oldest_compiler(void) {
+    const Nvrtc *oldest = NULL;
+    for (int ordinal = 0; ordinal < driver.device_count; ordinal++) {
+        CUdevice handle;
+        Target target;
+        if (driver.cuDeviceGet(&handle, ordinal) == CUDA_SUCCESS &&
+            compilers_choose_target(driver_capability(handle), driver.major, &target) ==
+                STATUS_OK &&
+            (!oldest || target.compiler->major < oldest->major))
+            oldest = target.compiler;
+    }
+    return oldest;
+}
+
+CUresult driver_create_stream(CUstream *stream) {
+    return driver_null_on_failure(driver.cuStreamCreate(stream, CU_STREAM_NON_BLOCKING),
+                                  (void **)stream);
+}
+
+/* These errors and the next leave the context unusable until the process ends. */
+static bool is_failure_of_system(CUresult result) {
+    return result == CUDA_ERROR_ECC_UNCORRECTABLE || result == CUDA_ERROR_NVLINK_UNCORRECTABLE ||
+           result == CUDA_ERROR_MPS_CLIENT_TERMINATED || result == CUDA_ERROR_EXTERNAL_DEVICE;
+}
+
+static bool is_fault_of_kernel(CUresult result) {
     switch (result) {
-    case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_CONTAINED:
     case CUDA_ERROR_ILLEGAL_ADDRESS:
     case CUDA_ERROR_LAUNCH_TIMEOUT:
     case CUDA_ERROR_ASSERT:
@@ -93,6 +131,7 @@ static bool poisons_context(CUresult result) {
     case CUDA_ERROR_INVALID_ADDRESS_SPACE:
     case CUDA_ERROR_INVALID_PC:
     case CUDA_ERROR_LAUNCH_FAILED:
+    case CUDA_ERROR_TENSOR_MEMORY_LEAK:
         return true;
     default:
         return false;
@@ -101,9 +140,11 @@ static bool poisons_context(CUresult result) {
 
 static Status fail_lost(const Device *device) {
     const Gpu *gpu = device->state;
-    char blame[512];
-    suspects_describe(&gpu->suspects, blame, sizeof blame);
-    driver_check(gpu->fault, "a kernel faulted");
+    char blame[512] = "No kernel is at fault.";
+    bool by_kernel = is_fault_of_kernel(gpu->fault);
+    if (by_kernel)
+        suspects_describe(&gpu->suspects, blame, sizeof blame);
+    driver_check(gpu->fault, by_kernel ? "a kernel faulted" : "the driver gave it up");
     return FAIL("%s is lost until the process ends, with its arrays: %s. %s", device->name,
                 status_message(), blame);
 }
@@ -122,7 +163,7 @@ bool gpu_is_lost(const Device *device) {
     return forked || gpu->fault != CUDA_SUCCESS;
 }
 
-Status gpu_enter(Device *device, CUcontext *host_context) {
+Status gpu_enter_to_launch(Device *device, HostThread *host) {
     Gpu *gpu = device->state;
     if (forked)
         return fail_after_fork();
@@ -130,17 +171,27 @@ Status gpu_enter(Device *device, CUcontext *host_context) {
         return fail_lost(device);
     if (!gpu->context)
         TRY(retain_context(gpu));
-    CUresult result = driver.cuCtxGetCurrent(host_context);
-    if (result == CUDA_SUCCESS && *host_context != gpu->context)
+    *host = (HostThread){.capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED};
+    CUresult result = driver.cuCtxGetCurrent(&host->context);
+    if (result == CUDA_SUCCESS && host->context != gpu->context)
         result = driver.cuCtxSetCurrent(gpu->context);
     return driver_check(result, "cannot switch to the GPU's context");
 }
 
-Status gpu_leave(Device *device, CUcontext host_context, CUresult result, const char *action) {
+Status gpu_enter(Device *device, HostThread *host) {
+    TRY(gpu_enter_to_launch(device, host));
+    host->is_relaxed =
+        driver.cuThreadExchangeStreamCaptureMode(&host->capture_mode) == CUDA_SUCCESS;
+    return STATUS_OK;
+}
+
+Status gpu_leave(Device *device, HostThread host, CUresult result, const char *action) {
     Gpu *gpu = device->state;
-    if (host_context != gpu->context)
-        driver.cuCtxSetCurrent(host_context);
-    if (!poisons_context(result))
+    if (host.is_relaxed)
+        driver.cuThreadExchangeStreamCaptureMode(&host.capture_mode);
+    if (host.context != gpu->context)
+        driver.cuCtxSetCurrent(host.context);
+    if (!is_fault_of_kernel(result) && !is_failure_of_system(result))
         return driver_check(result, action);
     gpu->fault = result;
     return fail_lost(device);

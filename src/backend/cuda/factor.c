@@ -20,10 +20,12 @@ enum {
                             libraries.cublasC##name, libraries.cublasZ##name, handles->blas,       \
                             __VA_ARGS__))
 
-/* `count` matrices of a batch. A step with no `work` yet only sets `work_size`, in elements. */
+/* `count` matrices of a batch. A step with no `work` yet only says how much it needs: in
+ * elements as `work_size` or, if it uses a generic routine, as `work_bytes` and `host_bytes`. */
 typedef struct {
     int count, rows, columns, width, work_size;
-    void *matrix, *vector, *left, *right, *work;
+    void *matrix, *vector, *left, *right, *work, *host_work;
+    size_t work_bytes, host_bytes;
     void *addresses; /* on the device: of each matrix, and then of each `left` */
     int *info;
 } Part;
@@ -71,22 +73,47 @@ static Status form_q(const AlgebraCall *call, const Handles *handles, Part *part
                     part->work_size, part->info);
 }
 
+/* The workspaces of eigh and svd are several times the matrix, so they pass 2^31 elements long
+ * before it does, and the count that the routines named by type give may then wrap round. The
+ * generic ones count in 64 bits, and refuse the sizes that their version cannot do. */
+static Status check_workspace(cusolverStatus_t result, const Part *part) {
+    if (result == CUSOLVER_STATUS_INVALID_VALUE)
+        return FAIL("a matrix of %d by %d is over the limit of this cuSOLVER, which counts its "
+                    "workspace in 32 bits",
+                    part->rows, part->columns);
+    return cusolver_check(result);
+}
+
 static Status eigh(const AlgebraCall *call, const Handles *handles, Part *part) {
     int n = part->rows;
+    cudaDataType type = cuda_data_type(call->element), real = cuda_real_type(call->element);
     if (!part->work)
-        return SOLVE_AS(syevd_bufferSize, heevd_bufferSize, CUSOLVER_EIG_MODE_VECTOR,
-                        CUBLAS_FILL_MODE_LOWER, n, part->matrix, n, part->vector, &part->work_size);
-    return SOLVE_AS(syevd, heevd, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n, part->matrix,
-                    n, part->vector, part->work, part->work_size, part->info);
+        return check_workspace(
+            libraries.cusolverDnXsyevd_bufferSize(handles->solver, handles->solver_settings,
+                                                  CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER,
+                                                  n, type, part->matrix, n, real, part->vector,
+                                                  type, &part->work_bytes, &part->host_bytes),
+            part);
+    return cusolver_check(libraries.cusolverDnXsyevd(
+        handles->solver, handles->solver_settings, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER,
+        n, type, part->matrix, n, real, part->vector, type, part->work, part->work_bytes,
+        part->host_work, part->host_bytes, part->info));
 }
 
 static Status svd(const AlgebraCall *call, const Handles *handles, Part *part) {
     int m = part->rows, n = part->columns;
+    cudaDataType type = cuda_data_type(call->element), real = cuda_real_type(call->element);
     signed char job = (signed char)(!part->left ? 'N' : part->width > n ? 'A' : 'S');
     if (!part->work)
-        return SOLVE(gesvd_bufferSize, m, n, &part->work_size);
-    return SOLVE(gesvd, job, job, m, n, part->matrix, m, part->vector, part->left, m, part->right,
-                 n, part->work, part->work_size, NULL, part->info);
+        return check_workspace(libraries.cusolverDnXgesvd_bufferSize(
+                                   handles->solver, handles->solver_settings, job, job, m, n, type,
+                                   part->matrix, m, real, part->vector, type, part->left, m, type,
+                                   part->right, n, type, &part->work_bytes, &part->host_bytes),
+                               part);
+    return cusolver_check(libraries.cusolverDnXgesvd(
+        handles->solver, handles->solver_settings, job, job, m, n, type, part->matrix, m, real,
+        part->vector, type, part->left, m, type, part->right, n, type, part->work, part->work_bytes,
+        part->host_work, part->host_bytes, part->info));
 }
 
 /* Many at once --------------------------------------------------------------------------------- */
@@ -194,6 +221,20 @@ static Status upload_addresses(const AlgebraCall *call, const Factoring *factori
     return status;
 }
 
+static Status run_steps(const AlgebraCall *call, const Handles *handles, const Factoring *factoring,
+                        Step *step, int most, Part *part) {
+    for (int64_t first = 0; first < factoring->batch; first += most) {
+        select_part(factoring, (int)first, most, part);
+        if (part->addresses)
+            TRY(upload_addresses(call, factoring, (int)first, part));
+        TRY(step(call, handles, part));
+        /* The host's workspace is in use until the stream has done the step. */
+        if (part->host_work)
+            TRY(call->device->backend->stream_synchronize(call->device, call->stream));
+    }
+    return STATUS_OK;
+}
+
 static Status factor_with(AlgebraCall *call, Handles *handles, void *problem) {
     Routine routine = ((Problem *)problem)->routine;
     Factoring *factoring = ((Problem *)problem)->factoring;
@@ -206,17 +247,17 @@ static Status factor_with(AlgebraCall *call, Handles *handles, void *problem) {
     TRY(step(call, handles, &part));
     if (part.work_size < 0)
         return FAIL("the matrix is too large for cuSOLVER");
-    TRY(call->reserve(call, ((size_t)part.work_size + 1) * call->itemsize, &part.work));
+    size_t bytes = part.work_bytes + ((size_t)part.work_size + 1) * call->itemsize;
+    TRY(call->reserve(call, bytes, &part.work));
     if (at_once && methods[routine].takes_addresses)
         TRY(call->reserve(call, 2 * (size_t)part.count * sizeof(void *), &part.addresses));
-    for (int64_t first = 0; first < factoring->batch; first += most) {
-        select_part(factoring, (int)first, most, &part);
-        if (part.addresses)
-            TRY(upload_addresses(call, factoring, (int)first, &part));
-        TRY(step(call, handles, &part));
-    }
+    part.host_work = part.host_bytes > 0 ? malloc(part.host_bytes) : NULL;
+    if (part.host_bytes > 0 && !part.host_work)
+        return FAIL_HOST_MEMORY();
+    Status status = run_steps(call, handles, factoring, step, most, &part);
+    free(part.host_work);
     factoring->gave_plain_v = step == svd_batch;
-    return STATUS_OK;
+    return status;
 }
 
 Status cuda_factor(AlgebraCall *call, Routine routine, Factoring *factoring) {

@@ -5,13 +5,10 @@
 static const char creating[] = "cannot make a CUDA graph";
 
 static CUresult begin_capture(Gpu *gpu) {
-    if (!gpu->capture_stream) {
-        CUstream made;
-        CUresult result = driver.cuStreamCreate(&made, CU_STREAM_NON_BLOCKING);
-        if (result != CUDA_SUCCESS)
-            return result;
-        gpu->capture_stream = made;
-    }
+    CUresult result =
+        gpu->capture_stream ? CUDA_SUCCESS : driver_create_stream(&gpu->capture_stream);
+    if (result != CUDA_SUCCESS)
+        return result;
     /* Relaxed, so that the host's other threads may go on allocating. */
     return driver.cuStreamBeginCapture(gpu->capture_stream, CU_STREAM_CAPTURE_MODE_RELAXED);
 }
@@ -32,7 +29,7 @@ static Status capture(Device *device, StreamWork *work, const void *arguments, C
 Status cuda_graph_create(Device *device, StreamWork *work, const void *arguments,
                          GraphHandle *graph) {
     Gpu *gpu = device->state;
-    CUcontext host;
+    HostThread host;
     CUgraphExec made = NULL;
     TRY(gpu_enter(device, &host));
     pthread_mutex_lock(&gpu->capturing);
@@ -50,7 +47,7 @@ Status cuda_graph_launch(Device *device, StreamHandle stream, GraphHandle graph)
 }
 
 void cuda_graph_destroy(Device *device, GraphHandle graph) {
-    CUcontext host;
+    HostThread host;
     if (gpu_enter(device, &host) == STATUS_OK)
         gpu_leave(device, host, driver.cuGraphExecDestroy(graph), "cannot destroy a graph");
 }

@@ -7,7 +7,7 @@
 
 /* Leaves the address NULL for a symbol that the driver does not offer. */
 static Status locate(Device *device, ModuleHandle module, Variable *variable) {
-    CUcontext host;
+    HostThread host;
     CUdeviceptr address = 0;
     TRY(gpu_enter(device, &host));
     CUresult result =

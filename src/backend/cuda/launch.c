@@ -25,7 +25,7 @@ static _Atomic(Function *) functions;
 
 Status cuda_load(Device *device, const void *binary, size_t bytes, ModuleHandle *module) {
     (void)bytes;
-    CUcontext host;
+    HostThread host;
     CUmodule loaded = NULL;
     TRY(gpu_enter(device, &host));
     CUresult result = driver.cuModuleLoadData(&loaded, binary);
@@ -34,10 +34,9 @@ Status cuda_load(Device *device, const void *binary, size_t bytes, ModuleHandle 
     const Gpu *gpu = device->state;
     if (status == STATUS_OK || gpu->fault != CUDA_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY)
         return status;
-    int major, minor;
-    nvrtc_version(&major, &minor);
+    const Nvrtc *nvrtc = gpu->target.compiler;
     return FAIL("%s; it is from NVRTC %d.%d, and the driver is for CUDA %d.%d", status_message(),
-                major, minor, driver.major, driver.minor);
+                nvrtc->major, nvrtc->minor, driver.major, driver.minor);
 }
 
 static CUresult look_up(Function *function) {
@@ -58,7 +57,7 @@ static CUresult look_up(Function *function) {
 }
 
 static Status resolve(Device *device, Function *function) {
-    CUcontext host;
+    HostThread host;
     TRY(gpu_enter(device, &host));
     CUresult result = look_up(function);
     Status status = gpu_leave(device, host, result, "cannot load a compiled kernel");
@@ -148,8 +147,8 @@ Status cuda_launch(Device *device, StreamHandle stream, FunctionHandle function,
     if (launch->shared_bytes > (size_t)available)
         return FAIL("%zu bytes of shared memory is too much: %s has %d left for this kernel",
                     launch->shared_bytes, device->name, available);
-    CUcontext host;
-    TRY(gpu_enter(device, &host));
+    HostThread host;
+    TRY(gpu_enter_to_launch(device, &host));
     CUresult result = allow_shared(gpu, kernel, launch->shared_bytes);
     if (result == CUDA_SUCCESS)
         result = start_kernel(kernel, stream, launch);

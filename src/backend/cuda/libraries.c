@@ -1,25 +1,33 @@
 #include "backend/cuda/libraries.h"
 
 #include "backend/cuda/driver.h"
+#include "backend/cuda/toolkit.h"
+
+#include <stdio.h>
 
 Libraries libraries;
 
 static Handles device_handles[MAX_DEVICES];
 
-/* Defines open_<name>. `lag` is how far the library's major version is behind its toolkit's. */
-#define DEFINE_OPENER(name, lag, FUNCTIONS)                                                        \
-    static Status open_##name(void) {                                                              \
-        Libraries *table = &libraries;                                                             \
-        const char *missing = NULL;                                                                \
-        void *library;                                                                             \
-        TRY(nvrtc_open_sibling("lib" #name, lag, &library));                                       \
-        FUNCTIONS(LIBRARY_BIND)                                                                    \
-        return missing ? FAIL("the lib" #name " that was found lacks %s", missing) : STATUS_OK;    \
-    }
+/* `lag` is how far the library's major version is behind its toolkit's. */
+static Status load(const char *name, int lag, void **library) {
+    const Nvrtc *nvrtc = driver_oldest_compiler();
+    if (!nvrtc)
+        return STATUS_ERROR;
+    char advice[128];
+    snprintf(advice, sizeof advice,
+             "install the package %s-%d-%d, or set CUDA_HOME to a toolkit that has it", name,
+             nvrtc->major, nvrtc->minor);
+    LibrarySearch search = {name, nvrtc->major - lag, NVRTC_OLDEST_MAJOR - lag, .advice = advice};
+    return toolkit_open_library(&search, library);
+}
 
-DEFINE_OPENER(cublas, 0, CUBLAS_FUNCTIONS)
-DEFINE_OPENER(cusolver, 1, CUSOLVER_FUNCTIONS)
-DEFINE_OPENER(cufft, 1, CUFFT_FUNCTIONS)
+LIBRARY_DEFINE_OPENER(cublas_open, libraries, "libcublas", load("libcublas", 0, &library),
+                      CUBLAS_FUNCTIONS(LIBRARY_BIND))
+LIBRARY_DEFINE_OPENER(cusolver_open, libraries, "libcusolver", load("libcusolver", 1, &library),
+                      CUSOLVER_FUNCTIONS(LIBRARY_BIND))
+LIBRARY_DEFINE_OPENER(cufft_open, libraries, "libcufft", load("libcufft", 1, &library),
+                      CUFFT_FUNCTIONS(LIBRARY_BIND))
 
 static void make_locks(void) {
     for (int index = 0; index < MAX_DEVICES; index++)
@@ -30,7 +38,7 @@ Status libraries_run(AlgebraCall *call, LibraryWork *work, void *problem) {
     static pthread_once_t made = PTHREAD_ONCE_INIT;
     Handles *handles = &device_handles[call->device->index];
     Gpu *gpu = call->device->state;
-    CUcontext host;
+    HostThread host;
     TRY(gpu_enter(call->device, &host));
     pthread_once(&made, make_locks);
     pthread_mutex_lock(&handles->lock);
@@ -45,8 +53,7 @@ Status libraries_run(AlgebraCall *call, LibraryWork *work, void *problem) {
 }
 
 Status cublas_ready(const AlgebraCall *call, Handles *handles) {
-    static atomic_bool is_open;
-    TRY(library_open_once(&is_open, open_cublas));
+    TRY(cublas_open());
     if (!handles->blas) {
         cublasHandle_t made;
         TRY(cublas_check(libraries.cublasCreate(&made)));
@@ -58,23 +65,19 @@ Status cublas_ready(const AlgebraCall *call, Handles *handles) {
 }
 
 Status cusolver_ready(const AlgebraCall *call, Handles *handles) {
-    static atomic_bool is_open;
-    TRY(library_open_once(&is_open, open_cusolver));
+    TRY(cusolver_open());
     if (!handles->solver) {
         cusolverDnHandle_t made;
         TRY(cusolver_check(libraries.cusolverDnCreate(&made)));
         handles->solver = made;
     }
+    if (!handles->solver_settings)
+        TRY(cusolver_check(libraries.cusolverDnCreateParams(&handles->solver_settings)));
     if (!handles->eigh_settings)
         TRY(cusolver_check(libraries.cusolverDnCreateSyevjInfo(&handles->eigh_settings)));
     if (!handles->svd_settings)
         TRY(cusolver_check(libraries.cusolverDnCreateGesvdjInfo(&handles->svd_settings)));
     return cusolver_check(libraries.cusolverDnSetStream(handles->solver, call->stream));
-}
-
-Status cufft_ready(void) {
-    static atomic_bool is_open;
-    return library_open_once(&is_open, open_cufft);
 }
 
 static Status fail_for_memory(const char *library) {

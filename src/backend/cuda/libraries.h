@@ -14,7 +14,7 @@ typedef struct {
     CUFFT_FUNCTIONS(LIBRARY_MEMBER)
 } Libraries;
 
-/* Each library's functions are valid once it has been readied. */
+/* Each library's functions are valid once it has been opened. */
 extern Libraries libraries;
 
 /* A device's; each is made when first needed, and kept. */
@@ -22,6 +22,7 @@ typedef struct {
     pthread_mutex_t lock;
     cublasHandle_t blas;
     cusolverDnHandle_t solver;
+    cusolverDnParams_t solver_settings;
     syevjInfo_t eigh_settings;
     gesvdjInfo_t svd_settings;
 } Handles;
@@ -31,16 +32,24 @@ typedef Status LibraryWork(AlgebraCall *call, Handles *handles, void *problem);
 /* Runs `work` in the device's context, with the handles to itself. */
 Status libraries_run(AlgebraCall *call, LibraryWork *work, void *problem);
 
-/* These open a library and, where it has a handle, point that at the call's stream. */
+Status cublas_open(void);
+Status cusolver_open(void);
+Status cufft_open(void);
+
+/* These open a library, and point its handle at the call's stream. */
 Status cublas_ready(const AlgebraCall *call, Handles *handles);
 Status cusolver_ready(const AlgebraCall *call, Handles *handles);
-Status cufft_ready(void);
 
 Status cublas_check(cublasStatus_t result);
 Status cusolver_check(cusolverStatus_t result);
 Status cufft_check(cufftResult result);
 
 cudaDataType cuda_data_type(Element element);
+
+/* Of the parts of a single or double element. */
+static inline cudaDataType cuda_real_type(Element element) {
+    return element_is_double(element) ? CUDA_R_64F : CUDA_R_32F;
+}
 
 /* The members of cuda_algebra that have files of their own. */
 Status cuda_factor(AlgebraCall *call, Routine routine, Factoring *factoring);

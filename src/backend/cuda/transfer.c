@@ -63,7 +63,7 @@ static CUresult download_staged(CUstream stream, char *to, const char *from, siz
 
 static Status transfer(Device *device, CUstream stream, void *to, const void *from, size_t bytes,
                        bool uploads) {
-    CUcontext host;
+    HostThread host;
     TRY(gpu_enter(device, &host));
     bool staged = take_stages(bytes);
     CUresult result = staged ? (uploads ? upload_staged : download_staged)(stream, to, from, bytes)

@@ -8,25 +8,19 @@ typedef struct {
     void *input, *output;
 } Problem;
 
-/* Launched work may still be reading the plan's tables. Waiting would spoil a graph that is being
- * made, and its maker may be waiting for this thread, so the plan is then left as it is. */
+/* cuFFT frees the plan's tables through the driver, which waits for work that still reads them. */
 static void destroy_plan(const FourierPlan *plan) {
-    Gpu *gpu = plan->device->state;
-    if (pthread_mutex_trylock(&gpu->capturing) != 0)
+    HostThread host;
+    if (gpu_enter(plan->device, &host) != STATUS_OK)
         return;
-    CUcontext host;
-    if (gpu_enter(plan->device, &host) == STATUS_OK) {
-        CUresult result = driver.cuCtxSynchronize();
-        libraries.cufftDestroy(plan->handle.number);
-        gpu_leave(plan->device, host, result, "cannot free a cuFFT plan");
-    }
-    pthread_mutex_unlock(&gpu->capturing);
+    libraries.cufftDestroy(plan->handle.number);
+    gpu_leave(plan->device, host, CUDA_SUCCESS, "cannot free a cuFFT plan");
 }
 
 static Status configure_plan(FourierPlan *plan) {
     const Fourier *fourier = &plan->fourier;
     cudaDataType complex = cuda_data_type(plan->element);
-    cudaDataType real = element_is_double(plan->element) ? CUDA_R_64F : CUDA_R_32F;
+    cudaDataType real = cuda_real_type(plan->element);
     long long lengths[FOURIER_MAX_RANK];
     for (int axis = 0; axis < fourier->rank; axis++)
         lengths[axis] = fourier->lengths[axis];
@@ -80,7 +74,7 @@ static Status transform_with(AlgebraCall *call, Handles *handles, void *given) {
     (void)handles;
     const Problem *problem = given;
     FourierPlan plan = {call->device, call->element, *problem->fourier, .destroy = destroy_plan};
-    TRY(cufft_ready());
+    TRY(cufft_open());
     if (!plan_take(&plan))
         TRY(make_plan(&plan));
     Status status = run_plan(call, &plan, problem->input, problem->output);
