@@ -121,6 +121,11 @@ $(BUILD)/venv/ready: tools/requirements.txt
 	$(VENV_PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
+$(BUILD)/venv/ready-for-bench: tools/bench-requirements.txt $(BUILD)/venv/ready
+	@echo "Installing JAX into $(@D)"
+	$(VENV_PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
 $(FETCHED_LANGUAGE_SERVER):
 	@echo "Installing lua-language-server into $(BUILD)/language-server"
 	micromamba create --quiet --yes --prefix $(abspath $(BUILD))/language-server \
@@ -159,8 +164,9 @@ format:
 
 bench:
 	@tools/install-packages.sh build math numpy spec
-	@$(MAKE) $(SUBMAKE_FLAGS) all $(OUTPUT)/bare-driver $(VENV)
-	@$(OUTPUT)/gpuops bench/main.lua $(if $(PEERS),--peers=$(PEERS)) $(ROWS)
+	@$(MAKE) $(SUBMAKE_FLAGS) all $(OUTPUT)/bare-driver $(VENV:%=%-for-bench)
+	@$(OUTPUT)/gpuops bench/main.lua $(PEERS:%=--peers=%) $(BASELINE:%=--baseline=%) \
+	    $(BUDGET:%=--budget=%) $(SCALE:%=--scale=%) $(FORMS:%=--forms=%) $(ROWS)
 
 bundle:
 	@tools/install-packages.sh build spec

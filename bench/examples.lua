@@ -1,6 +1,7 @@
 -- Prints what fusion does for each example, at a small and a large size. From the project's root:
 --
 --   gpuops bench/examples.lua
+local invocation = require "spec.support.invocation"
 local report = require "bench.report"
 local shell = require "spec.support.shell"
 
@@ -14,12 +15,12 @@ local EXAMPLES = {
     { "mandelbrot", { 32, 500 }, { 700, 50 }, { 4096, 100 } },
 }
 
-local command = arg[-1]
-local device = assert(shell.first_line { command, "-e", "print(gpuops.device())" }, "no device")
+local device = assert(shell.first_line(invocation.words(nil, "-e", "print(gpuops.device())")), "no device")
 
 local function measure(mode, name, arguments)
     local line = shell.first_line {
-        "env", "GPUOPS_FUSE=" .. mode, command, "bench/time_example.lua", RUNS, name, table.unpack(arguments),
+        "env", "GPUOPS_FUSE=" .. mode, invocation.command, "--device", device,
+        "bench/time_example.lua", RUNS, name, table.unpack(arguments),
     }
     local seconds, kernels, peak = assert(line, name .. " failed"):match "(%S+)\t(%d+)\t(%d+)"
     return { ("%.2f"):format(seconds * 1e3), kernels, ("%.2f"):format(peak / 1e6) }

@@ -4,12 +4,11 @@
 --   build/gpuops --device cpu bench/growth.lua [pattern]
 local gpu = require "gpuops"
 local cases = require "bench.growth_work"
+local invocation = require "spec.support.invocation"
 local shell = require "spec.support.shell"
 local temp = require "spec.support.temp"
 
 local RUNS = 3
-
-local command = shell.first_line { "readlink", ("/proc/%d/exe"):format(temp.read "/proc/self/stat":match "%d+") }
 
 local function resident_megabytes(field)
     return tonumber(temp.read "/proc/self/status":match(field .. ":%s*(%d+)")) / 1024
@@ -30,7 +29,7 @@ end
 local function least_in_fresh_processes(index, size)
     local milliseconds, megabytes = math.huge, math.huge
     for _ = 1, RUNS do
-        local line = shell.first_line { command, "--device", tostring(gpu.device()), arg[0], index, size }
+        local line = shell.first_line(invocation.words(nil, arg[0], index, size))
         local time, memory = assert(line):match "(%S+)\t(%S+)"
         milliseconds, megabytes = math.min(milliseconds, tonumber(time)), math.min(megabytes, tonumber(memory))
     end

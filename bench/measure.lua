@@ -18,29 +18,56 @@ local function describe_job(row)
     return ("%s %d %s"):format(row.work or row.name, row.batch, table.concat(row.inputs, " "))
 end
 
--- Adds to `results` what one process answers for the rows that have no result yet.
-local function time_remaining_rows(timer, rows, results)
-    local jobs, done = {}, #results
-    for index = done + 1, #rows do
-        jobs[#jobs + 1] = describe_job(rows[index])
-    end
-    local child <close> = start(timer, jobs)
+-- Adds to `answers` what one process says of the jobs that have no answer yet.
+local function answer_remaining_jobs(timer, jobs, answers)
+    local done = #answers
+    local child <close> = start(timer, { table.unpack(jobs, done + 1) })
     for line in child:lines() do
-        local answer = line:match "^result (.*)"
-        results[#results + 1] = answer and (tonumber(answer) or answer)
+        answers[#answers + 1] = line:match "^result (.*)"
     end
-    if #results == done then
-        results[done + 1] = "the process died"
+    if #answers == done then
+        answers[done + 1] = "the process died"
     end
 end
 
--- Runs the rows under the command `timer`, starting it afresh whenever it stops short.
+-- Gives the jobs to the command `timer`, starting it afresh whenever it stops short. Returns the
+-- text of each job's answer.
+function measure.answers(timer, jobs)
+    local answers = {}
+    while #answers < #jobs do
+        answer_remaining_jobs(timer, jobs, answers)
+    end
+    return answers
+end
+
+-- Times the rows of rows.lua or sweep.lua under the command `timer`.
 function measure.calls(timer, rows)
-    local results = {}
-    while #results < #rows do
-        time_remaining_rows(timer, rows, results)
+    local jobs = {}
+    for index, row in ipairs(rows) do
+        jobs[index] = describe_job(row)
+    end
+    local results = measure.answers(timer, jobs)
+    for index, answer in ipairs(results) do
+        results[index] = tonumber(answer) or answer
     end
     return results
+end
+
+-- Says so if the peer is not installed. It does not import the peer, which can take seconds.
+function measure.has_peer(python, peer)
+    local probe = "import importlib.util, sys; print(bool(importlib.util.find_spec(sys.argv[1])))"
+    local is_installed = shell.first_line { python, "-c", probe, peer:match "^%w+" } == "True"
+    if not is_installed then
+        print(("%s is left out: %s does not have it."):format(peer, python))
+    end
+    return is_installed
+end
+
+-- Calls `time(...)`, and tells the user how long the contender took.
+function measure.announce(contender, time, ...)
+    local begun = gpu.clock()
+    time(...)
+    io.stderr:write(("Timed %s in %.0f s.\n"):format(contender, gpu.clock() - begun))
 end
 
 local function with_empty_caches()

@@ -1,4 +1,4 @@
--- The median of what `sample(1)` to `sample(count)` return. `count` is odd.
+-- The median of what `sample(1)` to `sample(count)` return. Of two in the middle, the lower.
 return function(count, sample)
     local values = {}
     for index = 1, count do

@@ -29,7 +29,7 @@ local function best_peer(times, peers)
     return best
 end
 
-local function row_cells(result, peers)
+local function row_cells(result, peers, has_baseline)
     local row, times = result.row, result.times
     local best = best_peer(times, peers)
     local target = result.target or (row.speedup and best and best / row.speedup)
@@ -40,7 +40,8 @@ local function row_cells(result, peers)
     return table.move({
         show_time(row, times.gpuops), show_time(row, target),
         show_ratio(times.gpuops, target), show_ratio(times.gpuops, best),
-    }, 1, 4, #cells + 1, cells)
+        show_time(row, times.baseline), show_ratio(times.gpuops, times.baseline),
+    }, 1, has_baseline and 6 or 4, #cells + 1, cells)
 end
 
 -- The lines of a table, given its rows of strings with the heading first.
@@ -80,12 +81,15 @@ local function summarize(results, peers)
 end
 
 -- Each result is { row =, times = (by contender), floor =, target = }. Failures follow the table.
-function report.format(results, peers)
+function report.format(results, peers, has_baseline)
     local heading = { "Workload", "Floor", table.unpack(peers) }
     table.move({ "gpuops", "Target", "/ target", "/ best peer" }, 1, 4, #heading + 1, heading)
+    if has_baseline then
+        table.move({ "baseline", "/ baseline" }, 1, 2, #heading + 1, heading)
+    end
     local grid, failures = { heading }, {}
     for _, result in ipairs(results) do
-        grid[#grid + 1] = row_cells(result, peers)
+        grid[#grid + 1] = row_cells(result, peers, has_baseline)
         for contender, time in pairs(result.times) do
             if not number_only(time) then
                 failures[#failures + 1] = ("\n%s, %s: %s"):format(result.row.name, contender, time)

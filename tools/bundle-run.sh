@@ -20,6 +20,7 @@ memcheck | racecheck)
     # with those whose counts of kernels follow the clock.
     others='barriers|install|nvrtc|repl|help|command|runner|cache|compile_errors|hosts|bench|ranks'
     others="$others|safety|limits|killed|example_loops"
+    others="$others|architectures|toolkits|host_capture|long_arguments|damaged_binary|bench_programs"
     [ $# != 0 ] || set -- $(find spec -name '*_spec.lua' | grep -vE "/($others)_spec")
     export WRAPPER="compute-sanitizer --tool $task --target-processes all --error-exitcode 9 \
         --report-api-errors no --require-cuda-init no" EXCLUDE_TAGS=faults,statuses,stand_in,terminal
@@ -36,7 +37,7 @@ bench-ranks) exec ./gpuops bench/allreduce.lua . "${1:-2}" ;;
 mpirun) exec mpirun "$@" ;;
 demo) exec examples/demo/run.sh ./gpuops "${PYTHON:-python3}" ;;
 *)
-    echo "usage: $0 spec [file ...] | memcheck [file ...] | racecheck [file ...] | bench [--peers=LIST] [row ...] | bench-examples | bench-ranks [count] | mpirun ... | demo" >&2
+    echo "usage: $0 spec [file ...] | memcheck [file ...] | racecheck [file ...] | bench [option ...] [table | row ...] | bench-examples | bench-ranks [count] | mpirun ... | demo" >&2
     exit 1
     ;;
 esac

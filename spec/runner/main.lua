@@ -4,6 +4,7 @@
 --
 -- With no arguments it runs every file, and those of spec/runner/emulated.lua on the emulator too.
 -- It reads JOBS, FILTER, EXCLUDE_TAGS, WRAPPER, TIME_LIMIT and LOGS from the environment.
+local invocation = require "spec.support.invocation"
 local lfs = require "lfs"
 local shell = require "spec.support.shell"
 local tap = require "spec.runner.tap"
@@ -16,7 +17,7 @@ local function setting(name)
     return value ~= "" and value or nil
 end
 
-local command = shell.first_line { "realpath", arg[-1] }
+local command = shell.first_line { "realpath", invocation.command }
 local logs = setting "LOGS" or command:gsub("[^/]*$", "spec-logs")
 local durations_path = logs .. "/durations"
 
@@ -54,12 +55,13 @@ end
 -- A shell command that runs one file, and then prints "status seconds file".
 local function job(name)
     local file, device = name:match "^([^@]*)@?(.*)$"
+    device = device ~= "" and device or invocation.device
     local busted = { command, "spec/runner/busted_command.lua", "--output=TAP", "--verbose", file }
     busted[#busted + 1] = setting "FILTER" and "--filter=" .. setting "FILTER"
     busted[#busted + 1] = setting "EXCLUDE_TAGS" and "--exclude-tags=" .. setting "EXCLUDE_TAGS"
     return ("start=$(date +%%s); %s GPUOPS_TEST_COMMAND=%s timeout --foreground %s %s %s >%s 2>&1; "
         .. "echo $? $(($(date +%%s) - start)) %s"):format(
-        device ~= "" and "GPUOPS_DEVICE=" .. shell.quote(device) or "",
+        device and "GPUOPS_DEVICE=" .. shell.quote(device) or "",
         shell.quote(command), shell.quote(setting "TIME_LIMIT" or 900), setting "WRAPPER" or "",
         shell.join(busted), shell.quote(log_path(name)), shell.quote(name))
 end

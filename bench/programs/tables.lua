@@ -1,0 +1,44 @@
+-- The tables of programs, each named for the files beside this one that hold its programs.
+--
+--   rows          the programs, in order
+--   gpu, cpu      the peers on each kind of device; `able` are all that --peers may name
+--   gpu_batch     runs between two waits for a GPU
+--   tolerances    how far a checksum may differ from a peer's, relatively, if not by 1e-5
+--   forms         the rows that have each form other than the plain one
+return {
+    {
+        name = "science",
+        rows = {
+            "jacobi_2d", "fdtd_2d", "hdiff", "cavity_flow", "nbody", "mandelbrot", "cg_csr", "lbm_d2q9",
+            "gaussian", "median_5x5", "warp", "kmeans", "fit_gradient", "floyd_warshall",
+        },
+        gpu = { "cupy", "jax.jit" }, cpu = { "numpy", "jax.jit" }, able = { "cupy", "numpy", "jax.jit" },
+        gpu_batch = 1,
+        -- A last bit can decide when a point escapes.
+        tolerances = { mandelbrot = 1e-4 },
+        forms = { capture = { "jacobi_2d", "cavity_flow", "lbm_d2q9" } },
+    },
+    {
+        name = "formulas",
+        rows = {
+            "periodic_laplacian", "nearest_point", "rotary_embedding", "mean_std_max", "embedding_sum", "wide_softmax",
+        },
+        gpu = { "torch.compile" }, cpu = { "numpy", "jax.jit" }, able = { "torch.compile", "numpy", "jax.jit" },
+        gpu_batch = 10,
+        -- A last bit can decide which point is nearest, and compilers skip roundings to bfloat16.
+        tolerances = { nearest_point = 1e-3, rotary_embedding = 1e-3 },
+        forms = {},
+    },
+    {
+        name = "routines",
+        rows = {
+            "normal_float64", "random_float64", "nanmean", "interp", "searchsorted", "argmax_whole", "argmax_rows",
+            "divide_integers", "transpose_float32", "transpose_float64",
+        },
+        gpu = { "cupy" }, cpu = { "numpy", "jax.jit" }, able = { "cupy", "numpy", "jax.jit" },
+        gpu_batch = 10,
+        -- Each library has a generator of its own, so only the distributions agree.
+        tolerances = { normal_float64 = 2e-2, random_float64 = 2e-2 },
+        forms = {},
+    },
+}
