@@ -380,10 +380,10 @@ end)
 
 describe("a table as the neutral of a reduction", function()
     it("has the output's type when there is no reduce_type", function()
-        local span = gpu.struct("reach_t", { { "least", "float32" }, { "most", "float32" } })
+        local reach = gpu.struct("reach_t", { { "least", "float32" }, { "most", "float32" } })
         for _, definition in ipairs {
             { in_params = "float x", out_params = "reach_t r", map_expr = "{x, x}" },
-            { arguments = "float *x", dtype_out = span, map_expr = "{x[i], x[i]}" },
+            { arguments = "float *x", dtype_out = reach, map_expr = "{x[i], x[i]}" },
         } do
             definition.reduce_expr = "{min(a.least, b.least), max(a.most, b.most)}"
             definition.neutral = { least = gpu.inf, most = -gpu.inf }

@@ -51,9 +51,10 @@ static bool has_element_out_of_range(lua_State *L, const Array *result, double l
 
 /* Such a statistic may still join the kernel that uses it, which reading it would prevent. */
 static bool is_kept_along_rows(const Shape *shape, AxisSet axes, bool keepdims) {
+    if (!keepdims || shape->ndim < 2)
+        return false;
     int last = shape->ndim - 1;
-    return keepdims && last > 0 && axes == (AxisSet)1 << last &&
-           shape->extent[last] < shape_size(shape);
+    return axes == (AxisSet)1 << last && shape->extent[last] < shape_size(shape);
 }
 
 /* Whether the value at `result`, a statistic of `input` along `axes`, holds anything that is not
