@@ -32,11 +32,11 @@ describe("a slip that is legal Lua", function()
     it("names the dtype nearest to a missing name", function()
         local warnings, output = warnings_of [[
             for _ = 1, 3 do io.write(gpu.zeros(3, gpu.flaot32).dtype.name, " ") end
-            assert(not (gpu.float or gpu.int or gpu.u8 or gpu.Float16))]]
+            assert(not (gpu.float or gpu.int or gpu.u8 or gpu.Float16 or gpu.float3))]]
         assert.equal("float64 float64 float64 ", output)
-        assert.equal(5, #warnings)
+        assert.equal(6, #warnings)
         expect.contains(warnings[1], "snippet.lua:2: ", "'flaot32'")
-        for position, dtype in ipairs { "float32", "float64", "int64", "uint8", "float16" } do
+        for position, dtype in ipairs { "float32", "float64", "int64", "uint8", "float16", 'gpu.dtype "float3"' } do
             expect.contains(warnings[position], "the nearest dtype is " .. dtype)
         end
     end)

@@ -20,6 +20,10 @@ local synonyms = {
 local abbreviations = { f = "float", fp = "float", i = "int", u = "uint", c = "complex" }
 
 local function nearest_dtype(name)
+    -- Vectors, such as float3, are dtypes only by name.
+    if name:find "^%l%l+%d$" and pcall(gpu.dtype, name) then
+        return ('gpu.dtype "%s"'):format(name)
+    end
     local letters, bits = name:match "^(%a+)(%d+)$"
     local spelt_out = abbreviations[letters] and abbreviations[letters] .. bits
     local found = synonyms[(name:gsub("_$", ""))] or spelling.nearest(spelt_out or name, dtypes)
