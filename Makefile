@@ -18,7 +18,7 @@ SONAME := libgpuops.so.$(firstword $(subst ., ,$(VERSION)))
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
                                     -fno-omit-frame-pointer)
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -DXXH_INLINE_ALL -Wall -Wextra -Isrc $(LUA_CFLAGS) $(CPPFLAGS)
-# Without NDEBUG, utlist's assertions would let the library abort.
+# Assertions are on only in a sanitized build, since the library must never abort its host.
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -pthread $(or $(SANITIZER_FLAGS),-DNDEBUG) \
           $(CFLAGS)
 LINK = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS)
@@ -45,7 +45,7 @@ all: $(addprefix $(OUTPUT)/,gpuops gpuops.so libgpuops.so libgpuops.a)
 
 # The whole of Lua is linked and exported, since C modules may call any part of it. The run path
 # serves the bundle, and src/cli/call.c explains the wrapping.
-$(OUTPUT)/gpuops: $(COMMAND_OBJECTS) $(LIBRARY_OBJECTS) $(OUTPUT)/obj/inputs
+$(OUTPUT)/gpuops $(OUTPUT)/apicheck/gpuops: $(COMMAND_OBJECTS) $(LIBRARY_OBJECTS) $(OUTPUT)/obj/inputs
 	$(LINK) -o $@ $(filter %.o,$^) -Wl,-E -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/lib' \
 	    -Wl,--whole-archive $(LUA_ARCHIVE) -Wl,--no-whole-archive -Wl,--wrap=lua_resume \
 	    $(EDITOR_ARCHIVES) -Wl,--exclude-libs,libedit.a:libtinfo.a:libbsd.a $(LIBRARIES)
@@ -142,15 +142,17 @@ test:
 
 # Every build shares one kernel cache. ASan must let an allocation fail, and leave CUDA its range.
 # Its guess at the size of a loaded kernel's thread-local storage can crash the leak check.
-spec: export GPUOPS_CACHE_DIR := $(abspath $(BUILD))/kernel-cache
-spec: export GPUOPS_TEST_SANITIZE := $(SANITIZE)
-spec: export GPUOPS_TEST_BUILD := $(BUILD)
-spec: export GPUOPS_TEST_LUA_CFLAGS = $(LUA_CFLAGS)
-spec: export GPUOPS_TEST_LUA_LIBS = $(LUA_ARCHIVE) $(LIBRARIES)
-spec: export ASAN_OPTIONS ?= allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
-spec: export UBSAN_OPTIONS ?= print_stacktrace=1
+spec spec-apicheck: export GPUOPS_CACHE_DIR := $(abspath $(BUILD))/kernel-cache
+spec spec-apicheck: export GPUOPS_TEST_SANITIZE := $(SANITIZE)
+spec spec-apicheck: export GPUOPS_TEST_BUILD := $(BUILD)
+spec spec-apicheck: export GPUOPS_TEST_LUA_CFLAGS = $(LUA_CFLAGS)
+spec spec-apicheck: export GPUOPS_TEST_LUA_LIBS = $(LUA_ARCHIVE) $(LIBRARIES)
+spec spec-apicheck: export ASAN_OPTIONS ?= allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
+spec spec-apicheck: export UBSAN_OPTIONS ?= print_stacktrace=1
 spec: all $(VENV)
 	@. tools/one-machine.sh && $(OUTPUT)/gpuops spec/runner/main.lua $(SPECS)
+
+include tools/apicheck.mk
 
 lint: $(LANGUAGE_SERVER)
 	@BUILD='$(BUILD)' C_SOURCES='$(C_SOURCES)' FORMATTED='$(FORMATTED)' \

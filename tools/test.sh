@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the linters, both builds' suites and the fuzzers, whichever of them fail, and adds up their tallies.
+# Runs the linters, each build's specs and the fuzzers, whichever of them fail, and adds up their tallies.
 set -u
 
 log=$(mktemp)
@@ -18,6 +18,7 @@ stage() {
 
 stage "Linters" lint
 stage "Specs" -j "$JOBS" spec
+stage "Specs on a Lua that checks its C API" -j "$JOBS" spec-apicheck
 stage "Specs under ASan and UBSan" -j "$JOBS" spec SANITIZE=address,undefined
 stage "Fuzzers, briefly" fuzz FUZZ_RUNS=10000
 

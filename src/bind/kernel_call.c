@@ -60,7 +60,8 @@ static void arrange_stack(Call *call) {
     if (given != inputs && given != call->count)
         raise_count(call, given);
     lua_settop(L, top + call->count - given);
-    lua_rotate(L, FIRST_ARGUMENT + given, call->count - given);
+    if (given < call->count)
+        lua_rotate(L, FIRST_ARGUMENT + given, call->count - given);
     call->options = FIRST_ARGUMENT + call->count;
     if (has_axis) {
         lua_pushnil(L);

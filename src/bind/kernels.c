@@ -110,7 +110,7 @@ static void gather_definition(lua_State *L, const Builder *builder) {
     if (builder->pointer_positions && lua_type(L, 1) == LUA_TSTRING &&
         strchr(lua_tostring(L, 1), '*'))
         positions = builder->pointer_positions;
-    int top = lua_gettop(L), given = lua_istable(L, top) ? top - 1 : top;
+    int top = lua_gettop(L), given = top > 0 && lua_istable(L, top) ? top - 1 : top;
     luaL_checkstack(L, 32, NULL);
     lua_newtable(L);
     for (int k = 0; k < given; k++) {
@@ -127,7 +127,8 @@ static void gather_definition(lua_State *L, const Builder *builder) {
         given = top;
     }
     lua_insert(L, 1);
-    lua_rotate(L, 2, -given);
+    if (given > 0)
+        lua_rotate(L, 2, -given);
     lua_settop(L, given < top ? 2 : 1);
     bind_options(L, 1, 0, builder->keys);
     for (int k = 0; builder->keys[k]; k++)
