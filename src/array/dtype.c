@@ -1,5 +1,6 @@
 #include "array/dtype.h"
 
+#include <assert.h>
 #include <string.h>
 
 #define SCALAR(ID, KIND, CODE, NAME, CTYPE, BYTES)                                                 \
@@ -100,6 +101,7 @@ const Dtype *dtype_promote(const Dtype *a, const Dtype *b) {
 }
 
 static int kind_rank(Kind kind) {
+    assert(kind != KIND_RECORD);
     static const uint8_t ranks[] = {
         [KIND_BOOL] = 0,  [KIND_UNSIGNED] = 1, [KIND_SIGNED] = 2,
         [KIND_FLOAT] = 3, [KIND_COMPLEX] = 4,

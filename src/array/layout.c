@@ -1,5 +1,6 @@
 #include "array/layout.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -24,6 +25,7 @@ static int64_t grow_bytes(int64_t bytes, int64_t extent) {
 }
 
 Status shape_check(const Shape *shape, size_t itemsize) {
+    assert(shape->ndim >= 0 && shape->ndim <= MAX_DIMS);
     int64_t bytes = (int64_t)itemsize;
     for (int axis = 0; axis < shape->ndim; axis++) {
         if (shape->extent[axis] < 0)
@@ -57,6 +59,7 @@ Status shape_broadcast(Shape *shape, const Shape *other) {
 }
 
 void layout_contiguous(Layout *layout, const Shape *shape, size_t itemsize) {
+    assert(shape->ndim >= 0 && shape->ndim <= MAX_DIMS);
     int64_t stride = (int64_t)itemsize;
     layout->shape.ndim = shape->ndim;
     layout->offset = 0;
@@ -68,6 +71,7 @@ void layout_contiguous(Layout *layout, const Shape *shape, size_t itemsize) {
 }
 
 int64_t layout_pitched(Layout *layout, const Shape *shape, size_t itemsize, size_t pitch) {
+    assert(itemsize > 0 && pitch > 0);
     layout_contiguous(layout, shape, itemsize);
     if (shape->ndim < 2 || shape_size(shape) == 0)
         return shape_size(shape) * (int64_t)itemsize;

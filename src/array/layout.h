@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -33,10 +34,15 @@ ShapeText shape_text(const Shape *shape);
 
 /* For a shape that passed shape_check. */
 static inline int64_t shape_size(const Shape *shape) {
+    assert(shape->ndim >= 0 && shape->ndim <= MAX_DIMS);
     int64_t size = 1;
     for (int axis = 0; axis < shape->ndim; axis++)
         size *= shape->extent[axis];
     return size;
+}
+
+static inline bool shape_has_axis(const Shape *shape, int axis) {
+    return axis >= 0 && axis < shape->ndim;
 }
 
 static inline bool shape_equal(const Shape *a, const Shape *b) {

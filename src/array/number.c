@@ -1,5 +1,6 @@
 #include "array/number.h"
 
+#include <assert.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -10,6 +11,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "an integer's low byte
 
 /* A 16-bit float has a sign, 15 - fraction_bits of exponent, and the fraction. */
 static int fraction_bits(const Dtype *dtype) {
+    assert(dtype->kind == KIND_FLOAT && dtype->itemsize == 2);
     return dtype->id == DTYPE_FLOAT16 ? 10 : 7;
 }
 
@@ -97,6 +99,7 @@ static void store_float(double value, const Dtype *dtype, void *element) {
 }
 
 static uint64_t integer_max(const Dtype *dtype) {
+    assert(!dtype_is_inexact(dtype) && dtype->kind != KIND_RECORD);
     if (dtype->kind == KIND_BOOL)
         return 1;
     return UINT64_MAX >> (64 - 8 * dtype->itemsize + (dtype->kind == KIND_SIGNED));
@@ -134,6 +137,7 @@ static double imaginary_part(Number number) {
 }
 
 Number number_load(const Dtype *dtype, const void *element) {
+    assert(dtype->id < SCALAR_DTYPES);
     Number number = {.kind = dtype->kind};
     if (dtype->kind == KIND_FLOAT) {
         number.re = load_float(dtype, element);
@@ -148,6 +152,7 @@ Number number_load(const Dtype *dtype, const void *element) {
 }
 
 void number_store(Number number, const Dtype *dtype, void *element) {
+    assert(dtype->id < SCALAR_DTYPES);
     if (dtype->kind == KIND_FLOAT) {
         store_float(real_part(number, dtype), dtype, element);
     } else if (dtype->kind == KIND_COMPLEX) {

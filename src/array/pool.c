@@ -6,6 +6,7 @@
 #include "array/recording.h"
 #include "base/lock.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,6 +54,7 @@ static void start_pools(void) {
 }
 
 static Pool *lock_pool(const Device *device) {
+    assert(device->index >= 0 && device->index < MAX_DEVICES);
     pthread_once(&pools_once, start_pools);
     lock_acquire(LOCK_FIRST_POOL + device->index);
     return &pools[device->index];
@@ -68,6 +70,7 @@ static size_t pool_size(const Pool *pool, const Device *device) {
 }
 
 static void destroy_large(Block *block) {
+    assert(!block->slab && block->holders == 0);
     block->device->backend->release(block->device, block->address, block->capacity);
     free(block);
 }
@@ -102,6 +105,7 @@ static void trim_slabs(Pool *pool, Device *device) {
             continue;
         }
         *link = slab->next;
+        assert(pool->idle_small_bytes >= slab->bytes);
         pool->idle_small_bytes -= slab->bytes;
         pool->carved[slab->size_class] -= slab->bytes / slab->blocks[0].capacity;
         device->backend->release(device, slab->blocks[0].address, slab->bytes);
@@ -145,6 +149,7 @@ static void leave_room_for_driver(Pool *pool, Device *device) {
 }
 
 static size_t class_capacity(int size_class) {
+    assert(size_class >= 0 && size_class < SMALL_CLASSES);
     return size_class < DOUBLING_CLASSES ? (size_t)DEVICE_ALIGNMENT << size_class
                                          : (size_t)(size_class - DOUBLING_CLASSES + 1) * PAGE_BYTES;
 }
@@ -255,6 +260,8 @@ Status pool_allocate(Device *device, size_t bytes, Block **block) {
     *block = NULL;
     Status status = take(pool, device, bytes, block);
     if (*block) {
+        assert((*block)->holders == 0 && !(*block)->recording);
+        assert((*block)->capacity >= bytes && (uintptr_t)(*block)->address % DEVICE_ALIGNMENT == 0);
         (*block)->bytes = bytes;
         atomic_store_explicit(&(*block)->holders, 1, memory_order_relaxed);
         (*block)->shared = (*block)->transient = false;
@@ -271,6 +278,8 @@ static void take_back(Block *block) {
     Device *device = block->device;
     Pool *pool = lock_pool(device);
     bool is_large = block->capacity >= PAGE_BYTES;
+    assert(pool->in_use >= block->bytes);
+    assert(!block->slab || block->slab->blocks_in_use > 0);
     pool->in_use -= block->bytes;
     if (block->slab) {
         block->slab->blocks_in_use--;
@@ -290,6 +299,7 @@ static void take_back(Block *block) {
 }
 
 void pool_release(Block *block) {
+    assert(block->holders > 0);
     if (--block->holders > 0)
         return;
     if (block->dispose)
@@ -299,6 +309,8 @@ void pool_release(Block *block) {
 }
 
 Status block_move(Block *block, Stream *stream) {
+    assert(block->holders > 0);
+    assert(!block->stream || block->stream->device == stream->device);
     if (stream->recording)
         return recording_hold(stream->recording, block);
     if (block->shared && stream->home && !stream->away) {

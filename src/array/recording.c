@@ -2,6 +2,7 @@
 
 #include "array/profile.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -30,6 +31,7 @@ struct Recording {
 };
 
 Status recording_begin(Stream *live, Stream **stand_in) {
+    assert(!live->recording);
     Recording *made = malloc(sizeof *made);
     if (!made)
         return FAIL_HOST_MEMORY();
@@ -100,6 +102,7 @@ Status recording_add_launch(Recording *recording, FunctionHandle function, const
 }
 
 Status recording_hold(Recording *recording, Block *block) {
+    assert(block->holders > 0);
     if (block->promise)
         block->promise->skipped = false;
     block->promise = NULL;
@@ -150,6 +153,7 @@ Status recording_promise_copy(Recording *recording, Block *to, const void *from)
 }
 
 void recording_give_spare(Recording *recording, Block *block) {
+    assert(block->transient);
     block->promise = NULL;
     LL_PREPEND(recording->spares, block);
 }
@@ -187,6 +191,7 @@ static void stop_recording(Recording *recording) {
 }
 
 Status recording_finish(Recording *recording) {
+    assert(!recording->graph);
     stop_recording(recording);
     Device *device = recording->stand_in.device;
     if (!device->backend->graph_create)
@@ -195,6 +200,7 @@ Status recording_finish(Recording *recording) {
 }
 
 void recording_release(Recording *recording) {
+    assert(recording->refs > 0);
     if (--recording->refs > 0)
         return;
     stop_recording(recording);
@@ -226,6 +232,7 @@ static Status submit_replay(Stream *stream, const void *argument) {
 }
 
 Status recording_replay(Recording *recording, Stream *stream) {
+    assert(recording->refs > 0 && stream->device == recording->stand_in.device);
     for (const Hold *hold = recording->holds; hold; hold = hold->next) {
         if (hold->block->revoked)
             return FAIL("the capture uses memory that the host has revoked");

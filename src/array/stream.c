@@ -3,6 +3,7 @@
 #include "array/recording.h"
 #include "base/lock.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static Stream *idle_streams[MAX_DEVICES];
@@ -67,6 +68,7 @@ Status stream_switch(Stream *stream, StreamHandle handle) {
 }
 
 void stream_release(Stream *stream) {
+    assert(!stream->recording);
     if (stream_switch(stream, stream->own_handle) != STATUS_OK)
         set_handle(stream, stream->own_handle);
     stream->home = NULL;
@@ -78,6 +80,7 @@ void stream_release(Stream *stream) {
 }
 
 Status stream_follow(Stream *stream, const Stream *earlier) {
+    assert(stream->device == earlier->device);
     lock_acquire(LOCK_STREAM_HANDLES);
     Status status = order(stream, stream->handle, earlier->handle);
     lock_release(LOCK_STREAM_HANDLES);
@@ -105,6 +108,7 @@ Status stream_await(const Stream *stream) {
 Status stream_rejoin(Stream *stream) {
     if (!stream->away)
         return STATUS_OK;
+    assert(stream->home);
     stream->away = false;
     return stream_follow(stream->home, stream);
 }
@@ -126,6 +130,7 @@ Status stream_submit(Stream *stream, StreamWork *work, const void *arguments, si
 }
 
 Status stream_launch(Stream *stream, FunctionHandle function, const Launch *launch) {
+    assert(function);
     if (stream->recording)
         return recording_add_launch(stream->recording, function, launch);
     return stream->device->backend->launch(stream->device, stream->handle, function, launch);

@@ -1,5 +1,6 @@
 #include "array/vector.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -53,6 +54,7 @@ static void describe_all(void) {
 }
 
 const Dtype *vector_dtype(int number) {
+    assert(number >= 0 && number < VECTOR_DTYPES);
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, describe_all);
     return &vectors[number].dtype;
@@ -67,6 +69,7 @@ const Dtype *vector_named(const char *name) {
 }
 
 const char *vector_short_name(const Dtype *vector) {
+    assert(dtype_is_vector(vector));
     return vectors[vector->id - SCALAR_DTYPES].full_name + strlen(NAMESPACE);
 }
 

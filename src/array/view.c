@@ -1,5 +1,6 @@
 #include "array/view.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -25,6 +26,7 @@ Status view_resolve_shape(Shape *shape, int64_t size, size_t itemsize) {
 }
 
 bool view_reshape(const Layout *layout, const Shape *shape, size_t itemsize, Layout *result) {
+    assert(shape_size(shape) == shape_size(&layout->shape));
     layout_contiguous(result, shape, itemsize);
     result->offset = layout->offset;
     if (layout_is_contiguous(layout, itemsize))
@@ -36,6 +38,7 @@ bool view_reshape(const Layout *layout, const Shape *shape, size_t itemsize, Lay
     for (int axis = shape->ndim - 1; axis >= 0; axis--) {
         int64_t extent = shape->extent[axis];
         for (; run % extent != 0; old_axis--) {
+            assert(old_axis >= 0);
             if (run == 1)
                 stride = layout->strides[old_axis];
             else if (layout->shape.extent[old_axis] != 1 &&
@@ -51,14 +54,17 @@ bool view_reshape(const Layout *layout, const Shape *shape, size_t itemsize, Lay
 }
 
 static void move_axis(Layout *to, int to_axis, const Layout *from, int from_axis) {
+    assert(to_axis >= 0 && to_axis < MAX_DIMS && from_axis >= 0 && from_axis < MAX_DIMS);
     to->shape.extent[to_axis] = from->shape.extent[from_axis];
     to->strides[to_axis] = from->strides[from_axis];
 }
 
 void view_permute(Layout *layout, const int *order) {
     Layout before = *layout;
-    for (int axis = 0; axis < before.shape.ndim; axis++)
+    for (int axis = 0; axis < before.shape.ndim; axis++) {
+        assert(shape_has_axis(&before.shape, order[axis]));
         move_axis(layout, axis, &before, order[axis]);
+    }
 }
 
 void view_reverse_axes(Layout *layout) {
@@ -67,7 +73,14 @@ void view_reverse_axes(Layout *layout) {
         move_axis(layout, axis, &before, before.shape.ndim - 1 - axis);
 }
 
+static inline bool has_position(const Layout *layout, int axis, int64_t position) {
+    return position >= 0 && position < layout->shape.extent[axis];
+}
+
 void view_slice(Layout *layout, int axis, int64_t first, int64_t count, int64_t step) {
+    assert(shape_has_axis(&layout->shape, axis) && count >= 0);
+    assert(count == 0 || has_position(layout, axis, first));
+    assert(count == 0 || has_position(layout, axis, first + (count - 1) * step));
     layout->shape.extent[axis] = count;
     if (count > 0)
         layout->offset += first * layout->strides[axis];
@@ -76,6 +89,8 @@ void view_slice(Layout *layout, int axis, int64_t first, int64_t count, int64_t 
 }
 
 void view_select(Layout *layout, int axis, int64_t position) {
+    assert(shape_has_axis(&layout->shape, axis));
+    assert(position == 0 || has_position(layout, axis, position));
     layout->offset += position * layout->strides[axis];
     layout->shape.ndim--;
     for (; axis < layout->shape.ndim; axis++)
@@ -83,6 +98,7 @@ void view_select(Layout *layout, int axis, int64_t position) {
 }
 
 Status view_insert_axis(Layout *layout, int axis) {
+    assert(axis >= 0 && axis <= layout->shape.ndim);
     if (layout->shape.ndim == MAX_DIMS)
         return FAIL("an array has at most %d axes", MAX_DIMS);
     for (int later = layout->shape.ndim++; later > axis; later--)
@@ -93,6 +109,8 @@ Status view_insert_axis(Layout *layout, int axis) {
 }
 
 void view_diagonal(Layout *layout, int row_axis, int column_axis, int64_t offset) {
+    assert(shape_has_axis(&layout->shape, row_axis) && shape_has_axis(&layout->shape, column_axis));
+    assert(row_axis != column_axis);
     int64_t rows = layout->shape.extent[row_axis], columns = layout->shape.extent[column_axis];
     int64_t length = 0, stride = 0;
     if (offset > -rows && offset < columns) {

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/lock.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -59,6 +60,7 @@ static bool holds_architecture(int index) {
 }
 
 static Status open_index(int index, Device **device) {
+    assert(index >= 0 && index < MAX_DEVICES);
     if (!is_open[index]) {
         lock_opening();
         Status status = is_open[index] ? STATUS_OK : start_device(index, 0);

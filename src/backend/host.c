@@ -3,6 +3,7 @@
 #include "backend/workers.h"
 #include "base/files.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -94,6 +95,7 @@ Status host_allocate(Device *device, size_t bytes, void **address) {
 }
 
 void host_release(Device *device, void *address, size_t bytes) {
+    assert(address && allocated_bytes >= bytes);
     (void)device;
     if (bytes >= HUGE_PAGE_BYTES)
         munmap(address, round_up(bytes, HUGE_PAGE_BYTES));

@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { MOST_PLANS = 32 };
@@ -17,6 +18,7 @@ static bool same_purpose(const FourierPlan *a, const FourierPlan *b) {
 }
 
 static FourierPlan remove_plan(int index) {
+    assert(index >= 0 && index < plan_count);
     FourierPlan removed = plans[index];
     plan_count--;
     memmove(plans + index, plans + index + 1, (size_t)(plan_count - index) * sizeof *plans);
@@ -35,6 +37,7 @@ bool plan_take(FourierPlan *plan) {
 }
 
 void plan_keep(const FourierPlan *plan) {
+    assert(plan->fourier.rank >= 1 && plan->fourier.rank <= FOURIER_MAX_RANK);
     lock_acquire(LOCK_FOURIER_PLANS);
     FourierPlan oldest = plan_count == MOST_PLANS ? remove_plan(0) : (FourierPlan){0};
     plans[plan_count++] = *plan;

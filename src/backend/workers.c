@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -104,6 +105,7 @@ static void *serve(void *unused) {
             continue;
         run_chunks(job);
         pthread_mutex_lock(&pool.lock);
+        assert(pool.working > 0);
         if (--pool.working == 0)
             pthread_cond_signal(&pool.drained);
         pthread_mutex_unlock(&pool.lock);
@@ -124,6 +126,7 @@ static void start_workers(int wanted) {
 
 static void post(Job *job) {
     pthread_mutex_lock(&pool.lock);
+    assert(pool.taken && !pool.job && pool.working == 0);
     pool.job = job;
     pool.jobs_posted++;
     pthread_mutex_unlock(&pool.lock);
@@ -155,5 +158,6 @@ void workers_run(HostKernel *kernel, void **parameters, int64_t count) {
     post(&job);
     run_chunks(&job);
     drain();
+    assert(job.next >= count);
     pool.taken = false;
 }

@@ -2,6 +2,7 @@
 #ifndef GPUOPS_BASE_RECYCLER_H
 #define GPUOPS_BASE_RECYCLER_H
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -21,6 +22,7 @@ typedef struct {
 } Recycler;
 
 static inline size_t recycler_class(size_t bytes) {
+    assert(bytes > 0);
     return (bytes - 1) / RECYCLER_GRAIN;
 }
 
@@ -32,6 +34,7 @@ static inline void *recycler_take(Recycler *recycler, size_t bytes) {
         return malloc(capacity);
     recycler->idle[size_class] = *record;
     __builtin_prefetch(*record, 1);
+    assert(recycler->idle_bytes >= capacity);
     recycler->idle_bytes -= capacity;
     return record;
 }

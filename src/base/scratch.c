@@ -1,5 +1,6 @@
 #include "base/scratch.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -82,6 +83,7 @@ static int claim(const char *path, mode_t mode) {
 }
 
 static bool claim_first_free(Scratch *scratch, const char *stem, mode_t mode) {
+    assert(!scratch->is_held);
     for (unsigned number = 0; number < MOST_NAMES; number++)
         if (!remove_if_abandoned(path_format(&scratch->path, "%s%u", stem, number), mode))
             break;
@@ -120,6 +122,7 @@ bool scratch_folder(Scratch *scratch) {
 }
 
 static void let_go(Scratch *scratch) {
+    assert(scratch->is_held);
     close(scratch->descriptor);
     scratch->is_held = false;
 }

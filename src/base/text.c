@@ -1,11 +1,13 @@
 #include "base/text.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 bool text_reserve(Text *text, size_t extra) {
+    assert(text->data ? text->length < text->capacity : text->length == 0);
     if (text->failed)
         return false;
     size_t needed = text->length + extra + 1;

@@ -1,5 +1,6 @@
 #include "base/word_list.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,6 +32,7 @@ Status word_list_finish(WordList *list) {
     char *word = list->characters.data;
     for (int i = 0; i < list->count; i++, word += strlen(word) + 1)
         list->words[i] = word;
+    assert(list->count == 0 || word == list->characters.data + list->characters.length);
     return STATUS_OK;
 }
 

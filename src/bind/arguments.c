@@ -2,6 +2,7 @@
 #include "backend/devices.h"
 #include "bind/arrays.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -33,6 +34,7 @@ const char *bind_describe(lua_State *L, int index) {
 }
 
 bool bind_is_options(lua_State *L, int index) {
+    assert(index > 0);
     if (!lua_istable(L, index) || bind_class_of(L, index) == CLASS_LIST)
         return false;
     /* Starting after the last item skips the bulk of a long list. */
@@ -110,6 +112,7 @@ void bind_options(lua_State *L, int required, int positional, const char *const 
         bind_raise(L, "expected %d argument%s, got %d", required, required == 1 ? "" : "s", given);
     while (names[count])
         count++;
+    assert(positional <= count);
     luaL_checkstack(L, count + LUA_MINSTACK, NULL);
     while (given > required && lua_isnil(L, given))
         given--;

@@ -2,6 +2,8 @@
 #include "bind/pacing.h"
 #include "bind/records.h"
 
+#include <assert.h>
+
 Array *bind_test_array(lua_State *L, int index) {
     return bind_test_object(L, index, CLASS_ARRAY);
 }
@@ -14,6 +16,7 @@ Array *bind_new_array(lua_State *L) {
 }
 
 Array *bind_check_array_as(lua_State *L, int index, Device *device, const Dtype *dtype) {
+    assert(index > 0);
     Array *array = bind_test_array(L, index);
     if (array) {
         bind_check(L, array_check(array));

@@ -2,6 +2,7 @@
 
 #include "fuse/streams.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 /* Their addresses are keys in the registry. */
@@ -59,6 +60,7 @@ int entry_call(lua_State *L, Entry call) {
     lua_rawgetp(L, LUA_REGISTRYINDEX, &dispatcher_key);
     lua_pushlightuserdata(L, &call);
     lua_rotate(L, top + 1, 2);
+    assert(lua_iscfunction(L, top + 1));
     if (lua_pcall(L, lua_gettop(L) - top - 1, LUA_MULTRET, 0) == LUA_OK)
         return 0;
     fail(message, lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "a hook raised an error");

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "bind/state.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -67,6 +68,7 @@ void bind_raise(lua_State *L, const char *format, ...) {
 }
 
 void bind_recover(lua_State *L, Status status) {
+    assert(status != STATUS_OK);
     if (status != STATUS_COLLECT)
         bind_check(L, status);
     Context *context = bind_context(L);

@@ -1,6 +1,7 @@
 /* Memory that the host lends to a script, and a script's arrays that the host looks at. */
 #include "array/view.h"
 #include "bind/entry.h"
+#include "bind/pacing.h"
 #include "bind/resources.h"
 #include "fuse/adopt.h"
 #include "fuse/streams.h"
@@ -62,6 +63,7 @@ static void stop_watching(Context *context, void *contents) {
 
 /* The array that the host pushed watches its loan, since a script can free it and keep a view. */
 static Array *push_watching_array(lua_State *L, Loan ***watched) {
+    bind_pace_collector(L, bind_binding(L), sizeof(Array));
     Array *array = lua_newuserdatauv(L, sizeof *array, 1);
     array->buffer = NULL;
     bind_push_metatable(L, CLASS_ARRAY);

@@ -1,6 +1,7 @@
 /* Brings arrays back to Lua as values, tables and strings. */
 #include "bind/arrays.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <limits.h>
 
@@ -50,6 +51,7 @@ static void download(lua_State *L, const Array *array, void *host) {
 
 /* Returns the element after those that it used. */
 static const char *push_nested(lua_State *L, const Array *array, int axis, const char *element) {
+    assert(axis <= array->layout.shape.ndim);
     if (axis == array->layout.shape.ndim) {
         bind_push_element(L, array->dtype, element);
         return element + array->dtype->itemsize;

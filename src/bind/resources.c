@@ -2,6 +2,7 @@
 
 #include "bind/pacing.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -27,6 +28,7 @@ Handle *bind_push_resource(lua_State *L, Class object_class, size_t bytes, Dispo
 }
 
 static void dispose_of(Binding *binding, Resource *resource) {
+    assert(binding->resources && resource->dispose);
     DL_DELETE(binding->resources, resource);
     resource->dispose(&binding->context, resource->contents);
     free(resource);

@@ -3,6 +3,8 @@
 #include "bind/float_guard.h"
 #include "bind/resources.h"
 
+#include <assert.h>
+
 static const char *const class_names[CLASS_NONE] = {
     [CLASS_ARRAY] = "gpuops.array",     [CLASS_SCALAR] = "gpuops.scalar",
     [CLASS_COMPLEX] = "gpuops.complex", [CLASS_DTYPE] = "gpuops.dtype",
@@ -72,6 +74,7 @@ Class bind_class_of(lua_State *L, int index) {
 }
 
 void bind_push_function(lua_State *L, const char *name, lua_CFunction function, int extra) {
+    assert(extra >= 0 && extra <= lua_gettop(L));
     luaL_checkstack(L, GUARDED_FUNCTION_UPVALUE, NULL);
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_pushstring(L, name);

@@ -4,6 +4,8 @@
 
 #include "bind/bind.h"
 
+#include <assert.h>
+
 typedef enum {
     CLASS_ARRAY,
     CLASS_SCALAR,
@@ -54,10 +56,12 @@ void bind_push_origin(lua_State *L);
 void bind_new_binding(lua_State *L);
 
 static inline Binding *bind_binding(lua_State *L) {
+    assert(lua_rawlen(L, lua_upvalueindex(1)) == sizeof(Binding));
     return lua_touserdata(L, lua_upvalueindex(1));
 }
 
 static inline void bind_push_slot(lua_State *L, Slot slot) {
+    assert(slot >= SLOT_DTYPES && slot < SLOT_END);
     lua_getiuservalue(L, lua_upvalueindex(1), (int)slot);
 }
 
@@ -94,6 +98,7 @@ static inline void *bind_test_object(lua_State *L, int index, Class object_class
 }
 
 static inline void *bind_new_object(lua_State *L, Class object_class, size_t bytes) {
+    assert(object_class < CLASS_LIST);
     void *object = lua_newuserdatauv(L, bytes, 0);
     bind_push_metatable(L, object_class);
     lua_setmetatable(L, -2);

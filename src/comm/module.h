@@ -3,7 +3,9 @@
 #ifndef GPUOPS_COMM_MODULE_H
 #define GPUOPS_COMM_MODULE_H
 
+#include <assert.h>
 #include <lauxlib.h>
+#include <limits.h>
 #include <lua.h>
 #include <stdint.h>
 
@@ -19,7 +21,9 @@ static inline void *comm_address(lua_State *L, int index) {
 }
 
 static inline int comm_int(lua_State *L, int index) {
-    return (int)luaL_checkinteger(L, index);
+    lua_Integer value = luaL_checkinteger(L, index);
+    assert(value >= 0 && value <= INT_MAX); /* the caller cuts up what is larger */
+    return (int)value;
 }
 
 /* Positions among the dtypes and the operations that both libraries reduce by themselves. */

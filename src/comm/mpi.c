@@ -2,6 +2,7 @@
 #include "comm/job.h"
 #include "comm/module.h"
 
+#include <assert.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -74,6 +75,7 @@ static int allreduce(lua_State *L) {
 /* (from, to, bytes, root) */
 static int broadcast(lua_State *L) {
     int bytes = comm_int(L, 3), root = comm_int(L, 4);
+    assert(root < job.size);
     if (job.rank == root)
         memcpy(comm_address(L, 2), comm_address(L, 1), (size_t)bytes);
     return check(L, MPI_Bcast(comm_address(L, 2), bytes, MPI_BYTE, root, job.world));
@@ -94,6 +96,7 @@ static MPI_Request *push_request(lua_State *L) {
 static int post(lua_State *L) {
     void *address = comm_address(L, 1);
     int bytes = comm_int(L, 2), peer = comm_int(L, 3), is_sent = lua_toboolean(L, 4);
+    assert(peer < job.size);
     int tag = lua_toboolean(L, 5) ? TAG_SCATTER : TAG_ELEMENTS;
     MPI_Request *request = push_request(L);
     check(L, is_sent ? MPI_Isend(address, bytes, MPI_BYTE, peer, tag, job.world, request)
@@ -105,6 +108,7 @@ static int post(lua_State *L) {
 static int post_header(lua_State *L) {
     const char *text = luaL_checkstring(L, 1);
     int length = (int)lua_rawlen(L, 1), peer = comm_int(L, 2);
+    assert(length > 0); /* an empty header says that the rank has ended */
     check(L, MPI_Isend(text, length, MPI_BYTE, peer, TAG_HEADER, job.world, push_request(L)));
     return 1;
 }

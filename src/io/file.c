@@ -2,6 +2,7 @@
 
 #include "backend/host.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -23,6 +24,7 @@ static Status read_bytes(ByteSource *source, void *bytes, size_t wanted, size_t 
 }
 
 Status input_file_open(InputFile *file, const char *path) {
+    assert(!file->stream);
     struct stat about;
     file->stream = fopen(path, "rbe");
     if (!file->stream || fstat(fileno(file->stream), &about) != 0)
@@ -119,6 +121,7 @@ static Status inherit_permissions(const OutputFile *file, const struct stat *old
 }
 
 Status output_file_open(OutputFile *file, const char *path) {
+    assert(!file->stream && !file->temporary.is_held);
     struct stat old;
     bool exists = stat(path, &old) == 0;
     file->sink.write = write_bytes;
@@ -134,6 +137,7 @@ Status output_file_open(OutputFile *file, const char *path) {
 }
 
 Status output_file_commit(OutputFile *file) {
+    assert(file->stream);
     FILE *stream = file->stream;
     file->stream = NULL;
     if (fclose(stream) != 0 ||

@@ -2,6 +2,7 @@
 
 #include "array/view.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { CHUNK_BYTES = 4 << 20 };
@@ -53,6 +54,7 @@ static Status read_header(NpyTransfer *transfer, ByteSource *source) {
     NpyHeader *header = &transfer->header;
     TRY(source->read(source, transfer->chunk, NPY_LEAD_BYTES, &lead));
     TRY(npy_header_length(transfer->chunk, lead, &length));
+    assert(lead <= length && length <= CHUNK_BYTES);
     TRY(source->read(source, transfer->chunk + lead, length - lead, &rest));
     TRY(npy_header_parse(transfer->chunk, lead + rest, header));
     if (source->size != SOURCE_SIZE_UNKNOWN && (size_t)source->size < length + stored_bytes(header))
@@ -62,12 +64,14 @@ static Status read_header(NpyTransfer *transfer, ByteSource *source) {
 
 /* Elements that must be repacked are read into the second half of the chunk. */
 static Status stage_chunk(NpyTransfer *transfer, ByteSource *source) {
+    assert(transfer->staged == 0 && transfer->done % transfer->header.dtype->itemsize == 0);
     const NpyHeader *header = &transfer->header;
     size_t itemsize = header->dtype->itemsize, stored_size = header->stored.itemsize;
     size_t room = header->stored.repacked ? CHUNK_BYTES / 2 : CHUNK_BYTES, given;
     size_t left = (data_bytes(header) - transfer->done) / itemsize;
     size_t count = room / (itemsize > stored_size ? itemsize : stored_size);
     count = left < count ? left : count;
+    assert(count > 0);
     char *stored = transfer->chunk + (CHUNK_BYTES - room);
     TRY(source->read(source, stored, count * stored_size, &given));
     if (given < count * stored_size)
@@ -97,6 +101,7 @@ Status npy_load(NpyTransfer *transfer, ByteSource *source, Context *context, Dev
         transfer->done += transfer->staged;
         transfer->staged = 0;
     }
+    assert(transfer->done == data_bytes(header));
     Layout layout = header->fortran_order ? transposed(&elements->layout) : elements->layout;
     return array_view(context, elements, header->dtype, &layout, false, result);
 }
@@ -143,6 +148,7 @@ static Status save_chunk(NpyTransfer *transfer, ByteSink *sink, Context *context
     size_t itemsize = elements->dtype->itemsize;
     Layout box = next_box(&elements->layout, (int64_t)(transfer->done / itemsize),
                           (int64_t)(CHUNK_BYTES / itemsize));
+    assert((size_t)shape_size(&box.shape) * itemsize <= CHUNK_BYTES);
     Array part = {0};
     TRY(array_view(context, elements, elements->dtype, &box, true, &part));
     Status status = array_download(context, &part, transfer->chunk);
@@ -150,6 +156,7 @@ static Status save_chunk(NpyTransfer *transfer, ByteSink *sink, Context *context
     TRY(status);
     size_t bytes = (size_t)shape_size(&box.shape) * itemsize;
     transfer->done += bytes;
+    assert(bytes > 0 && transfer->done <= data_bytes(&transfer->header));
     return sink->write(sink, transfer->chunk, bytes);
 }
 

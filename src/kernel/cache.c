@@ -4,6 +4,7 @@
 #include "kernel/source.h"
 #include "kernel/table.h"
 
+#include <assert.h>
 #include <string.h>
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
 } Key;
 
 static void key_add(Key *key, const void *bytes, size_t length) {
+    assert(key->length + length <= sizeof key->bytes);
     memcpy(key->bytes + key->length, bytes, length);
     key->length += length;
 }
@@ -51,6 +53,7 @@ static const char *title_of(const Program *program) {
 
 static Status load_source(Device *device, const Program *program, const char *text, bool disk_only,
                           KernelCounts *counts, FunctionHandle *function) {
+    assert(program->step_count > 0);
     /* Only an op that runs alone has options or is kept, and it comes first. */
     const OpDefinition *first = &program->steps[0].op->is;
     if (first->keep)

@@ -9,6 +9,7 @@
 #include "kernel/disk_cache.h"
 #include "kernel/includes.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -134,6 +135,7 @@ Status module_build(Device *device, const ModuleRequest *request, Module *module
     double start = clock_seconds();
     *module = (Module){.origin = MODULE_ABSENT};
     Status status = stack_call_with_room(run_build, &(Build){device, request, module});
+    assert(status != STATUS_OK || module->origin != MODULE_ABSENT || request->disk_only);
     if (profile_enabled && module->origin != MODULE_ABSENT)
         profile_add_build(module->origin == MODULE_FROM_DISK, clock_seconds() - start);
     return status;

@@ -5,6 +5,7 @@
 #include "kernel/outline.h"
 #include "kernel/table.h"
 
+#include <assert.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -144,6 +145,7 @@ static Status take_copy(Copies *copies, Device *device, RawBinary **result) {
         copies->idle = idle->next;
     *result = copies->shared;
     lock_release(LOCK_RAW_COPIES);
+    assert(!idle || idle->first_values);
     if (!idle)
         return STATUS_OK;
     if ((idle->last_user && stream_await(idle->last_user) != STATUS_OK) ||

@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -33,6 +34,7 @@ static TableEntry *add(Table *table, const void *key, size_t key_bytes, unsigned
 
 Status table_intern(Table *table, const void *key, size_t key_bytes, const void *argument,
                     void **value) {
+    assert(key_bytes > 0 && table->value_bytes > 0);
     unsigned hash = (unsigned)XXH3_64bits(key, key_bytes);
     lock_acquire(LOCK_TABLES);
     TableEntry *entry = find(table, key, key_bytes, hash);

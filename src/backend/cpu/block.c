@@ -4,6 +4,7 @@
 
 #include "backend/launch_shape.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -101,6 +102,7 @@ static Status note_stop(Block *block, unsigned number) {
     const GpuopsWait *wait = &block->link.wait;
     Warp *warp = &block->warps[number / LANES];
     uint32_t lane = 1U << number % LANES;
+    assert(warp->alive & lane);
     warp->started |= lane;
     warp->ready &= ~lane;
     if (wait->kind == GPUOPS_WAIT_NONE) {
@@ -151,6 +153,7 @@ static uint32_t giving(const Thread *warp, uint32_t lanes, unsigned long long va
 }
 
 static void answer_group(Thread *warp, uint32_t group) {
+    assert(group != 0);
     GpuopsWaitKind kind = warp[lowest(group)].wait.kind;
     uint32_t ballot = kind == GPUOPS_WAIT_BALLOT ? giving(warp, group, 1) : 0;
     for (uint32_t lanes = group; lanes; lanes &= lanes - 1) {
@@ -203,6 +206,7 @@ static Status release_barrier(Block *block) {
     for (unsigned first = 0; first < block->warp_count * LANES; first += LANES) {
         const Warp *warp = &block->warps[first / LANES];
         uint32_t stuck = warp->alive & ~warp->at_barrier;
+        assert(warp->ready == 0);
         if (stuck) {
             const GpuopsWait *wait = &block->threads[first + (unsigned)lowest(stuck)].wait;
             return FAIL("deadlock: thread %u waits in a warp function for the lanes 0x%08x, and "
@@ -242,6 +246,7 @@ static Status run_warps(Block *block) {
 
 /* The threads before `first` have returned. */
 static void form_warps(Block *block, unsigned first, unsigned count) {
+    assert(first < count && count <= MAX_BLOCK_THREADS);
     block->warp_count = (count + LANES - 1) / LANES;
     for (int index = 0; index < (int)block->warp_count; index++) {
         uint32_t lanes =

@@ -10,6 +10,8 @@
 #include "backend/workers.h"
 #include "base/lock.h"
 
+#include <assert.h>
+
 typedef struct {
     ptrdiff_t length, input_step, output_step;
 } Dimension;
@@ -123,6 +125,7 @@ static Fftw *fftw_for(Element element) {
 
 /* Fills in the transformed dimensions, and returns the batch's. */
 static Dimension lay_out(const Fourier *fourier, Dimension *dimensions) {
+    assert(fourier->rank >= 1 && fourier->rank <= FOURIER_MAX_RANK);
     ptrdiff_t input_step = 1, output_step = 1;
     for (int axis = fourier->rank - 1; axis >= 0; axis--) {
         ptrdiff_t length = fourier->lengths[axis];

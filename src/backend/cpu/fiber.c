@@ -1,5 +1,6 @@
 #include "backend/cpu/fiber.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -56,6 +57,7 @@ void fiber_stack_destroy(char *top) {
 }
 
 bool fiber_save(Frames *frames, const char *top, const char *at) {
+    assert(at < top && top - at <= STACK_BYTES);
     frames->length = (size_t)(top - at);
     if (frames->length > frames->capacity) {
         free(frames->bytes);

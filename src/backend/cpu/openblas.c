@@ -4,6 +4,7 @@
 #include "backend/host.h"
 #include "backend/stack.h"
 
+#include <assert.h>
 #include <limits.h>
 
 #define CALL(call, name, ...)                                                                      \
@@ -96,6 +97,7 @@ static void svd(const AlgebraCall *call, const Item *item) {
 
 static void run(const AlgebraCall *call, Routine routine, const Factoring *factoring, int index,
                 Item *item) {
+    assert(routine < ROUTINE_COUNT && index >= 0 && index < factoring->batch);
     static void (*const routines[ROUTINE_COUNT])(const AlgebraCall *, const Item *) = {
         lu, lu_solve, cholesky, qr, form_q, eigh, svd};
     item->matrix = batched_item(factoring->matrix, index);

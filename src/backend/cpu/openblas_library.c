@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/lock.h"
 
+#include <assert.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -108,6 +109,7 @@ Status openblas_enter(void) {
 }
 
 void openblas_leave(void) {
+    assert(callers > 0);
     callers--;
     fork_allow();
 }

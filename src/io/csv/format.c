@@ -1,6 +1,7 @@
 #include "io/csv/csv.h"
 #include "io/csv/numbers.h"
 
+#include <assert.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -71,6 +72,7 @@ static void set_decimal_mark(char *digits, const CsvOptions *options) {
 }
 
 static void append_element(const void *element, const CsvOptions *options, Text *text) {
+    assert(options->dtype->kind != KIND_COMPLEX && options->dtype->kind != KIND_RECORD);
     char digits[NUMBER_BYTES];
     const Dtype *dtype = options->dtype;
     if (dtype->kind == KIND_FLOAT)

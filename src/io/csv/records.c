@@ -1,5 +1,6 @@
 #include "io/csv/records.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,6 +33,7 @@ static void seek_line_end(Scanner *scanner) {
 }
 
 void csv_skip_line(Scanner *scanner) {
+    assert(scanner->at <= scanner->end);
     seek_line_end(scanner);
     if (scanner->at == scanner->end)
         return;
@@ -76,6 +78,7 @@ static bool is_no_break_space(const char *pair) {
 }
 
 static Cell trimmed(const char *first, const char *end, bool quoted) {
+    assert(first <= end);
     while (first < end && (is_blank(*first) || (end - first >= 2 && is_no_break_space(first))))
         first += is_blank(*first) ? 1 : 2;
     while (first < end && (is_blank(end[-1]) || (end - first >= 2 && is_no_break_space(end - 2))))
