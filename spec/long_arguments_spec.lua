@@ -30,25 +30,28 @@ describe("the names in usecols", function()
             end
             assert(io.open(arg[1], "w")):write(table.concat(header, ","), "\n", table.concat(row, ","), "\n"):close()
             header = nil
-            collectgarbage("incremental", 0, 1000, 20)
+            -- With no pause and a huge step, every chance to collect runs a whole cycle.
+            collectgarbage("incremental", 1, 1000, 30)
             local interrupted = 0
-            for delay = 1, 30 do
+            for delay = 1, 8 do
                 for k = 1, 200 do
                     usecols[k] = name(k)
                 end
                 local left, emptied = delay, false
                 local function meddle()
-                    left = left - 1
+                    local caller = debug.getinfo(2, "f")
+                    left = left - (caller and caller.func == gpuops.read_csv and 1 or 0)
                     if left > 0 then
                         setmetatable({}, { __gc = meddle })
-                    elseif debug.getinfo(2, "f") and debug.getinfo(2, "f").func == gpuops.read_csv then
+                    elseif left == 0 then
                         table.move({}, 1, 200, 1, usecols)
                         emptied = true
                     end
                 end
                 setmetatable({}, { __gc = meddle })
+                collectgarbage()
                 local succeeded, data, names = pcall(gpuops.read_csv, arg[1], { usecols = usecols })
-                left = 0
+                left = -1
                 if succeeded then
                     assert(data:sum() == 20100 and names[200] == name(200))
                     interrupted = interrupted + (emptied and 1 or 0)

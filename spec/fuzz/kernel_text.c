@@ -70,7 +70,7 @@ static void check_includes(const char *text) {
     static const char *const options[] = {"-I/folder", "--pre-include=first.h"};
     Source source = {.text = text, .options = options, .option_count = (int)(strlen(text) % 3)};
     header_text = text;
-    Includes includes = includes_scan(&source, &(Device){.backend = &(Backend){0}});
+    Includes includes = includes_scan(&source, NULL);
     REQUIRE(strstr(text, "include") || (includes.complete && !includes.digest) ||
             source.option_count == 2);
 }

@@ -28,6 +28,11 @@ static bool is_embedded(const char *name) {
     return false;
 }
 
+static bool comes_with_compiler(const Device *device, const char *name) {
+    return device && device->backend->provides_header &&
+           device->backend->provides_header(device, name);
+}
+
 static bool note_candidate(Scan *scan, const char *folder, const char *name) {
     Path path, real;
     if (!realpath(path_format(&path, "%s/%s", name[0] == '/' ? "" : folder, name), real.text))
@@ -46,8 +51,7 @@ static void note_include(Scan *scan, const char *name, const char *own_folder) {
     for (int position = 0; flag_next(scan->source, &position, &flag);)
         if (flag.kind == FLAG_INCLUDE_FOLDER)
             found |= note_candidate(scan, flag.value, name);
-    const Backend *backend = scan->device->backend;
-    if (!found && !(backend->provides_header && backend->provides_header(scan->device, name)))
+    if (!found && !comes_with_compiler(scan->device, name))
         scan->result.complete = false;
 }
 

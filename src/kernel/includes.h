@@ -9,7 +9,8 @@ typedef struct {
     bool complete;   /* false if the compiler may read a file that was not found */
 } Includes;
 
-/* Embedded files, and those that come with the device's compiler, are left out. */
+/* Embedded files, and those that come with the device's compiler, are left out. With no device, the
+ * digest is the same, but `complete` may be false. */
 Includes includes_scan(const Source *source, const Device *device);
 
 #endif
