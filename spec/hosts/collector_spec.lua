@@ -36,7 +36,7 @@ local function check_flat(setting, step, steps)
     local output = output_of(LOOP:format(temp.path "x.npy", setting, step, steps))
     local heap, resident, later_heap, later_resident = output:match "(%d+)\t(%d+)\n(%d+)\t(%d+)"
     assert.is_true(tonumber(later_heap) < 1.25 * heap, output)
-    assert.is_true(later_resident - resident < 2048, output)
+    assert.is_true(later_resident - resident < (only.on_gpu and 8192 or 2048), output) -- a driver grows in steps
 end
 
 for _, mode in ipairs { "incremental", "generational" } do
@@ -45,6 +45,7 @@ for _, mode in ipairs { "incremental", "generational" } do
             { "local t = x * i + 1", 1000000 },
             { "local t = (x * i):sum()", 200000 },
             { "x[i % 256 + 1] = i", 200000 },
+            { "lend()", 200000 },
             { "gpu.event()", 200000 },
             { "gpu.load(path)", 8000 },
         } do

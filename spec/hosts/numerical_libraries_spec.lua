@@ -5,10 +5,7 @@ local only = require "spec.support.only"
 local process = require "spec.support.process"
 local temp = require "spec.support.temp"
 
-local LIBRARIES = { "-l:libfftw3_threads.so.3", "-l:libfftw3.so.3", "-l:libopenblas.so.0" }
-
-local can_link = hosts.compile("cc",
-    { "-o", temp.path "empty", temp.file("int main(void) {}", "empty.c"), table.unpack(LIBRARIES) }).status == 0
+local can_link = hosts.has_math_libraries()
 local with_libraries = only.when(can_link, "FFTW and OpenBLAS")
 
 local PREAMBLE = [[
@@ -27,7 +24,7 @@ local PREAMBLE = [[
 describe("a host with its own FFTW and OpenBLAS", function()
     local host
     local function output_of(code)
-        host = host or hosts.program("spec/native/numerical_host.c", { flags = LIBRARIES })
+        host = host or hosts.program("spec/native/numerical_host.c", { flags = hosts.math_libraries })
         return process.output(process.run({ host, temp.file(PREAMBLE .. code, "script.lua") },
             { env = { GPUOPS_THREADS = 2 } }))
     end
@@ -63,7 +60,7 @@ describe("a host with its own FFTW and OpenBLAS", function()
 end)
 
 describe("a process with little address space", function()
-    local limited = only.when(can_link and os.getenv "GPUOPS_TEST_SANITIZE" == "", "OpenBLAS and no sanitizers")
+    local limited = only.when(can_link and not only.sanitized, "OpenBLAS and no sanitizers")
 
     local function output_under(kibibytes, code)
         local script = temp.file(PREAMBLE .. code, "script.lua")

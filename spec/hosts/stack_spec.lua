@@ -1,10 +1,11 @@
 -- A state on a thread with a small stack.
 local hosts = require "spec.support.hosts"
+local only = require "spec.support.only"
 local process = require "spec.support.process"
 local temp = require "spec.support.temp"
 
 -- The sanitizers make frames larger.
-local STACK_KIB = os.getenv "GPUOPS_TEST_SANITIZE" == "" and 128 or 512
+local STACK_KIB = only.sanitized and 512 or 128
 
 local host
 setup(function() host = hosts.program "spec/native/plain_host.c" end)

@@ -1,5 +1,5 @@
 /* plain_host SCRIPT [STACK_KIB]: runs a script in a state as gpuops_newstate makes it, on a thread
- * with the default stack or one of that size. */
+ * with the default stack or one of that size. The script's lend() gives an array of the host's. */
 #include "gpuops.h"
 
 #include <lauxlib.h>
@@ -9,8 +9,15 @@
 
 static int exit_status = EXIT_FAILURE;
 
+static int lend(lua_State *L) {
+    static double sample;
+    gpuops_view view = {.data = &sample, .dtype = "float64", .device = "cpu"};
+    return gpuops_push_array(L, &view, NULL, NULL) == 0 ? 1 : luaL_error(L, "%s", gpuops_error(L));
+}
+
 static void *run_script(void *path) {
     lua_State *L = gpuops_newstate();
+    lua_register(L, "lend", lend);
     if (luaL_dofile(L, path) == LUA_OK)
         exit_status = EXIT_SUCCESS;
     else

@@ -4,6 +4,8 @@
 --   hosts.module(name)                 the table that spec/native/NAME.c opens in this process
 --   hosts.module_path(name)            that module as a file, for another process
 --   hosts.compile(compiler, words)     the compiler's result, with the headers on its path
+--   hosts.math_libraries               the flags that link FFTW and OpenBLAS
+--   hosts.has_math_libraries()         whether those are installed
 --   hosts.folder                       where the libraries are
 local process = require "spec.support.process"
 local temp = require "spec.support.temp"
@@ -23,6 +25,13 @@ function hosts.compile(compiler, words)
     local command = append_words({ compiler, "-Isrc" }, os.getenv "GPUOPS_TEST_LUA_CFLAGS")
     append_words(command, (os.getenv "GPUOPS_TEST_SANITIZE" or ""):gsub(".+", "-fsanitize=%0"))
     return process.run(table.move(words, 1, #words, #command + 1, command))
+end
+
+hosts.math_libraries = { "-l:libfftw3_threads.so.3", "-l:libfftw3.so.3", "-l:libopenblas.so.0" }
+
+function hosts.has_math_libraries()
+    local source = temp.file("int main(void) {}", "empty.c")
+    return hosts.compile("cc", { "-o", temp.path "empty", source, table.unpack(hosts.math_libraries) }).status == 0
 end
 
 function hosts.program(source, options)

@@ -5,6 +5,7 @@
 --   only.when(condition, reason)(name, fn)     `reason` says what the test needs
 --   only.able_to_run(code)(name, fn)           code that requires gpuops.comm needs MPI
 --   only.has_mpi                               whether gpuops.comm has been built
+--   only.sanitized                             whether the suite runs under sanitizers
 --   only.on_gpu                                whether the suite runs on a GPU
 local busted = require "busted"
 local gpu = require "gpuops"
@@ -23,7 +24,8 @@ end
 only.on_gpu = tostring(gpu.device()):find "^cuda" ~= nil
 only.gpu = only.when(only.on_gpu, "a GPU")
 only.cpu = only.when(tostring(gpu.device()) == "cpu", "the CPU device")
-only.unsanitized = only.when((os.getenv "GPUOPS_TEST_SANITIZE" or "") == "", "no sanitizers")
+only.sanitized = (os.getenv "GPUOPS_TEST_SANITIZE" or "") ~= ""
+only.unsanitized = only.when(not only.sanitized, "no sanitizers")
 
 only.has_mpi = io.open((os.getenv "GPUOPS_TEST_COMMAND":gsub("[^/]*$", "libgpuops-comm.so", 1))) ~= nil
 

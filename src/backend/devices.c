@@ -2,6 +2,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cuda/cuda.h"
+#include "backend/stack.h"
 #include "base/files.h"
 #include "base/lock.h"
 
@@ -26,6 +27,10 @@ static Device devices[MAX_DEVICES];
 static atomic_bool is_open[MAX_DEVICES];
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 
+static Status open_backend(void *device) {
+    return ((Device *)device)->backend->open(device);
+}
+
 /* `architecture` is 0 for all but a device such as "nvrtc:sm_75". */
 static Status start_device(int index, int architecture) {
     Device *device = &devices[index];
@@ -39,7 +44,7 @@ static Status start_device(int index, int architecture) {
         *device = (Device){host_backends[index], .index = index};
         snprintf(device->name, sizeof device->name, "%s", device->backend->name);
     }
-    TRY(device->backend->open(device));
+    TRY(stack_call_with_room(open_backend, device));
     is_open[index] = true;
     return STATUS_OK;
 }
@@ -126,11 +131,15 @@ Status device_open(const char *name, Device **device) {
     return STATUS_OK;
 }
 
+static Status start_and_count(void *count) {
+    return cuda_count_devices(count);
+}
+
 /* When there are none, the status message says why. */
 static int count_gpus(void) {
-    int count;
+    int count = 0;
     fork_defer();
-    Status status = cuda_count_devices(&count);
+    Status status = stack_call_with_room(start_and_count, &count);
     fork_allow();
     if (status != STATUS_OK)
         return 0;

@@ -1,4 +1,5 @@
 /* The way into gpuops.comm. Its transports are a library of their own, since they link MPI. */
+#include "base/lock.h"
 #include "bind/state.h"
 #include "gpuops.h"
 
@@ -30,7 +31,9 @@ static lua_CFunction load_transports(lua_State *L) {
     const char *path = lua_pushfstring(L, "%s/" TRANSPORTS, folder);
     if (access(path, F_OK) != 0)
         path = lua_pushfstring(L, "%s/../lib/" TRANSPORTS, folder);
+    fork_defer();
     void *library = dlopen(access(path, F_OK) == 0 ? path : TRANSPORTS, RTLD_NOW | RTLD_LOCAL);
+    fork_allow();
     void *opener = library ? dlsym(library, "gpuops_open_transports") : NULL;
     if (!opener)
         bind_raise(L,

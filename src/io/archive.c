@@ -1,5 +1,6 @@
 #include "io/archive.h"
 
+#include "base/lock.h"
 #include "io/libraries.h"
 
 #include <endian.h>
@@ -83,7 +84,10 @@ Status archive_reader_open(ArchiveReader *reader, InputFile *file) {
     int descriptor = fcntl(fileno(file->stream), F_DUPFD_CLOEXEC, 0), error = 0;
     if (descriptor < 0)
         return FAIL("%m");
+    /* Here and below, libzip converts dates, which takes the C library's lock on the time zone. */
+    fork_defer();
     reader->archive = libzip.zip_fdopen(descriptor, 0, &error);
+    fork_allow();
     if (!reader->archive) {
         (void)close(descriptor);
         if (error == ZIP_ER_MEMORY)
@@ -119,7 +123,10 @@ static Status check_member(const ArchiveReader *reader, const zip_stat_t *member
 
 Status archive_reader_next(ArchiveReader *reader) {
     zip_stat_t member;
-    if (libzip.zip_stat_index(reader->archive, reader->visited++, 0, &member) != 0)
+    fork_defer();
+    int failed = libzip.zip_stat_index(reader->archive, reader->visited++, 0, &member);
+    fork_allow();
+    if (failed)
         return FAIL("damaged archive: %s", libzip.zip_strerror(reader->archive));
     TRY(check_member(reader, &member));
     memcpy(reader->name, member.name, strlen(member.name) + 1);
@@ -129,7 +136,9 @@ Status archive_reader_next(ArchiveReader *reader) {
 }
 
 Status archive_reader_begin(ArchiveReader *reader) {
+    fork_defer();
     reader->member = libzip.zip_fopen_index(reader->archive, reader->visited - 1, 0);
+    fork_allow();
     return reader->member ? STATUS_OK
                           : FAIL("damaged archive: %s", libzip.zip_strerror(reader->archive));
 }

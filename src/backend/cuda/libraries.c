@@ -2,6 +2,7 @@
 
 #include "backend/cuda/driver.h"
 #include "backend/cuda/toolkit.h"
+#include "backend/stack.h"
 
 #include <stdio.h>
 
@@ -34,6 +35,18 @@ static void make_locks(void) {
         pthread_mutex_init(&device_handles[index].lock, NULL);
 }
 
+typedef struct {
+    LibraryWork *work;
+    AlgebraCall *call;
+    Handles *handles;
+    void *problem;
+} LibraryCall;
+
+static Status call_library(void *given) {
+    const LibraryCall *request = given;
+    return request->work(request->call, request->handles, request->problem);
+}
+
 Status libraries_run(AlgebraCall *call, LibraryWork *work, void *problem) {
     static pthread_once_t made = PTHREAD_ONCE_INIT;
     Handles *handles = &device_handles[call->device->index];
@@ -42,7 +55,8 @@ Status libraries_run(AlgebraCall *call, LibraryWork *work, void *problem) {
     TRY(gpu_enter(call->device, &host));
     pthread_once(&made, make_locks);
     pthread_mutex_lock(&handles->lock);
-    Status status = work(call, handles, problem);
+    Status status =
+        stack_call_with_room(call_library, &(LibraryCall){work, call, handles, problem});
     pthread_mutex_unlock(&handles->lock);
     /* The libraries hide a kernel's fault behind errors of their own. */
     CUresult result = status == STATUS_ERROR ? driver.cuStreamSynchronize(call->stream) : 0;

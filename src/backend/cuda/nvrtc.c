@@ -2,6 +2,7 @@
 
 #include "backend/flags.h"
 #include "base/embedded.h"
+#include "base/lock.h"
 #include "base/word_list.h"
 
 #include <stdio.h>
@@ -151,7 +152,7 @@ static Status build(const Nvrtc *nvrtc, nvrtcProgram program, const Source *sour
                               : FAIL("NVRTC produced no code with these options");
 }
 
-Status nvrtc_compile(Target target, const Source *source, Text *binary, Text *log) {
+static Status compile(Target target, const Source *source, Text *binary, Text *log) {
     const Nvrtc *nvrtc = target.compiler;
     nvrtcProgram program;
     TRY(create_program(nvrtc, source, &program));
@@ -162,5 +163,13 @@ Status nvrtc_compile(Target target, const Source *source, Text *binary, Text *lo
     Status status = build(nvrtc, program, source, &flags, binary, log);
     word_list_free(&flags);
     nvrtc->nvrtcDestroyProgram(&program);
+    return status;
+}
+
+/* NVRTC has locks of its own, and a child may want it for the emulator. */
+Status nvrtc_compile(Target target, const Source *source, Text *binary, Text *log) {
+    fork_defer();
+    Status status = compile(target, source, binary, log);
+    fork_allow();
     return status;
 }
