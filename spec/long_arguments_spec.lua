@@ -37,24 +37,31 @@ describe("the names in usecols", function()
                 for k = 1, 200 do
                     usecols[k] = name(k)
                 end
-                local left, emptied = delay, false
+                local left, emptied, is_reading, others = delay, false, true, {}
                 local function meddle()
                     local caller = debug.getinfo(2, "f")
                     left = left - (caller and caller.func == gpuops.read_csv and 1 or 0)
-                    if left > 0 then
-                        setmetatable({}, { __gc = meddle })
-                    elseif left == 0 then
+                    if left == 0 then
                         table.move({}, 1, 200, 1, usecols)
                         emptied = true
+                    end
+                    -- These take the place of any name that has been freed.
+                    for k = 1, left < 0 and 200 or 0 do
+                        others[#others + 1] = name(k):upper()
+                    end
+                    if is_reading and left > -3 then
+                        setmetatable({}, { __gc = meddle })
                     end
                 end
                 setmetatable({}, { __gc = meddle })
                 collectgarbage()
                 local succeeded, data, names = pcall(gpuops.read_csv, arg[1], { usecols = usecols })
-                left = -1
+                is_reading = false
                 if succeeded then
                     assert(data:sum() == 20100 and names[200] == name(200))
                     interrupted = interrupted + (emptied and 1 or 0)
+                else
+                    assert(data:find "hole" or data:find "not empty", data)
                 end
             end
             print(interrupted > 0 and "read after being emptied")
