@@ -1,5 +1,4 @@
 /* What a host may have set on its thread or in its state when it calls gpuops, as a Lua module. */
-#define _GNU_SOURCE
 #include "gpuops.h"
 
 #include <fenv.h>

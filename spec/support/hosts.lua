@@ -46,7 +46,8 @@ end
 
 function hosts.module_path(name)
     local path = temp.path(name .. ".so")
-    process.output(hosts.compile("cc", { "-shared", "-fPIC", "-o", path, "spec/native/" .. name .. ".c" }))
+    local source = "spec/native/" .. name .. ".c"
+    process.output(hosts.compile("cc", { "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", path, source }))
     return path
 end
 
