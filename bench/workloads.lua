@@ -55,7 +55,7 @@ local extremes = gpu.ReductionKernel {
 }
 
 function workloads.minmax(a)
-    return extremes(a, { keepdims = true }):view "float32"
+    return gpu.eval(extremes(a, { keepdims = true }):view "float32")
 end
 
 function workloads.sum_to_host(a)

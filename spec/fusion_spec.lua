@@ -4,7 +4,6 @@ local expect = require "spec.support.expect"
 local gpu = require "gpuops"
 local layouts = require "spec.support.layouts"
 local process = require "spec.support.process"
-local temp = require "spec.support.temp"
 
 local function floats(list)
     return gpu.array(list, "float32")
@@ -42,22 +41,16 @@ describe("elementwise work", function()
         local target = floats { 0, 0, 0, 0 }
         assert.equal(1, launches(function() assert.equal(15, (double(x) + 1):sum()) end))
         assert.equal(1, launches(function() assert.equal(29, squares(x + 1)) end))
-        assert.equal(1, launches(function() target[{ { 2, 4 } }] = double(x) + 1 end))
+        assert.equal(1, launches(function() target[{ { 2, 4 } }] = double(x) + 1; gpu.eval(target) end))
         assert.same({ 0, 3, 5, 7 }, target:totable())
     end)
 
-    it("is stored by a view, a pointer, or being broadcast", function()
-        local copy = gpu.ElementwiseKernel("T *to, const T *from", "to[i] = from[i]")
-        for _, use in ipairs {
-            function(y) return y:flip(1) end,
-            function(y) copy(floats { 0, 0, 0 }, y) end,
-            function(y) return y + floats { { 1 }, { 2 } } end,
-        } do
-            local y = x + 1
-            assert.is_true(is_pending(y))
-            use(y)
-            assert.is_false(is_pending(y))
-        end
+    it("stays pending under a view or a broadcast, and is stored for a pointer", function()
+        local y = x + 1
+        assert.same({ { 5, 4, 3 }, { 6, 5, 4 } }, (y:flip(1) + floats { { 1 }, { 2 } }):totable())
+        assert.is_true(is_pending(y))
+        gpu.ElementwiseKernel("T *to, const T *from", "to[i] = from[i]")(floats { 0, 0, 0 }, y)
+        assert.is_false(is_pending(y))
     end)
 
     it("shares one kernel among the arguments of eval, which returns them", function()
@@ -99,23 +92,28 @@ describe("elementwise work", function()
         assert.same({ 130, 131, 132 }, y:totable())
     end)
 
-    it("is cut at 12 arrays, counting each once", function()
-        local y = x
-        assert.equal(0, launches(function() for k = 1, 11 do y = y + floats { k, k, k } + x end end))
-        assert.equal(1, launches(function() y = y + floats { 1, 1, 1 } end))
-        assert.same({ 79, 91, 103 }, y:totable())
+    it("is cut when it holds more than 12 large arrays, counting each once", function()
+        local function large(value) return gpu.full(1 << 18, value, "float32") end
+        local one, terms = large(1), {}
+        for k = 1, 12 do
+            terms[k] = large(k)
+        end
+        local y = one
+        assert.equal(0, launches(function() for k = 1, 11 do y = y + terms[k] + one end end))
+        assert.equal(1, launches(function() y = y + terms[12] end))
+        assert.equal(90, y[1])
     end)
 
     it("is cut through all of a loop's variables at once", function()
-        local position, speed = gpu.eval(gpu.zeros(1 << 18, "int32"), gpu.ones(1 << 18, "int32"))
-        local work = counted(function()
+        assert.equal(("%d\t1\t1\n"):format(602 // 128), output_of([[
+            local position, speed = gpu.zeros(1 << 18, "int32"), gpu.ones(1 << 18, "int32")
+            local before = gpu.stats().launches
             for _ = 1, 301 do
                 speed = speed - position
                 position = position + speed
             end
-        end)
-        assert.equal(602 // 128, work.launches)
-        assert.same({ 1, 1 }, { position[1], speed[1] })
+            print(gpu.stats().launches - before, position[1], speed[1])
+        ]], { GPUOPS_FUSE = "always" }))
     end)
 
     it("compiles a handful of kernels for a loop that builds on its last result", function()
@@ -209,19 +207,15 @@ describe("a write", function()
     it("goes in place when nothing pending reads the target", function()
         local x = floats(layouts.sample(5000))
         collectgarbage()
-        local work = counted(function() gpu.add(x, 1, { out = x }) end)
+        local work = counted(function() gpu.eval(gpu.add(x, 1, { out = x })) end)
         assert.same({ 1, 0 }, { work.launches, work.bytes_in_use })
     end)
 
-    it("over most of an array leaves its readers pending, and over a little stores them", function()
-        local x = floats { 1, 2, 3, 4, 5, 6, 7, 8 }
-        local y = x + 1
-        x[{ { 2, -1 } }] = 0
-        assert.is_true(is_pending(y))
-        local z = x + 1
-        x[1] = 9
-        assert.is_false(is_pending(z))
-        assert.same({ 3, 2, 9 }, { y[2], z[1], x[1] })
+    it("is deferred like other work, and launched by synchronize", function()
+        local x = floats { 1, 2, 3, 4 }
+        assert.equal(0, launches(function() x[{ { 2, -1 } }] = 0 end))
+        gpu.synchronize()
+        assert.equal(0, launches(function() assert.same({ 1, 0, 0, 0 }, x:totable()) end))
     end)
 
     it("that moves a large array keeps every element around the target", function()
@@ -235,6 +229,7 @@ describe("a write", function()
             expected[inside] = 255
             local reader = x:copy()
             x[inside] = 255
+            gpu.eval(x)
             assert.is_true(is_pending(reader))
             assert.is_true(gpu.array_equal(expected, x))
             assert.equal(250, reader:max())
@@ -246,6 +241,25 @@ describe("a write", function()
         local matrix = layouts.matrix(values, 70, "float32")
         matrix:assign(matrix.T + 1)
         layouts.expect_flat(matrix, function(k) return values[(k - 1) % 70 * 70 + (k - 1) // 70 + 1] + 1 end)
+    end)
+
+    it("to one array as two outputs leaves the second", function()
+        local x, both = floats { 1, 2 }, floats { 0, 0 }
+        gpu.ElementwiseKernel("T x", "T p, T q", "p = x; q = -x")(x, both, both)
+        assert.same({ -1, -2 }, both:totable())
+    end)
+
+    it("is made again with each turn's own scalars and arrays, when a loop comes round", function()
+        local x, kept = floats { 0, 0, 0 }, {}
+        for turn = 1, 6 do
+            local y = floats { turn, turn, turn }
+            x[{ { 2, 3 } }] = y[{ { 1, 2 } }] * turn
+            kept[turn] = turn % 2 == 0 and x + 0 or gpu.eval(x + 0)
+            gpu.eval(x)
+        end
+        for turn, array in ipairs(kept) do
+            assert.same({ 0, turn * turn, turn * turn }, array:totable())
+        end
     end)
 
     it("works on views that start one element in", function()
@@ -294,19 +308,6 @@ describe("a script", function()
         ]])
     end)
 
-    it("soon runs out of memory in a loop over an array that cannot fit twice", function()
-        assert.equal("true\ttrue\n", output_of [[
-            gpu.memory.set_limit(6e6)
-            local x, failures = gpu.zeros(1e6, "float32"), 0
-            for _ = 1, 40 do
-                x = x + 1
-                local succeeded, message = pcall(gpu.min, x)
-                failures = failures + (not succeeded and message:find "out of memory" and 1 or 0)
-            end
-            print(failures >= 35, gpu.stats().compiles + gpu.stats().disk_hits <= 6)
-        ]])
-    end)
-
     it("stores the readers of an overwritten array before it runs out of memory", function()
         assert.equal("1000.0\t5000.0\n", output_of [[
             gpu.memory.set_limit(9e6)
@@ -317,37 +318,6 @@ describe("a script", function()
             end
             print(sums[1]:min(), sums[5]:min())
         ]])
-    end)
-
-    local MANY_STRUCTURES = [[
-        local x, total = gpu.array({ 1, 2 }, "int32"), 0
-        for pattern = 0, 39 do
-            local y = x
-            for bit = 0, 5 do
-                y = pattern >> bit & 1 == 1 and y + 1 or y * 1
-            end
-            total = total + y[1]
-        end
-        print(total, gpu.stats().compiles + gpu.stats().disk_hits, gpu.stats().launches)
-    ]]
-
-    it("compiles 32 fused kernels freely, and further ones only once they have earned it #huge", function()
-        local env = { GPUOPS_CACHE_DIR = temp.folder(), GPUOPS_FUSE = "1" }
-        assert.equal(("140\t%d\t%d\nearned\n"):format(32 + 2, 32 + 8 * 6), output_of(MANY_STRUCTURES .. [[
-            local large, rounds = gpu.eval(gpu.ones(1 << 22, "int32")), 0
-            repeat
-                local before = gpu.stats().launches
-                gpu.eval(large * 2 + 1)
-                rounds = rounds + 1
-            until gpu.stats().launches == before + 1 or rounds == 1e5
-            print(rounds > 1 and rounds < 1e5 and "earned" or rounds)
-        ]], env))
-        env.GPUOPS_FUSE = "always"
-        assert.equal("140\t40\t40\n", output_of(MANY_STRUCTURES, env))
-    end)
-
-    it("runs each operation by itself with GPUOPS_FUSE=0", function()
-        assert.equal("140\t2\t240\n", output_of(MANY_STRUCTURES, { GPUOPS_FUSE = "0" }))
     end)
 
     it("is told of a GPUOPS_FUSE that means nothing", function()

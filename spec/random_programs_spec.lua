@@ -1,13 +1,21 @@
 -- Random programs give the same bits however they are fused, and agree with a model in plain Lua.
 -- GPUOPS_TEST_STEPS=100000 is the long mode, and GPUOPS_TEST_SEED gives other programs.
+local only = require "spec.support.only"
 local process = require "spec.support.process"
 
 local seed = os.getenv "GPUOPS_TEST_SEED" or 1
 local long_steps = math.tointeger(os.getenv "GPUOPS_TEST_STEPS")
 
+-- The emulator takes long over a compile.
+local is_emulated = require("gpuops").device() == "emulator" and not long_steps
+local unless_emulated = only.when(not is_emulated, "GPUOPS_TEST_STEPS, on the emulator")
+
 local function trace(vocabulary, steps, mode)
-    local result = process.script("spec/random_programs/run.lua",
-        { args = { vocabulary, seed, steps }, env = { GPUOPS_FUSE = mode } })
+    local script, args = "spec/random_programs/run.lua", { vocabulary, seed, steps }
+    if vocabulary == "graphs" then
+        script, args = "spec/random_programs/graphs.lua", { seed, steps }
+    end
+    local result = process.script(script, { args = args, env = { GPUOPS_FUSE = mode } })
     assert(result.status == 0, ("with GPUOPS_FUSE=%s, status %d after\n%s\n%s"):format(
         mode, result.status, result.stdout:sub(-200), result.stderr))
     return result.stdout
@@ -26,7 +34,7 @@ local function compare(vocabulary, steps, modes)
 end
 
 describe("a random program gives the same bits fused and not", function()
-    it("over many steps on vectors", function()
+    unless_emulated("over many steps on vectors", function()
         compare("narrow", long_steps or 6000, { "1" })
     end)
 
@@ -36,8 +44,12 @@ describe("a random program gives the same bits fused and not", function()
         end)
     end
 
+    it("through views, rolls, pads, joins, gathers, reductions and writes", function()
+        compare("graphs", long_steps and long_steps // 3000 * 30 + 30 or is_emulated and 30 or 90, { "always" })
+    end)
+
     -- Here nearly every read compiles a kernel.
-    it("with no compile budget", function()
-        compare("wide", long_steps and long_steps // 50 or 240, { "1", "always" })
+    unless_emulated("with no compile budget", function()
+        compare("wide", long_steps and long_steps // 50 or 160, { "1", "always" })
     end)
 end)

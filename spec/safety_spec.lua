@@ -202,8 +202,8 @@ describe("in the middle of a call", function()
         ]]))
     end)
 
-    it("an array that is being sorted cannot be written", function()
-        assert.equal("true\ttrue\n", watchful.lua(interrupting .. [[
+    it("an array that is being sorted may be written", function()
+        assert.equal("true\tfalse\n", watchful.lua(interrupting .. [[
             print(at_each_point(function() return gpu.array { 3.0, 1, 2 } end,
                 function(array) array:fill(0) end, gpu.sort))
         ]]))

@@ -1,6 +1,7 @@
 -- The map, tiled, reduce and scan skeletons against plain Lua, at shapes that cross the edges of
 -- lanes, warps, blocks, tiles and splits. Elements are small integers, so every sum is exact.
 local gpu = require "gpuops"
+local only = require "spec.support.only"
 
 local function element(flat)
     return (flat * 7919 + flat // 13) % 23 - 11
@@ -100,7 +101,7 @@ describe("the map skeleton", function()
         check(make({ 4, 1000 }, "float32"), make({ 1000, 4 }, "float32").T)
     end)
 
-    it("weaves long columns of different dtypes", function()
+    it("interleaves long columns of different dtypes", function()
         local length, expected = 70001, {}
         for flat = 1, length do
             table.move({ element(flat), element(flat) + 0.5, element(length + 1 - flat) }, 1, 3,
@@ -194,6 +195,44 @@ describe("the reduce skeleton", function()
     end)
 end)
 
+describe("a filter along the last axis", function()
+    for _, case in ipairs { { "float32", 0 }, { "float32", 3 }, { "float64", 1 }, { "int16", 5 } } do
+        local dtype, skipped = table.unpack(case)
+        it(("reads each tap's own elements of %s, from %d in"):format(dtype, skipped), function()
+            local rows, columns, taps = 260, 256, 7
+            local x, sum = make({ rows, columns + 16 }, dtype), 0
+            for tap = 1, taps do
+                sum = sum + tap * x[{ {}, { skipped + tap, skipped + tap + columns - 1 } }]
+            end
+            assert.equal(gpu.device() ~= "cpu", gpu.explain(sum):find "InWindow" ~= nil)
+            local expected = {}
+            for k = 1, rows * columns do
+                expected[k] = 0
+                for tap = 1, taps do
+                    expected[k] = expected[k] + tap * element(k + (k - 1) // columns * 16 + skipped + tap - 1)
+                end
+            end
+            assert_elements(expected, sum)
+        end)
+    end
+end)
+
+it("a filter down whole rows reads each tap's own row", function()
+    local rows, columns, taps = 270, 260, 11
+    local x, sum, expected = make({ rows + taps, columns }, "int32"), 0, {}
+    for tap = 1, taps do
+        sum = sum + tap * x[{ { tap, tap + rows - 1 } }]
+    end
+    for k = 1, rows * columns do
+        expected[k] = 0
+        for tap = 1, taps do
+            expected[k] = expected[k] + tap * element(k + (tap - 1) * columns)
+        end
+    end
+    assert.equal(gpu.device() ~= "cpu", gpu.explain(sum):find "turn_chunks = 8" ~= nil)
+    assert_elements(expected, sum)
+end)
+
 describe("the row skeleton", function()
     local along_rows = { axis = -1, keepdims = true }
 
@@ -213,7 +252,7 @@ describe("the row skeleton", function()
     end
 
     for _, shape in ipairs {
-        { 70, 40 }, { 3, 5, 333 }, { 37, 2048 }, { 1100, 12 }, { 17, 12000 }, { 2, 70000 }, { 200, 3 },
+        { 70, 40 }, { 3, 5, 333 }, { 37, 2048 }, { 1100, 12 }, { 17, 12000 }, { 2, 70000 }, { 2, 30000 }, { 200, 3 },
     } do
         it("gives " .. name_of(shape) .. " the bits of separate kernels", function()
             local x = gpu.eval(make(shape, "float32") / 7)
@@ -221,6 +260,16 @@ describe("the row skeleton", function()
             assert.is_true(standardize(x, gpu.eval):tobytes() == standardize(x, leave):tobytes())
         end)
     end
+
+    only.gpu("gives many long rows of odd length the bits of separate kernels #huge", function()
+        for _, dtype in ipairs { "float32", "float16" } do
+            local x = gpu.random.default_rng(1):random({ 2000, 40001 }, dtype):eval()
+            local fused = softmax(x, leave)
+            assert.is_truthy(gpu.explain(fused):find "_block_threads = 1024")
+            assert.is_true(gpu.array_equal(softmax(x, gpu.eval), fused))
+            assert.near(2000, fused:sum { dtype = "float64" }, 10)
+        end
+    end)
 
     it("subtracts each row's total in one kernel", function()
         local shape, totals, expected = { 37, 512 }, {}, {}

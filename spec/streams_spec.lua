@@ -90,12 +90,21 @@ describe("a stream", function()
 end)
 
 describe("a capture", function()
+    it("sees a write to an array that is then freed", function()
+        local a, b = gpu.array { 1.0, 2.0 }, gpu.zeros(2)
+        local step = gpu.capture(function() b:assign(a * 2) end)
+        a:fill(10)
+        a:free()
+        step()
+        assert.same({ 20, 20 }, b:totable())
+    end)
+
     it("records without running, and each replay runs and is counted", function()
         local x, step = gpu.array { 1.0, 2.0 }, nil
         assert.equal(0, launches(function()
             step = gpu.capture(function()
                 for _ = 1, 3 do
-                    x:assign(x * 2 + 1)
+                    gpu.eval(x:assign(x * 2 + 1))
                 end
             end)
         end))

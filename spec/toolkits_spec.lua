@@ -140,17 +140,16 @@ describe("a #stand_in GPU's limit on parameters", function()
         assert.equal("ran\n", printed_under({ FAKE_CAPABILITY = 70, FAKE_NVRTC_MINOR = 1 }, one_kernel))
     end)
 
-    it("makes fused work run in parts", function()
-        local launches_of_sums = [[
+    it("is kept to by fused work, which runs in parts", function()
+        local launches = tonumber(printed_under({ FAKE_CAPABILITY = 60 }, [[
             local sums = {}
             for k = 1, 20 do
                 sums[k] = arrays[k] + arrays[k + 20]
             end
             gpuops.eval(table.unpack(sums))
             print(gpuops.stats().launches)
-        ]]
-        assert.is_true(tonumber(printed_under({ FAKE_CAPABILITY = 60 }, launches_of_sums))
-            > tonumber(printed_under({}, launches_of_sums)))
+        ]]))
+        assert.is_true(launches > 1 and launches < 20)
     end)
 end)
 

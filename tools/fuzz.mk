@@ -10,8 +10,8 @@ FUZZ_COMPILE = $(FUZZ_CC) $(SOURCE_FLAGS) -DXXH_NO_INLINE_HINTS -fsanitize=fuzze
 FUZZED := $(call files,src/base src/io/csv,*.c) $(patsubst %,src/%.c, \
     $(addprefix array/,dtype layout number vector) $(addprefix backend/,cuda/image elf flags) \
     $(addprefix io/,literal npy_dtype npy_header) \
-    $(addprefix kernel/,argument_format conditionals diagnostics disk_cache includes outline \
-                        signature struct table tokens))
+    $(addprefix kernel/,diagnostics disk_cache includes table) \
+    $(addprefix user/,argument_format conditionals outline signature struct tokens))
 
 .PHONY: fuzz fuzzers
 

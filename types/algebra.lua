@@ -11,32 +11,32 @@ gpu.linalg = {}
 ---Discrete Fourier transforms.
 gpu.fft = {}
 
-local matmul = require "gpuops.matmul"
+local matmul = require "gpuops.linalg.matmul"
 gpu.matmul = matmul.matmul
 gpu.outer = matmul.outer
 
-local series = require "gpuops.series"
+local series = require "gpuops.arrays.series"
 gpu.convolve = series.convolve
 gpu.cov = series.cov
 gpu.corrcoef = series.corrcoef
 
-local decompose = require "gpuops.decompose"
+local decompose = require "gpuops.linalg.decompose"
 gpu.linalg.cholesky = decompose.cholesky
 gpu.linalg.qr = decompose.qr
 gpu.linalg.svd = decompose.svd
 gpu.linalg.eigh = decompose.eigh
 
-local norm = require "gpuops.norm"
+local norm = require "gpuops.linalg.norm"
 gpu.linalg.norm = norm.norm
 
-local solve = require "gpuops.solve"
+local solve = require "gpuops.linalg.solve"
 gpu.linalg.solve = solve.solve
 gpu.linalg.inv = solve.inv
 gpu.linalg.det = solve.det
 gpu.linalg.pinv = solve.pinv
 gpu.linalg.lstsq = solve.lstsq
 
-local fft = require "gpuops.fft"
+local fft = require "gpuops.fft.transforms"
 gpu.fft.fft = fft.fft
 gpu.fft.ifft = fft.ifft
 gpu.fft.rfft = fft.rfft
@@ -46,7 +46,7 @@ gpu.fft.ifftn = fft.ifftn
 gpu.fft.rfftn = fft.rfftn
 gpu.fft.irfftn = fft.irfftn
 
-local frequencies = require "gpuops.frequencies"
+local frequencies = require "gpuops.fft.frequencies"
 gpu.fft.fftfreq = frequencies.fftfreq
 gpu.fft.rfftfreq = frequencies.rfftfreq
 gpu.fft.fftshift = frequencies.fftshift

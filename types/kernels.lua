@@ -36,10 +36,11 @@ function Kernel:connect(name, transformation, port, options) end
 ---@field preamble? string Text placed before the kernel
 ---@field options? string[] Compiler flags
 ---@field keep? boolean Whether to leave the source on disk
----@field fuse? boolean False makes it run alone, at the call
+---@field fuse? boolean False makes it run by itself, at the call
 
 ---The parameters of an elementwise or reduction kernel.
 ---@class gpuops.KernelParameters: gpuops.KernelOptions
+---@field pure? boolean Declares that it has no effects, so that it fuses even with a preamble, a loop or a raw input
 ---@field in_params? string The inputs of a value-style kernel, as "T x, T y"
 ---@field out_params? string The outputs of a value-style kernel
 ---@field arguments? string The parameters of a pointer-style kernel, as "T *x, T k"

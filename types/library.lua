@@ -8,26 +8,26 @@
 ---@field nan number A quiet NaN
 local gpu = {}
 
-local assemble = require "gpuops.assemble"
+local assemble = require "gpuops.arrays.assemble"
 gpu.concatenate = assemble.concatenate
 gpu.stack = assemble.stack
 gpu.tile = assemble.tile
 gpu.repeat_ = assemble.repeat_
 gpu.roll = assemble.roll
-gpu.pad = assemble.pad
+gpu.pad = require("gpuops.arrays.pad").pad
 gpu.diag = assemble.diag
 gpu.tril = assemble.tril
 gpu.triu = assemble.triu
 
-gpu.imshow = require("gpuops.imshow").imshow
-gpu.imwrite = require("gpuops.colours").imwrite
-gpu.plot = require("gpuops.plot").plot
-gpu.progress = require("gpuops.progress").progress
+gpu.imshow = require("gpuops.show.imshow").imshow
+gpu.imwrite = require("gpuops.show.colours").imwrite
+gpu.plot = require("gpuops.show.plot").plot
+gpu.progress = require("gpuops.show.progress").progress
 
-local constant = require "gpuops.constant"
+local constant = require "gpuops.kernels.constant"
 gpu.c_constant = constant.c_constant
 
-local elementwise = require "gpuops.elementwise"
+local elementwise = require "gpuops.arrays.elementwise"
 gpu.round = elementwise.round
 gpu.isclose = elementwise.isclose
 gpu.allclose = elementwise.allclose
@@ -42,7 +42,7 @@ gpu.sinc = elementwise.sinc
 gpu.isposinf = elementwise.isposinf
 gpu.isneginf = elementwise.isneginf
 
-local gather = require "gpuops.gather"
+local gather = require "gpuops.arrays.gather"
 gpu.take = gather.take
 gpu.multi_take = gather.multi_take
 gpu.take_along_axis = gather.take_along_axis
@@ -50,25 +50,25 @@ gpu.put = gather.put
 gpu.scatter_add = gather.scatter_add
 gpu.unravel_index = gather.unravel_index
 
-local limits = require "gpuops.limits"
+local limits = require "gpuops.arrays.limits"
 gpu.finfo = limits.finfo
 gpu.iinfo = limits.iinfo
 
-local masks = require "gpuops.masks"
+local masks = require "gpuops.primitives.compact"
 gpu.nonzero = masks.nonzero
 
-local products = require "gpuops.products"
+local products = require "gpuops.linalg.products"
 gpu.dot = products.dot
 gpu.vdot = products.vdot
 gpu.trace = products.trace
 
-local ranges = require "gpuops.ranges"
+local ranges = require "gpuops.arrays.ranges"
 gpu.arange = ranges.arange
 gpu.linspace = ranges.linspace
 gpu.eye = ranges.eye
 gpu.meshgrid = ranges.meshgrid
 
-local statistics = require "gpuops.statistics"
+local statistics = require "gpuops.statistics.moments"
 gpu.var = statistics.var
 gpu.std = statistics.std
 gpu.count_nonzero = statistics.count_nonzero
@@ -83,23 +83,23 @@ gpu.nanmax = statistics.nanmax
 local timing = require "gpuops.timing"
 gpu.timeit = timing.timeit
 
-local histograms = require "gpuops.histograms"
+local histograms = require "gpuops.statistics.histograms"
 gpu.bincount = histograms.bincount
 gpu.histogram = histograms.histogram
 
-local order = require "gpuops.order"
+local order = require "gpuops.arrays.order"
 gpu.diff = order.diff
 gpu.searchsorted = order.searchsorted
 gpu.unique = order.unique
 gpu.interp = order.interp
 
-local quantiles = require "gpuops.quantiles"
+local quantiles = require "gpuops.statistics.quantiles"
 gpu.median = quantiles.median
 gpu.quantile = quantiles.quantile
 
-local sort = require "gpuops.sort"
+local sort = require "gpuops.primitives.sort"
 gpu.sort = sort.sort
 gpu.argsort = sort.argsort
 
 ---Generators of random numbers.
-gpu.random = require "gpuops.random"
+gpu.random = require "gpuops.arrays.random"

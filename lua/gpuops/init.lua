@@ -4,34 +4,35 @@ local core = require "gpuops.core"
 local own = require "gpuops.own"
 
 local public_names = {
-    assemble = { "concatenate", "stack", "tile", "repeat_", "roll", "pad", "diag", "tril", "triu" },
-    colours = { "imwrite" },
-    constant = { "c_constant" },
-    elementwise = {
+    ["arrays.assemble"] = { "concatenate", "stack", "tile", "repeat_", "roll", "diag", "tril", "triu" },
+    ["arrays.pad"] = { "pad" },
+    ["show.colours"] = { "imwrite" },
+    ["kernels.constant"] = { "c_constant" },
+    ["arrays.elementwise"] = {
         "round", "isclose", "allclose", "array_equal", "divmod", "modf", "frexp", "float_power",
         "nan_to_num", "bitwise_count", "sinc", "isposinf", "isneginf",
     },
-    gather = { "take", "multi_take", "take_along_axis", "put", "scatter_add", "unravel_index" },
-    histograms = { "bincount", "histogram" },
-    imshow = { "imshow" },
-    limits = { "finfo", "iinfo" },
-    masks = { "nonzero" },
-    matmul = { "matmul", "outer" },
-    order = { "diff", "searchsorted", "unique", "interp" },
-    plot = { "plot" },
-    products = { "dot", "vdot", "trace" },
-    progress = { "progress" },
-    quantiles = { "median", "quantile" },
-    ranges = { "arange", "linspace", "eye", "meshgrid" },
-    series = { "convolve", "cov", "corrcoef" },
-    sort = { "sort", "argsort" },
-    statistics = {
+    ["arrays.gather"] = { "take", "multi_take", "take_along_axis", "put", "scatter_add", "unravel_index" },
+    ["statistics.histograms"] = { "bincount", "histogram" },
+    ["show.imshow"] = { "imshow" },
+    ["arrays.limits"] = { "finfo", "iinfo" },
+    ["primitives.compact"] = { "nonzero" },
+    ["linalg.matmul"] = { "outer" },
+    ["arrays.order"] = { "diff", "searchsorted", "unique", "interp" },
+    ["show.plot"] = { "plot" },
+    ["linalg.products"] = { "dot", "vdot", "trace" },
+    ["show.progress"] = { "progress" },
+    ["statistics.quantiles"] = { "median", "quantile" },
+    ["arrays.ranges"] = { "arange", "linspace", "eye", "meshgrid" },
+    ["arrays.series"] = { "convolve", "cov", "corrcoef" },
+    ["primitives.sort"] = { "sort", "argsort" },
+    ["statistics.moments"] = {
         "var", "std", "count_nonzero", "nansum", "nanprod", "nanmean", "nanvar", "nanstd", "nanmin",
         "nanmax",
     },
-    template = { "template" },
-    transformation = { "Transformation" },
-    value_type = { "normalize_value" },
+    ["kernels.template"] = { "template" },
+    ["kernels.transformation"] = { "Transformation" },
+    ["kernels.value_type"] = { "normalize_value" },
     timing = { "timeit" },
 }
 
@@ -59,13 +60,13 @@ end
 
 local namespaces = {
     linalg = {
-        decompose = { "cholesky", "qr", "svd", "eigh" },
-        norm = { "norm" },
-        solve = { "solve", "inv", "det", "pinv", "lstsq" },
+        ["linalg.decompose"] = { "cholesky", "qr", "svd", "eigh" },
+        ["linalg.norm"] = { "norm" },
+        ["linalg.solve"] = { "solve", "inv", "det", "pinv", "lstsq" },
     },
     fft = {
-        fft = { "fft", "ifft", "rfft", "irfft", "fftn", "ifftn", "rfftn", "irfftn" },
-        frequencies = { "fftfreq", "rfftfreq", "fftshift", "ifftshift" },
+        ["fft.transforms"] = { "fft", "ifft", "rfft", "irfft", "fftn", "ifftn", "rfftn", "irfftn" },
+        ["fft.frequencies"] = { "fftfreq", "rfftfreq", "fftshift", "ifftshift" },
     },
 }
 
@@ -78,30 +79,32 @@ for namespace, files in pairs(namespaces) do
     end
 end
 
-core.format = on_first_call("format", "value")
-core.format_record = on_first_call("format", "record")
-core.pack_format = on_first_call("records", "pack_format")
-core.mend_mean = on_first_call("statistics", "mend_mean")
-core.nonzero = on_first_call("masks", "nonzero")
-core.select = on_first_call("subscripts", "select")
-core.store_selected = on_first_call("subscripts", "store")
+core.format = on_first_call("show.format", "value")
+core.format_record = on_first_call("show.format", "record")
+core.pack_format = on_first_call("arrays.records", "pack_format")
+core.mend_mean = on_first_call("statistics.moments", "mend_mean")
+core.guarded_mean = on_first_call("statistics.moments", "guarded_mean")
+core.general_matmul = on_first_call("linalg.matmul", "matmul")
+core.nonzero = on_first_call("primitives.compact", "nonzero")
+core.select = on_first_call("arrays.subscripts", "select")
+core.store_selected = on_first_call("arrays.subscripts", "store")
 core.open_comm = function() return require "gpuops.ranks.module" end
 
-core.kernel_methods.connect = exported("connect", "connect")
+core.kernel_methods.connect = exported("kernels.connect", "connect")
 
-publish("Type", setmetatable({ from_value = exported("value_type", "from_value", "Type.from_value") },
-    { __call = exported("value_type", "construct", "Type") }))
+publish("Type", setmetatable({ from_value = exported("kernels.value_type", "from_value", "Type.from_value") },
+    { __call = exported("kernels.value_type", "construct", "Type") }))
 
 local transformations = {}
 for _, name in ipairs {
     "copy", "cast", "add_const", "mul_const", "div_const", "add_param", "mul_param", "div_param",
     "split_complex", "combine_complex",
 } do
-    transformations[name] = exported("transformations", name)
+    transformations[name] = exported("kernels.transformations", name)
 end
 publish("transformations", transformations)
 
-publish("random", { default_rng = exported("random", "default_rng") })
+publish("random", { default_rng = exported("arrays.random", "default_rng") })
 publish("pi", math.pi)
 publish("inf", math.huge)
 publish("nan", math.abs(0.0 / 0.0))

@@ -4,10 +4,10 @@
 
 #include "base/embedded.h"
 #include "base/files.h"
-#include "kernel/conditionals.h"
 #include "kernel/diagnostics.h"
 #include "kernel/includes.h"
-#include "kernel/outline.h"
+#include "user/conditionals.h"
+#include "user/outline.h"
 
 const EmbeddedFile embedded_device_files[] = {{.name = "gpuops/prelude.cuh"}, {0}};
 

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 
 #include "array/vector.h"
-#include "kernel/signature.h"
+#include "user/signature.h"
 
 static NamedDtype find_vector(void *script, const char *name) {
     (void)script;

@@ -1,7 +1,7 @@
 /* The formats of `prepare`. What parses must give the same items when it is written out in full. */
 #include "fuzz.h"
 
-#include "kernel/argument_format.h"
+#include "user/argument_format.h"
 
 static void print_item(const FormatItem *item, Text *out) {
     REQUIRE(item->is_pointer + (item->dtype != NULL) + (item->bytes > 0) <= 1);

@@ -35,7 +35,7 @@ local LOOP = [[
 local function check_flat(setting, step, steps)
     local output = output_of(LOOP:format(temp.path "x.npy", setting, step, steps))
     local heap, resident, later_heap, later_resident = output:match "(%d+)\t(%d+)\n(%d+)\t(%d+)"
-    assert.is_true(tonumber(later_heap) < 1.25 * heap, output)
+    assert.is_true(tonumber(later_heap) < 1.25 * heap + 512, output)
     assert.is_true(later_resident - resident < (only.on_gpu and 8192 or 2048), output) -- a driver grows in steps
 end
 

@@ -64,6 +64,7 @@ describe("multi_take", function()
         local arrays, indices = { vector(), gpu.array { 0.5, 1.5 } }, gpu.array { 2, 0 }
         local before = gpu.stats().launches
         local taken = gpu.multi_take(arrays, indices, { mode = "wrap" })
+        gpu.eval(table.unpack(taken))
         assert.equal(1, gpu.stats().launches - before)
         assert.same({ { 20, 50 }, { 1.5, 1.5 } }, { taken[1]:totable(), taken[2]:totable() })
         expect.error(function() gpu.multi_take(arrays, { 3 }) end, "index 3", "2 elements")

@@ -2,7 +2,6 @@
 local counted = require "spec.support.counted"
 local expect = require "spec.support.expect"
 local gpu = require "gpuops"
-local only = require "spec.support.only"
 
 local inf, norm = gpu.inf, gpu.linalg.norm
 local huge = { float32 = 3e38, float64 = 1.7e308 }
@@ -13,7 +12,7 @@ describe("a statistic of ordinary data", function()
         local x = gpu.array { 1.0, 2.0, 4.0 }
         assert.equal(1, counted(function() x:mean() end).launches)
         local fused = os.getenv "GPUOPS_FUSE" ~= "0"
-        assert.equal(fused and 2 or 3, counted(function() norm(x) end).launches)
+        assert.equal(fused and 1 or 3, counted(function() norm(x) end).launches)
     end)
 end)
 
@@ -55,7 +54,7 @@ for _, dtype in ipairs { "float32", "float64" } do
             assert.equal(0, norm(array { 0, 0 }))
         end)
 
-        only.cpu("each line along an axis has its own scale", function()
+        it("each line along an axis has its own scale", function()
             local large, small = table.unpack(units[dtype])
             local lines = array { { 3 * large, 4 * large }, { 3, 4 }, { 3 * small, 4 * small }, { 0, 0 } }
             expect.close({ 5 * large, 5, 5 * small, 0 }, norm(lines, 2, 2))
@@ -64,9 +63,18 @@ for _, dtype in ipairs { "float32", "float64" } do
             expect.close({ top, 1.5 }, pairs:mean(2))
             assert.equal(out, pairs:mean { axis = 2, out = out })
             expect.close({ top, 1.5 }, out)
+            local rows = { axis = 2, keepdims = true }
+            expect.close({ { large / 2 }, { 0.5 }, { small / 2 }, { 0 } }, lines:std(rows))
+            expect.close({ { 5 * large }, { 5 }, { 5 * small }, { 0 } }, norm(lines, 2, 2, { keepdims = true }))
+            expect.close({ { top }, { 1.5 } }, pairs:mean(rows))
+            local root = math.sqrt(top)
+            local spread = array { { root, -root, root, -root }, { top, top, top, top }, { 1, gpu.nan, 3, gpu.nan } }
+            expect.close({ { top }, { 0 }, { 1 } }, spread:nanvar(rows))
+            local extremes = array { { top, top, top, top, -top }, { inf, 1, 1, 1, 1 } }
+            expect.close({ { top * 0.8 }, { gpu.nan } }, extremes:std(rows))
         end)
 
-        only.cpu("a correlation does not depend on the data's scale", function()
+        it("a correlation does not depend on the data's scale", function()
             for _, unit in ipairs(units[dtype]) do
                 local rows = array { { unit, 2 * unit, 3 * unit }, { 3, 2, 1 } }
                 expect.close({ { 1, -1 }, { -1, 1 } }, gpu.corrcoef(rows, { dtype = dtype }))

@@ -129,7 +129,12 @@ local weighted = {
     { 40, plainly },
     { 6, in_coroutine },
     { 4, in_finalizer },
-    { 4, function(prepare, call) gpu.stream():run(plainly, prepare, call) end },
+    { 4, function(prepare, call)
+        -- A deferred write may fail as the stream is entered or left.
+        local stream = gpu.stream()
+        local values = prepare()
+        pcall(stream.run, stream, plainly, function() return values end, call)
+    end },
     { 4, function(prepare, call)
         local values = prepare()
         local recorded, replay = pcall(gpu.capture, function() plainly(function() return values end, call) end)

@@ -72,6 +72,17 @@ section("selections", "3 4 4 1 1 2 3 4 1 2 3 4", function(gpu, kept)
     return { x[x:gt(2)]:totable(), x:take { 4, 1 }:totable(), gpu.concatenate { x, x }:totable() }
 end)
 
+-- Several steps, with a snapshot, a join in pieces, and a write that must leave its readers the old value.
+section("schedules", "10 6 10 14 4 3 2 0 1 2 3 4 4 11", function(gpu, kept)
+    local grid = kept.x:copy()
+    local reader = grid:pad({ 0, 1 }, "edge")
+    grid[{ { 2, 4 } }] = grid[{ { 1, 3 } }] + 1
+    grid[1] = 0
+    local rolled, joined = kept.pending:roll(1) + kept.pending, gpu.stack { grid, grid + 1 }
+    gpu.eval(rolled, joined)
+    return { rolled:totable(), grid:flip():totable(), reader:totable(), joined[2]:sum() - 2 }
+end)
+
 section("elementwise kernels", "2 3 4 5 0 1 2 3 3 6 9 12", function(gpu, kept)
     local around = keep(kept, "around", gpu.ElementwiseKernel, "T x", "T a, T b", "a = x + 1; b = x - 1")
     local triple = keep(kept, "triple", gpu.ElementwiseKernel, "double *y, const double *x", "y[i] = 3 * x[i]")

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static const int64_t TOO_MANY_BYTES = INT64_C(1) << 62;
 
@@ -123,4 +124,32 @@ Span strided_span(const Shape *shape, const int64_t *strides, int64_t offset, si
             span.end += reach;
     }
     return span;
+}
+
+/* The bytes that a region reaches by the strides that are no multiples of `period`; or by all of
+ * them, for a period of 0. */
+static Span span_within(const Region *region, int64_t period) {
+    Span span = {region->offset, region->offset + (int64_t)region->itemsize};
+    for (int axis = 0; axis < region->shape->ndim; axis++) {
+        int64_t stride = region->strides[axis], reach = (region->shape->extent[axis] - 1) * stride;
+        if (period == 0 || stride % period != 0)
+            *(reach < 0 ? &span.first : &span.end) += reach;
+    }
+    return span;
+}
+
+static bool are_apart_in_each_period(const Region *a, const Region *b, int64_t period) {
+    Span own = span_within(a, period), other = span_within(b, period);
+    int64_t distance = ((other.first - own.first) % period + period) % period;
+    return distance >= own.end - own.first && period - distance >= other.end - other.first;
+}
+
+bool regions_may_overlap(const Region *a, const Region *b) {
+    Span own = span_within(a, 0), other = span_within(b, 0);
+    if (own.end <= other.first || other.end <= own.first)
+        return false;
+    for (int axis = 0; axis < a->shape->ndim; axis++)
+        if (a->strides[axis] != 0 && are_apart_in_each_period(a, b, llabs(a->strides[axis])))
+            return false;
+    return true;
 }

@@ -79,4 +79,16 @@ typedef struct {
 
 Span strided_span(const Shape *shape, const int64_t *strides, int64_t offset, size_t itemsize);
 
+/* Some elements of an array. */
+typedef struct {
+    const Shape *shape;
+    const int64_t *strides;
+    int64_t offset;
+    size_t itemsize;
+} Region;
+
+/* False only if no byte is in both. It tells apart regions that do not meet, and those that keep to
+ * different parts of each row, such as two columns. */
+bool regions_may_overlap(const Region *a, const Region *b);
+
 #endif

@@ -22,7 +22,7 @@ typedef struct AlgebraCall {
     Element element;
     size_t itemsize;
     /* Only get ready to repeat this product or transform in a graph: open, plan and reserve. */
-    bool is_rehearsal;
+    bool is_dry_run;
     /* Device memory for the length of the call. It may give STATUS_COLLECT, so it must be asked
      * for before any operand is written. */
     Status (*reserve)(struct AlgebraCall *call, size_t bytes, void **address);

@@ -1,6 +1,8 @@
 /* The primitives of dense algebra and of Fourier transforms, for the Lua library. */
-#include "fuse/algebra.h"
-#include "bind/bind.h"
+#include "ops/algebra.h"
+#include "bind/arrays.h"
+#include "ops/matmul.h"
+#include "ops/nodes.h"
 
 /* The arguments from `first` on, of which there must be `least`. Returns how many there are. */
 static int check_arrays(lua_State *L, int first, int least, const Array **arrays) {
@@ -23,11 +25,32 @@ static int core_multiplies_narrow(lua_State *L) {
     return 1;
 }
 
-static int core_multiply(lua_State *L) {
-    const Array *arrays[ALGEBRA_MOST_ARRAYS];
-    check_arrays(L, 1, 3, arrays);
-    BIND_RUN(L, algebra_multiply(bind_context(L), arrays));
-    return 0;
+/* Pushes the product of the two arguments, if they are arrays that are ready for it. */
+static const Array *push_product(lua_State *L) {
+    const Array *x = bind_test_array(L, 1), *y = bind_test_array(L, 2);
+    MatrixProduct product;
+    if (lua_gettop(L) != 2 || !x || !y || !matmul_plan(x, y, &product))
+        return NULL;
+    Array *result = bind_new_array(L);
+    BIND_RUN(L, array_matmul(bind_context(L), x, y, &product, result));
+    return result;
+}
+
+static int core_matmul(lua_State *L) {
+    if (push_product(L))
+        return 1;
+    bind_check(
+        L, array_check_device(bind_check_array(L, 2, NULL), bind_check_array(L, 1, NULL)->device));
+    bind_raise(L, "the matrices have too many axes, or are too large for the library");
+}
+
+static int matmul(lua_State *L) {
+    const Array *result = push_product(L);
+    if (!result)
+        bind_call(L, SLOT_CORE, "general_matmul", lua_gettop(L), 1);
+    else if (result->layout.shape.ndim == 0)
+        bind_push_element_at(L, result, 0);
+    return 1;
 }
 
 static int core_factor(lua_State *L) {
@@ -55,10 +78,11 @@ void bind_open_algebra(lua_State *L, const BindTables *tables) {
     static const luaL_Reg functions[] = {
         {"multiplies_in_place", core_multiplies_in_place},
         {"multiplies_narrow", core_multiplies_narrow},
-        {"multiply", core_multiply},
+        {"matmul", core_matmul},
         {"factor", core_factor},
         {"transform", core_transform},
         {NULL, NULL},
     };
     bind_set_functions(L, tables->core, functions);
+    bind_set_functions(L, tables->module, (const luaL_Reg[]){{"matmul", matmul}, {0}});
 }

@@ -9,10 +9,7 @@ Array *bind_test_array(lua_State *L, int index) {
 }
 
 Array *bind_new_array(lua_State *L) {
-    bind_pace_collector(L, bind_binding(L), sizeof(Array));
-    Array *array = bind_new_object(L, CLASS_ARRAY, sizeof *array);
-    array->buffer = NULL;
-    return array;
+    return binding_new_array(L, bind_binding(L));
 }
 
 Array *bind_check_array_as(lua_State *L, int index, Device *device, const Dtype *dtype) {

@@ -71,6 +71,8 @@ void bind_push_element_at(lua_State *L, const Array *array, int64_t offset);
 
 /* Writes the scalar, list or array at `value`, with broadcasting. */
 void bind_assign(lua_State *L, const Array *target, int value);
+/* The same for the first contents of a new array, which are written at once. */
+void bind_initialise(lua_State *L, const Array *target, int value);
 
 /* a[key] and a[key] = value, for the arguments (a, key[, value]) and a key that is no name. */
 int bind_read_subscripts(lua_State *L);

@@ -8,7 +8,8 @@
 
 #include "array/number.h"
 #include "bind/parts.h"
-#include "fuse/array.h"
+#include "graph/collection.h"
+#include "ops/array.h"
 
 #include <lauxlib.h>
 #include <lua.h>
@@ -52,7 +53,7 @@ void bind_recover(lua_State *L, Status status);
 #define BIND_RUN(L, call) BIND_RUN_IN(L, bind_context(L), call)
 #define BIND_RUN_IN(L, context, call)                                                              \
     do {                                                                                           \
-        context_begin_call(context);                                                               \
+        collector_begin_call(&(context)->collector);                                               \
         for (Status outcome; (outcome = (call)) != STATUS_OK;)                                     \
             bind_recover(L, outcome);                                                              \
     } while (0)

@@ -32,7 +32,7 @@ static Array *push_transfer(lua_State *L, const Array *source, Device *device, c
 
 static Array *push_pitched(lua_State *L, const Array *source, const Dtype *dtype) {
     Array *result = bind_push_empty(L, source->device, dtype, &source->layout.shape, true);
-    BIND_RUN(L, array_assign(bind_context(L), result, source));
+    BIND_RUN(L, array_assign(bind_context(L), result, source, true));
     return result;
 }
 
@@ -58,21 +58,29 @@ static const Array *without_leading_axes(lua_State *L, const Array *source, int 
     return layout.shape.ndim == ndim ? bind_push_view(L, source, &layout) : source;
 }
 
-void bind_assign(lua_State *L, const Array *target, int value) {
+static void write_value(lua_State *L, const Array *target, int value, bool initialises) {
     int top = lua_gettop(L);
     _Alignas(NUMBER_MAX_BYTES) char element[BY_VALUE_BYTES];
     const Array *source = bind_test_array(L, value);
     if (!source && target->dtype->itemsize <= sizeof element &&
         bind_cast_element(L, value, target->dtype, element)) {
-        BIND_RUN(L, array_fill(bind_context(L), target, element));
+        BIND_RUN(L, array_fill(bind_context(L), target, element, initialises));
         return;
     }
     if (!source)
         source = bind_push_from_list(L, value, target->device, target->dtype);
     source = without_leading_axes(L, source, target->layout.shape.ndim);
-    BIND_RUN(L, array_assign(bind_context(L), target, source));
+    BIND_RUN(L, array_assign(bind_context(L), target, source, initialises));
     for (; lua_gettop(L) > top; lua_pop(L, 1))
         array_release(lua_touserdata(L, -1));
+}
+
+void bind_assign(lua_State *L, const Array *target, int value) {
+    write_value(L, target, value, false);
+}
+
+void bind_initialise(lua_State *L, const Array *target, int value) {
+    write_value(L, target, value, true);
 }
 
 static int assign(lua_State *L) {

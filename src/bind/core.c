@@ -1,7 +1,6 @@
 /* gpuops.core: what the Lua library may use of the binding, beyond the public module. */
 #include "array/view.h"
 #include "bind/arrays.h"
-#include "fuse/graph.h"
 
 static int finish_exported(lua_State *L, int status, lua_KContext context) {
     (void)status;
@@ -146,29 +145,6 @@ static int core_offset(lua_State *L) {
     return 1;
 }
 
-/* (array, fn, ...) calls fn(...), during which no finalizer can write the array. */
-static int core_guarding(lua_State *L) {
-    const Array *array = bind_check_array(L, 1, NULL);
-    BIND_RUN(L, array_store(bind_context(L), &array, 1));
-    Value *value = array->buffer->value;
-    value->refs++;
-    value->guards++;
-    int outcome = lua_pcall(L, lua_gettop(L) - 2, 0, 0);
-    value->guards--;
-    value_release(bind_context(L), value);
-    return outcome == LUA_OK ? 0 : lua_error(L);
-}
-
-/* The name of a device's family of skeletons, how many processors it has, and the bytes of the
- * cache that they share. */
-static int core_skeletons(lua_State *L) {
-    const Limits *limits = &bind_check_device(L, 1)->limits;
-    lua_pushstring(L, limits->skeletons == SKELETONS_SIMT ? "simt" : "vector");
-    lua_pushinteger(L, limits->processors);
-    lua_pushinteger(L, (lua_Integer)limits->cache_bytes);
-    return 3;
-}
-
 void bind_open_core(lua_State *L, const BindTables *tables) {
     static const luaL_Reg functions[] = {
         {"export", core_export},
@@ -185,8 +161,6 @@ void bind_open_core(lua_State *L, const BindTables *tables) {
         {"is_contiguous", core_is_contiguous},
         {"offset", core_offset},
         {"is_pending", core_is_pending},
-        {"skeletons", core_skeletons},
-        {"guarding", core_guarding},
         {NULL, NULL},
     };
     bind_set_functions(L, tables->core, functions);

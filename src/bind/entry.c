@@ -1,6 +1,6 @@
 #include "bind/entry.h"
 
-#include "fuse/streams.h"
+#include "graph/streams.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -93,7 +93,7 @@ int gpuops_set_stream(lua_State *L, void *stream) {
 }
 
 static int synchronize(lua_State *L) {
-    bind_check(L, context_synchronize(bind_context(L)));
+    BIND_RUN(L, context_synchronize(bind_context(L)));
     return 0;
 }
 

@@ -67,19 +67,32 @@ void bind_raise(lua_State *L, const char *format, ...) {
     __builtin_unreachable();
 }
 
+/* One step of Lua's collector is a whole young collection only in generational mode, and Lua has no
+ * way to ask for the mode without setting it. So we drop a value, and see whether it goes. */
+static bool collect_young(lua_State *L) {
+    luaL_checkstack(L, 2, NULL);
+    bind_push_slot(L, SLOT_SENTINEL);
+    lua_newuserdatauv(L, 0, 0);
+    lua_rawseti(L, -2, 1);
+    lua_gc(L, LUA_GCSTEP, 0);
+    bool found_all = lua_rawgeti(L, -1, 1) == LUA_TNIL;
+    lua_pop(L, 2);
+    return found_all;
+}
+
 void bind_recover(lua_State *L, Status status) {
     assert(status != STATUS_OK);
     if (status != STATUS_COLLECT)
         bind_check(L, status);
     Context *context = bind_context(L);
-    Collection collection = context_wanted_collection(context);
+    Collection collection = context->collector.wanted;
     /* A call from a finalizer would reset it, and this one might then retry for ever. */
-    bool reclaimed = context->reclaimed;
+    bool tried_last_resort = context->collector.tried_last_resort, found_all = true;
     double start = clock_seconds();
     if (collection == COLLECT_YOUNG)
-        lua_gc(L, LUA_GCSTEP, 0);
-    else if (collection == COLLECT_FULL)
+        found_all = collect_young(L);
+    else
         lua_gc(L, LUA_GCCOLLECT);
-    context->reclaimed = reclaimed;
-    context_collected(context, collection, clock_seconds() - start);
+    context->collector.tried_last_resort = tried_last_resort;
+    collector_report(context, collection, found_all, clock_seconds() - start);
 }

@@ -1,7 +1,7 @@
-/* One call of a user's kernel: from Lua's arguments to a job. */
+/* One call of a user's kernel: from Lua's arguments to an operation. */
 #include "bind/kernels.h"
 
-#include "bind/jobs.h"
+#include "bind/operations.h"
 #include "bind/records.h"
 
 #include <stdio.h>
@@ -14,14 +14,14 @@ typedef struct {
     const Parameter *parameters;
     int count;
     int options; /* the stack index of the first */
-    Argument arguments[MAX_PARAMETERS];
+    ArgumentType types[MAX_PARAMETERS];
     const Array *arrays[MAX_PARAMETERS];
     const Variant *variant;
     int64_t length; /* the text's `n` */
     Layout positions;
-    Job job;
+    Operation operation;
     Elements elements;
-} Call;
+} KernelCall;
 
 /* After the arguments on the stack come these, in the order of their names. */
 enum { SIZE, RANGE, AXIS = 1, OUT, KEEPDIMS, EXCLUSIVE = KEEPDIMS, OPTION_COUNT };
@@ -29,11 +29,11 @@ static const char *const scan_options[] = {"size", "axis", "out", "exclusive", N
 static const char *const elementwise_options[] = {"size", "range", "out", NULL};
 static const char *const reduction_options[] = {"size", "axis", "out", "keepdims", NULL};
 
-static bool is_reduction(const Call *call) {
+static bool is_reduction(const KernelCall *call) {
     return call->kernel->text.reduce_expr != NULL;
 }
 
-static _Noreturn void raise_count(const Call *call, int given) {
+static _Noreturn void raise_count(const KernelCall *call, int given) {
     char names[MAX_PARAMETERS * (NAME_BYTES + 2)] = "";
     int inputs = call->kernel->input_count, length = 0;
     for (int k = 0; k < inputs; k++)
@@ -47,7 +47,7 @@ static _Noreturn void raise_count(const Call *call, int given) {
 }
 
 /* Leaves on the stack a value for each parameter (nil for an absent output), then the options. */
-static void arrange_stack(Call *call) {
+static void arrange_stack(KernelCall *call) {
     lua_State *L = call->L;
     int top = lua_gettop(L), given = top - 1, inputs = call->kernel->input_count;
     bool has_options = given > inputs && bind_is_options(L, top);
@@ -80,9 +80,9 @@ static void arrange_stack(Call *call) {
     }
 }
 
-static void note_array(Call *call, int k, const Array *array) {
+static void note_array(KernelCall *call, int k, const Array *array) {
     const Parameter *parameter = &call->parameters[k];
-    if (job_admit(&call->job, array) != STATUS_OK)
+    if (operation_admit(&call->operation, array) != STATUS_OK)
         bind_raise(call->L, "\"%s\": %s", parameter->name, status_message());
     bool strided = parameter_is_whole(parameter) && !array_is_contiguous(array);
     if (strided && parameter->is_pointer)
@@ -97,16 +97,16 @@ static void note_array(Call *call, int k, const Array *array) {
     if (parameter->is_scalar)
         bind_raise(call->L, "\"%s\" takes a scalar, not an array", parameter->name);
     call->arrays[k] = array;
-    call->arguments[k] = (Argument){strided ? ARGUMENT_STRIDED : ARGUMENT_ARRAY, array->dtype};
+    call->types[k] = (ArgumentType){strided ? ARGUMENT_STRIDED : ARGUMENT_ARRAY, array->dtype};
 }
 
 /* Returns whether the argument is a list, which is left for later. */
-static bool classify(Call *call, int k) {
+static bool classify(KernelCall *call, int k) {
     lua_State *L = call->L;
     const Parameter *parameter = &call->parameters[k];
     int index = FIRST_ARGUMENT + k;
-    Argument *argument = &call->arguments[k];
-    *argument = (Argument){ARGUMENT_ABSENT, NULL};
+    ArgumentType *argument = &call->types[k];
+    *argument = (ArgumentType){ARGUMENT_ABSENT, NULL};
     call->arrays[k] = NULL;
     const Array *array = bind_test_array(L, index);
     Number number;
@@ -122,7 +122,7 @@ static bool classify(Call *call, int k) {
     } else if (parameter_is_whole(parameter)) {
         bind_raise(L, "\"%s\" must be an array, not %s", parameter->name, bind_describe(L, index));
     } else if (bind_test_number(L, index, &number)) {
-        *argument = (Argument){ARGUMENT_WEAK_SCALAR, dtype_promote_weak(NULL, number.kind)};
+        *argument = (ArgumentType){ARGUMENT_WEAK_SCALAR, dtype_promote_weak(NULL, number.kind)};
     } else if (bind_test_scalar(L, index, &argument->dtype)) {
         argument->kind = ARGUMENT_TYPED_SCALAR;
     } else if (lua_istable(L, index)) {
@@ -140,29 +140,29 @@ static bool classify(Call *call, int k) {
 }
 
 /* A list takes the dtype that the other arguments imply, where that loses no kind of value. */
-static void convert_list(Call *call, int k) {
+static void convert_list(KernelCall *call, int k) {
     lua_State *L = call->L;
-    const Dtype *implied = user_kernel_implied_dtype(call->kernel, call->arguments, k);
+    const Dtype *implied = user_kernel_implied_dtype(call->kernel, call->types, k);
     int index = FIRST_ARGUMENT + k, copy = lua_gettop(L) + 1;
     if (!parameter_is_whole(&call->parameters[k]) && bind_is_record(L, index, implied)) {
-        call->arguments[k].kind = ARGUMENT_TABLE;
+        call->types[k].kind = ARGUMENT_TABLE;
         return;
     }
     lua_pushvalue(L, index);
     const Array *array = NULL;
     if (!implied || implied->kind != KIND_RECORD)
-        array = bind_check_array(L, copy, call->job.device);
+        array = bind_check_array(L, copy, call->operation.device);
     if (implied &&
         (!array || shape_size(&array->layout.shape) == 0 ||
          (array->dtype != implied && dtype_promote_weak(implied, array->dtype->kind) == implied)))
-        array = bind_check_array_as(L, index, call->job.device, implied);
+        array = bind_check_array_as(L, index, call->operation.device, implied);
     else
         lua_copy(L, copy, index);
     lua_pop(L, 1);
     note_array(call, k, array);
 }
 
-static void read_arguments(Call *call) {
+static void read_arguments(KernelCall *call) {
     uint32_t lists = 0;
     for (int k = 0; k < call->count; k++)
         lists |= (uint32_t)classify(call, k) << k;
@@ -171,8 +171,8 @@ static void read_arguments(Call *call) {
             convert_list(call, k);
 }
 
-static void find_shape(Call *call) {
-    Shape *shape = &call->job.shape;
+static void find_shape(KernelCall *call) {
+    Shape *shape = &call->operation.shape;
     bool known = !lua_isnil(call->L, call->options + SIZE), indexes_by_hand = false;
     if (known)
         bind_check_shape(call->L, call->options + SIZE, shape);
@@ -196,7 +196,7 @@ static void find_shape(Call *call) {
 }
 
 /* {start, stop[, step]}, as a C loop. */
-static void apply_range(Call *call) {
+static void apply_range(KernelCall *call) {
     lua_State *L = call->L;
     int index = call->options + RANGE;
     int64_t range[3] = {0, 0, 1};
@@ -218,14 +218,15 @@ static void apply_range(Call *call) {
     int64_t step = range[2], distance = step > 0 ? range[1] - range[0] : range[0] - range[1];
     if (step == 0)
         bind_raise(L, "the step of a range cannot be 0");
-    call->job.shape =
+    call->operation.shape =
         (Shape){1, {distance > 0 ? (distance - 1) / (step > 0 ? step : -step) + 1 : 0}};
     call->positions.offset = range[0];
     call->positions.strides[0] = step;
 }
 
-static void check_indexed_pointers(const Call *call) {
-    Span span = strided_span(&call->job.shape, call->positions.strides, call->positions.offset, 1);
+static void check_indexed_pointers(const KernelCall *call) {
+    Span span =
+        strided_span(&call->operation.shape, call->positions.strides, call->positions.offset, 1);
     for (int k = 0; k < call->count && span.first < span.end; k++) {
         int64_t size =
             call->kernel->indexed_by_i >> k & 1 ? shape_size(&call->arrays[k]->layout.shape) : -1;
@@ -237,23 +238,25 @@ static void check_indexed_pointers(const Call *call) {
     }
 }
 
-static void number_elements(Call *call) {
-    Job *job = &call->job;
+static void number_elements(KernelCall *call) {
+    Operation *operation = &call->operation;
     AxisSet numbered = ~(AxisSet)0;
     if (is_reduction(call)) {
-        numbered = job->axes = bind_check_axes(call->L, call->options + AXIS, job->shape.ndim);
-        job->keepdims = bind_opt_boolean(call->L, call->options + KEEPDIMS, "keepdims", false);
+        numbered = operation->axes =
+            bind_check_axes(call->L, call->options + AXIS, operation->shape.ndim);
+        operation->keepdims =
+            bind_opt_boolean(call->L, call->options + KEEPDIMS, "keepdims", false);
     }
-    call->length = job_number_elements(job, numbered, 0, &call->positions);
+    call->length = operation_number_elements(operation, numbered, 0, &call->positions);
     if (call->kernel->text.arguments)
-        job_number_elements(job, ~(AxisSet)0, 0, &call->positions);
+        operation_number_elements(operation, ~(AxisSet)0, 0, &call->positions);
     if (!is_reduction(call) && !lua_isnil(call->L, call->options + RANGE))
         apply_range(call);
     if (call->kernel->indexed_by_i)
         check_indexed_pointers(call);
 }
 
-static Input scalar_input(Call *call, int k) {
+static Argument scalar_argument(KernelCall *call, int k) {
     const Dtype *dtype = call->variant->dtypes[k];
     void *element = bind_reserve_element(call->L, &call->elements, dtype);
     Number number;
@@ -263,45 +266,45 @@ static Input scalar_input(Call *call, int k) {
         number_store(number, dtype, element);
     else
         bind_raise(call->L, "\"%s\": %s", call->parameters[k].name, status_message());
-    return (Input){.kind = INPUT_SCALAR, .scalar = element};
+    return (Argument){.kind = INPUT_SCALAR, .scalar = element};
 }
 
-static Input make_input(Call *call, int feed) {
+static Argument make_argument(KernelCall *call, int feed) {
     if (feed == FEED_LENGTH)
-        return (Input){.kind = INPUT_SCALAR, .scalar = &call->length};
+        return (Argument){.kind = INPUT_SCALAR, .scalar = &call->length};
     if (feed == FEED_POSITION)
-        return (Input){.kind = INPUT_POSITION, .positions = &call->positions};
+        return (Argument){.kind = INPUT_POSITION, .positions = &call->positions};
     if (!call->arrays[feed])
-        return scalar_input(call, feed);
+        return scalar_argument(call, feed);
     const Parameter *parameter = &call->parameters[feed];
-    InputKind kind = parameter->is_pointer                            ? INPUT_POINTER
-                     : !parameter->is_raw                             ? INPUT_ARRAY
-                     : call->arguments[feed].kind == ARGUMENT_STRIDED ? INPUT_RAW_STRIDED
-                                                                      : INPUT_RAW_CONTIGUOUS;
-    return (Input){.kind = kind,
-                   .array = call->arrays[feed],
-                   .written = parameter_is_written(parameter),
-                   .streamed = call->kernel->streamed >> feed & 1 && call->positions.offset == 0 &&
-                               call->length == shape_size(&call->job.shape)};
+    InputKind kind = parameter->is_pointer                        ? INPUT_POINTER
+                     : !parameter->is_raw                         ? INPUT_ARRAY
+                     : call->types[feed].kind == ARGUMENT_STRIDED ? INPUT_RAW_STRIDED
+                                                                  : INPUT_RAW_CONTIGUOUS;
+    return (Argument){.kind = kind,
+                      .array = call->arrays[feed],
+                      .written = parameter_is_written(parameter),
+                      .swept = call->kernel->swept >> feed & 1 && call->positions.offset == 0 &&
+                               call->length == shape_size(&call->operation.shape)};
 }
 
-static void add_inputs(Call *call) {
-    Job *job = &call->job;
-    int count = job->op->is.input_count;
+static void add_arguments(KernelCall *call) {
+    Operation *operation = &call->operation;
+    int count = operation->op->is.input_count;
     for (int k = 0; k < count; k++)
-        job->inputs[k] = make_input(call, call->variant->feeds[k]);
-    for (int k = 0; job->reducer && k < job->reducer->is.input_count; k++)
-        job->inputs[count + k] = job->inputs[k];
+        operation->arguments[k] = make_argument(call, call->variant->feeds[k]);
+    for (int k = 0; operation->reducer && k < operation->reducer->is.input_count; k++)
+        operation->arguments[count + k] = operation->arguments[k];
 }
 
-/* Runs the job, and leaves each output in its parameter's place on the stack. */
-static void run(Call *call) {
+/* Runs the operation, and leaves each output in its parameter's place on the stack. */
+static void run(KernelCall *call) {
     lua_State *L = call->L;
-    Job *job = &call->job;
-    bool has_array = job->device || job->shape.ndim > 0;
-    bool to_host =
-        !job->keepdims && job_result_shape(job).ndim == 0 && (job->reducer || !has_array);
-    Output *output = job->outputs;
+    Operation *operation = &call->operation;
+    bool has_array = operation->device || operation->shape.ndim > 0;
+    bool to_host = !operation->keepdims && operation_result_shape(operation).ndim == 0 &&
+                   (operation->reducer || !has_array);
+    Output *output = operation->outputs;
     for (int k = call->kernel->input_count; k < call->count; k++) {
         if (parameter_is_whole(&call->parameters[k]))
             continue;
@@ -314,7 +317,7 @@ static void run(Call *call) {
         }
         output++;
     }
-    BIND_RUN(L, job_submit(bind_context(L), job));
+    BIND_RUN(L, operation_submit(bind_context(L), operation));
     for (int k = call->count - 1; to_host && k >= call->kernel->input_count; k--)
         if (!parameter_is_whole(&call->parameters[k]) && (--output)->element) {
             bind_push_element(L, call->variant->dtypes[k], output->element);
@@ -322,39 +325,42 @@ static void run(Call *call) {
         }
 }
 
-static int run_scan(Call *call) {
+static int run_scan(KernelCall *call) {
     if (!call->arrays[0])
         bind_raise(call->L, "a scan takes an array, not %s",
                    bind_describe(call->L, FIRST_ARGUMENT));
-    call->job.exclusive = bind_opt_boolean(call->L, call->options + EXCLUSIVE, "exclusive", false);
-    AxisSet axes = bind_check_scan_axes(call->L, call->options + AXIS, call->job.shape.ndim);
-    call->length = job_number_elements(&call->job, axes, 0, &call->positions);
-    add_inputs(call);
-    bind_run_scan(call->L, &call->job, call->options + AXIS, FIRST_ARGUMENT + 1);
+    call->operation.exclusive =
+        bind_opt_boolean(call->L, call->options + EXCLUSIVE, "exclusive", false);
+    AxisSet axes = bind_check_scan_axes(call->L, call->options + AXIS, call->operation.shape.ndim);
+    call->length = operation_number_elements(&call->operation, axes, 0, &call->positions);
+    add_arguments(call);
+    bind_run_scan(call->L, &call->operation, call->options + AXIS, FIRST_ARGUMENT + 1);
     return 1;
 }
 
 int bind_call_kernel(lua_State *L, UserKernel *kernel) {
-    Call call;
+    KernelCall call;
     call.L = L;
     call.kernel = kernel;
     call.parameters = kernel->signature.parameters;
     call.count = kernel->signature.parameter_count;
     call.elements.used = 0;
-    job_init(&call.job, NULL);
+    operation_init(&call.operation, NULL);
     arrange_stack(&call);
     read_arguments(&call);
-    call.variant = user_kernel_find_variant(kernel, call.arguments);
+    call.variant = user_kernel_find_variant(kernel, call.types);
     if (!call.variant)
-        call.variant = bind_add_variant(L, call.arguments);
-    call.job.op = call.variant->op;
-    call.job.reducer = call.variant->reducer;
-    call.job.updates = true;
+        call.variant = bind_add_variant(L, call.types);
+    call.operation.op = call.variant->op;
+    call.operation.reducer = call.variant->reducer;
+    call.operation.starts_from_targets = true;
+    if (call.variant->reducer)
+        call.operation.primitive = PRIMITIVE_REDUCE;
     find_shape(&call);
     if (kernel->text.scan_expr)
         return run_scan(&call);
     number_elements(&call);
-    add_inputs(&call);
+    add_arguments(&call);
     run(&call);
     lua_settop(L, call.options - 1);
     return call.count - kernel->input_count;

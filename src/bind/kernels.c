@@ -41,7 +41,7 @@ static const TextField text_fields[] = {
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define COMMON_KEYS                                                                                \
-    "in_params", "out_params", "arguments", "name", "preamble", "options", "keep", "fuse"
+    "in_params", "out_params", "arguments", "name", "preamble", "options", "keep", "fuse", "pure"
 
 static const Builder elementwise = {KEYS(COMMON_KEYS, "operation", "loop_prep", "after_loop"),
                                     KEYS("in_params", "out_params", "operation", "name", "options"),
@@ -234,12 +234,13 @@ static void read_definition(lua_State *L, const Builder *builder, UserText *text
         text->name = builder->default_name;
     text->keep = read_boolean(L, "keep", false);
     text->unfused = !read_boolean(L, "fuse", true);
+    text->pure = read_boolean(L, "pure", false);
     lua_getfield(L, 1, "options");
     text->option_count = bind_check_flags(L, lua_gettop(L), text->options);
     lua_setfield(L, 1, "options");
 }
 
-const Variant *bind_add_variant(lua_State *L, const Argument *arguments) {
+const Variant *bind_add_variant(lua_State *L, const ArgumentType *arguments) {
     Variant *variant = lua_newuserdatauv(L, sizeof *variant, 1);
     RecordNames records = bind_record_names(L);
     bind_check(L, user_kernel_add_variant(lua_touserdata(L, 1), arguments, &records, variant));
@@ -288,6 +289,7 @@ static int build(lua_State *L, const Builder *builder) {
     gather_definition(L, builder);
     RecordNames records = bind_record_names(L);
     UserKernel *kernel = push_kernel(L, builder);
+    kernel->text.trusted = lua_toboolean(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
     bind_check(L, user_kernel_init(kernel, &records));
     warn_of_unnamed_outputs(L, kernel);
     return 1;
@@ -350,6 +352,12 @@ void bind_open_kernels(lua_State *L, const BindTables *tables) {
 
                                            {NULL, NULL}};
     bind_set_functions(L, tables->module, builders);
+    /* The library's own builders have an upvalue that marks their kernels as trusted. */
+    for (const luaL_Reg *builder = builders; builder->name; builder++) {
+        lua_pushboolean(L, true);
+        bind_push_function(L, builder->name, builder->func, 1);
+        lua_setfield(L, tables->core, builder->name);
+    }
     lua_pushinteger(L, MAX_TEXT_BYTES);
     lua_setfield(L, tables->core, "max_text_bytes");
     luaL_newmetatable(L, KERNEL);

@@ -3,13 +3,13 @@
 #define GPUOPS_BIND_KERNELS_H
 
 #include "bind/bind.h"
-#include "kernel/user.h"
+#include "user/kernel.h"
 
 /* Calls the kernel with the arguments from stack index 2 on, and returns the number of results. */
 int bind_call_kernel(lua_State *L, UserKernel *kernel);
 
 /* For the kernel at stack index 1. */
-const Variant *bind_add_variant(lua_State *L, const Argument *arguments);
+const Variant *bind_add_variant(lua_State *L, const ArgumentType *arguments);
 
 UserKernel *bind_check_kernel(lua_State *L, int index);
 

@@ -3,8 +3,8 @@
 #include "bind/entry.h"
 #include "bind/pacing.h"
 #include "bind/resources.h"
-#include "fuse/adopt.h"
-#include "fuse/streams.h"
+#include "graph/streams.h"
+#include "ops/adopt.h"
 
 #include <stdlib.h>
 #include <string.h>

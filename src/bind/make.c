@@ -71,6 +71,7 @@ static Array *push_requested(lua_State *L, const Request *request) {
 
 static int return_empty(lua_State *L, Request request) {
     push_requested(L, &request);
+    context_count_call(bind_context(L), PRIMITIVE_ALLOCATE);
     return 1;
 }
 
@@ -83,7 +84,7 @@ static int return_zeros(lua_State *L, Request request) {
 static int return_full(lua_State *L, Request request, int value) {
     const Array *array = push_requested(L, &request);
     int result = lua_gettop(L);
-    bind_assign(L, array, value);
+    bind_initialise(L, array, value);
     lua_settop(L, result);
     return 1;
 }

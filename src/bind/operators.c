@@ -1,8 +1,10 @@
 /* The elementwise functions, and Lua's operators on arrays. */
 #include "kernel/operators.h"
-#include "bind/jobs.h"
+#include "bind/operations.h"
+#include "bind/pacing.h"
 #include "bind/records.h"
 #include "bind/warnings.h"
+#include "kernel/cheaper_ops.h"
 
 #include <string.h>
 
@@ -14,10 +16,10 @@ typedef struct {
     const Array *arrays[MAX_ARITY];
     Number numbers[MAX_ARITY]; /* of scalars, but for records */
     bool has_array, has_typed_scalar;
-} Call;
+} OperatorCall;
 
 /* Field by field, since clearing the whole costs a warm call too much. */
-static void begin_call(lua_State *L, Call *call) {
+static void begin_call(lua_State *L, OperatorCall *call) {
     call->binding = bind_binding(L);
     call->subject = lua_touserdata(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
     call->has_array = call->has_typed_scalar = false;
@@ -30,14 +32,14 @@ static void begin_call(lua_State *L, Call *call) {
 }
 
 /* `a == 2` is a Lua false. A boolean is likelier to be meant where it is chosen or compared. */
-static void check_boolean(lua_State *L, const Call *call, int k, bool has_array) {
+static void check_boolean(lua_State *L, const OperatorCall *call, int k, bool has_array) {
     bool is_choice = call->subject->arity == MAX_ARITY;
     bool is_logic = string_starts_with(call->subject->name, "logical_");
     if (is_choice ? k == 0 : (has_array || is_logic) && !(call->subject->flags & OPERATOR_COMPARES))
         bind_warn_of_boolean(L, k + 1);
 }
 
-static void read_operands(lua_State *L, Call *call) {
+static void read_operands(lua_State *L, OperatorCall *call) {
     Device *device = NULL;
     const Dtype *record = NULL; /* what a table of fields stands for */
     for (int k = 0; k < call->subject->arity; k++) {
@@ -68,25 +70,26 @@ static void read_operands(lua_State *L, Call *call) {
     }
 }
 
-static bool is_weak_integer_beyond(const Call *call, int k, const Dtype *dtype) {
+static bool is_weak_integer_beyond(const OperatorCall *call, int k, const Dtype *dtype) {
     return !call->types[k].dtype && call->types[k].kind == KIND_SIGNED && dtype &&
            dtype_is_integer(dtype) && number_check_fit(call->numbers[k], dtype) != STATUS_OK;
 }
 
 /* An integer that the array's dtype cannot hold is still greater or less than its elements. */
-static void widen_compared_integers(Call *call) {
+static void widen_compared_integers(OperatorCall *call) {
     for (int k = 0; k < 2; k++)
         if (is_weak_integer_beyond(call, k, call->types[1 - k].dtype))
             call->types[k].dtype = dtype_of(DTYPE_INT64);
 }
 
-static Op *resolve(lua_State *L, const Call *call, const Dtype *requested) {
+static Op *resolve(lua_State *L, const OperatorCall *call, const Dtype *requested) {
     Op *op = NULL;
     bind_check(L, operator_resolve(call->subject, call->types, requested, &op));
     return op;
 }
 
-static void pass_scalar(lua_State *L, const Call *call, int k, const Dtype *dtype, void *element) {
+static void pass_scalar(lua_State *L, const OperatorCall *call, int k, const Dtype *dtype,
+                        void *element) {
     if (dtype->kind == KIND_RECORD) {
         bind_check_element(L, k + 1, dtype, element);
         return;
@@ -97,34 +100,34 @@ static void pass_scalar(lua_State *L, const Call *call, int k, const Dtype *dtyp
 }
 
 /* `out_index` holds an array to write, or nothing. */
-static int run(lua_State *L, const Call *call, Op *op, int out_index) {
-    Job job;
+static int run(lua_State *L, const OperatorCall *call, Op *op, int out_index) {
+    Operation operation;
     Elements elements;
     elements.used = 0;
-    job_init(&job, op);
+    operation_init(&operation, op);
     for (int k = 0; k < op->is.input_count; k++) {
-        job.inputs[k] = (Input){.kind = INPUT_ARRAY, .array = call->arrays[k]};
+        operation.arguments[k] = (Argument){.kind = INPUT_ARRAY, .array = call->arrays[k]};
         if (call->arrays[k]) {
-            bind_broadcast(L, &job, call->arrays[k]);
+            bind_broadcast(L, &operation, call->arrays[k]);
             continue;
         }
         void *element = bind_reserve_element(L, &elements, op->is.ports[k].dtype);
         pass_scalar(L, call, k, op->is.ports[k].dtype, element);
-        job.inputs[k] = (Input){.kind = INPUT_SCALAR, .scalar = element};
+        operation.arguments[k] = (Argument){.kind = INPUT_SCALAR, .scalar = element};
     }
     const Dtype *dtype = op_output(op, 0)->dtype;
-    Output *output = job.outputs;
+    Output *output = operation.outputs;
     *output = (Output){.target = out_index ? bind_opt_out(L, out_index, dtype) : NULL};
     if (output->target) {
-        bind_broadcast(L, &job, output->target);
+        bind_broadcast(L, &operation, output->target);
         lua_pushvalue(L, out_index);
     } else if (call->has_array) {
-        output->result = bind_new_array(L);
+        output->result = binding_new_array(L, call->binding);
     } else {
         output->element = bind_reserve_element(L, &elements, dtype);
     }
     Context *context = binding_context(L, call->binding);
-    BIND_RUN_IN(L, context, job_submit(context, &job));
+    BIND_RUN_IN(L, context, operation_submit(context, &operation));
     if (output->element)
         (call->has_typed_scalar ? bind_push_scalar : bind_push_element)(L, dtype, output->element);
     return 1;
@@ -144,69 +147,32 @@ static Options read_options(lua_State *L, int arity) {
 }
 
 /* For an operator that takes its operands, then the usual options. */
-static Options read_call(lua_State *L, Call *call) {
+static Options read_call(lua_State *L, OperatorCall *call) {
     begin_call(L, call);
     Options options = read_options(L, call->subject->arity);
     read_operands(L, call);
     return options;
 }
 
+/* Gives the op that takes only the other operand, if there is one for this number. */
+static Op *fold_number_in(lua_State *L, OperatorCall *call, Op *op) {
+    int constant = call->arrays[1] ? 0 : 1;
+    Op *cheaper = NULL;
+    if (!call->arrays[constant])
+        bind_check(L, cheaper_op(call->subject, op, constant, call->numbers[constant], &cheaper));
+    if (cheaper && constant == 0)
+        call->arrays[0] = call->arrays[1];
+    return cheaper ? cheaper : op;
+}
+
 static int call_function(lua_State *L) {
-    Call call;
+    OperatorCall call;
     Options options = read_call(L, &call);
     if (call.subject->flags & OPERATOR_COMPARES)
         widen_compared_integers(&call);
-    return run(L, &call, resolve(L, &call, options.dtype), options.out_index);
-}
-
-/* The operator that a scalar exponent makes of `power`, as in NumPy: quicker, and exact. */
-static const char *simpler_power(Number exponent, const Dtype *working) {
-    bool is_integer = exponent.kind == KIND_SIGNED || exponent.kind == KIND_UNSIGNED;
-    double value = is_integer                    ? (double)exponent.integer
-                   : exponent.kind == KIND_FLOAT ? exponent.re
-                                                 : 0;
-    if (value == 2)
-        return "square";
-    if (!dtype_is_inexact(working) || exponent.kind == KIND_UNSIGNED)
-        return NULL;
-    return value == 0.5 ? "sqrt" : value == -1 ? "reciprocal" : value == 1 ? "positive" : NULL;
-}
-
-static int call_power(lua_State *L) {
-    Call call;
-    Options options = read_call(L, &call);
     Op *op = resolve(L, &call, options.dtype);
-    const Dtype *working = op_output(op, 0)->dtype;
-    Number exponent = call.numbers[1];
-    if (!call.arrays[1] && dtype_is_integer(working) && exponent.kind == KIND_SIGNED &&
-        exponent.integer < 0)
-        bind_raise(
-            L,
-            "an integer cannot be raised to the negative integer power %lld: use a float exponent",
-            (long long)exponent.integer);
-    const char *simpler =
-        call.arrays[0] && !call.arrays[1] ? simpler_power(exponent, working) : NULL;
-    if (simpler) {
-        call.subject = operator_named(simpler);
-        op = resolve(L, &call, working);
-    }
-    return run(L, &call, op, options.out_index);
-}
-
-/* 1 / x has the bits of the reciprocal, which a GPU finds sooner. */
-static int call_divide(lua_State *L) {
-    Call call;
-    Options options = read_call(L, &call);
-    Op *op = resolve(L, &call, options.dtype);
-    const Dtype *working = op_output(op, 0)->dtype;
-    Number top = call.numbers[0];
-    if (working->kind == KIND_FLOAT && call.arrays[1] && !call.arrays[0] &&
-        (top.kind == KIND_FLOAT ? top.re == 1 : top.integer == 1)) {
-        call.subject = operator_named("reciprocal");
-        call.types[0] = call.types[1];
-        call.arrays[0] = call.arrays[1];
-        op = resolve(L, &call, working);
-    }
+    if (call.subject->flags & OPERATOR_HAS_CHEAPER_FORMS)
+        op = fold_number_in(L, &call, op);
     return run(L, &call, op, options.out_index);
 }
 
@@ -236,7 +202,7 @@ static int call_clip(lua_State *L) {
                     number_check_fit(bound, array->dtype) != STATUS_OK;
         bounded[side] = !idle && !lua_isnil(L, 2 + side);
     }
-    Call call;
+    OperatorCall call;
     begin_call(L, &call);
     if (!bounded[0] || !bounded[1]) {
         call.subject = operator_named(bounded[0] ? "maximum" : "minimum");
@@ -259,7 +225,7 @@ static int call_angle(lua_State *L) {
     bind_options(L, 1, 1, names);
     bool in_degrees = bind_opt_boolean(L, 2, "deg", false);
     const Dtype *requested = bind_opt_dtype(L, 4, NULL);
-    Call call;
+    OperatorCall call;
     begin_call(L, &call);
     read_operands(L, &call);
     if (in_degrees) {
@@ -280,13 +246,15 @@ static int call_unary_metamethod(lua_State *L) {
 
 static void set_function(lua_State *L, int table, const char *key, const char *name,
                          const Operator *subject, bool is_metamethod) {
-    lua_CFunction function = strcmp(subject->name, "power") == 0    ? call_power
-                             : strcmp(subject->name, "divide") == 0 ? call_divide
-                             : strcmp(subject->name, "clip") == 0   ? call_clip
-                             : strcmp(subject->name, "where") == 0  ? call_where
-                             : strcmp(subject->name, "angle") == 0  ? call_angle
-                             : is_metamethod && subject->arity == 1 ? call_unary_metamethod
-                                                                    : call_function;
+    lua_CFunction function = call_function;
+    if (strcmp(subject->name, "clip") == 0)
+        function = call_clip;
+    else if (strcmp(subject->name, "where") == 0)
+        function = call_where;
+    else if (strcmp(subject->name, "angle") == 0)
+        function = call_angle;
+    else if (is_metamethod && subject->arity == 1)
+        function = call_unary_metamethod;
     lua_pushlightuserdata(L, (void *)subject);
     bind_push_function(L, name, function, 1);
     lua_setfield(L, table, key);

@@ -1,5 +1,5 @@
 /* Looks at a statistic's result for signs that its formula overflowed or underflowed on the way.
- * lua/gpuops/overflow.lua then computes it again, on scaled data. */
+ * lua/gpuops/statistics/overflow.lua then computes it again, on scaled data. */
 #include "bind/overflow.h"
 
 #include "bind/state.h"
@@ -57,46 +57,61 @@ static bool is_kept_along_rows(const Shape *shape, AxisSet axes, bool keepdims) 
     return axes == (AxisSet)1 << last && shape->extent[last] < shape_size(shape);
 }
 
-/* Whether the value at `result`, a statistic of `input` along `axes`, holds anything that is not
- * finite, or is smaller than `least`. It is false wherever looking would slow the usual case: for
- * an array on a GPU, which would have to be waited for, and for a kept statistic of rows. */
-static bool may_have_overflowed(lua_State *L, int result, const Array *input, AxisSet axes,
-                                bool keepdims, double least) {
-    if (!dtype_is_inexact(input->dtype) || shape_size(&input->layout.shape) == 0)
-        return false;
+/* Whether the host can look at a statistic of `input` along `axes` without slowing the usual case.
+ * An array on a GPU would have to be waited for. */
+static bool can_look(lua_State *L, const Array *input, AxisSet axes, bool keepdims, bool has_out) {
+    const Shape *shape = &input->layout.shape;
+    AxisSet all = ((AxisSet)1 << shape->ndim) - 1;
+    if (!keepdims && !has_out && (axes & all) == all)
+        return true;
+    return input->device->limits.skeletons != SKELETONS_SIMT && !bind_context(L)->capture &&
+           !has_out && !is_kept_along_rows(shape, axes, keepdims);
+}
+
+/* Whether the value at `result` holds anything that is not finite, or is smaller than `least`. */
+static bool is_out_of_range(lua_State *L, int result, double least) {
     Number number;
     if (bind_test_number(L, result, &number))
         return (number.kind == KIND_FLOAT || number.kind == KIND_COMPLEX) &&
                !(is_in_range(number.re, least) && isfinite(number.im));
     const Array *array = bind_test_array(L, result);
-    bool can_read = array && array->device->limits.skeletons != SKELETONS_SIMT &&
-                    !bind_context(L)->capture && array_is_contiguous(array) &&
-                    !is_kept_along_rows(&input->layout.shape, axes, keepdims);
-    return can_read && dtype_is_inexact(array->dtype) && has_element_out_of_range(L, array, least);
+    return array && dtype_is_inexact(array->dtype) && has_element_out_of_range(L, array, least);
+}
+
+bool bind_mean_needs_guard(lua_State *L, const Array *input, AxisSet axes, bool keepdims,
+                           bool has_out) {
+    /* float16 is summed in float32, which no array of it can fill. */
+    return dtype_is_inexact(input->dtype) && input->dtype->id != DTYPE_FLOAT16 &&
+           shape_size(&input->layout.shape) > 0 && !can_look(L, input, axes, keepdims, has_out);
 }
 
 void bind_mend_mean(lua_State *L, AxisSet axes, bool keepdims) {
     enum { INPUT = 1, OUT = 5, RESULT };
-    const Array *input = bind_test_array(L, INPUT), *out = bind_test_array(L, OUT);
-    bool input_is_overwritten = out && out->buffer == input->buffer;
-    if (input_is_overwritten || !may_have_overflowed(L, lua_gettop(L), input, axes, keepdims, 0))
-        return;
-    if (out)
-        lua_pushvalue(L, OUT);
-    bind_call(L, SLOT_CORE, "mend_mean", RESULT, 1);
+    const Array *input = bind_test_array(L, INPUT);
+    if (dtype_is_inexact(input->dtype) && shape_size(&input->layout.shape) > 0 &&
+        can_look(L, input, axes, keepdims, !lua_isnil(L, OUT)) && is_out_of_range(L, RESULT, 0))
+        bind_call(L, SLOT_CORE, "mend_mean", RESULT, 1);
 }
 
-static int core_may_have_overflowed(lua_State *L) {
-    enum { RESULT = 1, INPUT, AXIS, KEEPDIMS, LEAST };
-    lua_settop(L, LEAST);
+/* (array, axis, keepdims, out) */
+static int core_can_look(lua_State *L) {
+    enum { INPUT = 1, AXIS, KEEPDIMS, OUT };
+    lua_settop(L, OUT);
     const Array *input = bind_check_array(L, INPUT, NULL);
     AxisSet axes = bind_check_axes(L, AXIS, input->layout.shape.ndim);
-    lua_pushboolean(L, may_have_overflowed(L, RESULT, input, axes, lua_toboolean(L, KEEPDIMS),
-                                           lua_tonumber(L, LEAST)));
+    lua_pushboolean(L, can_look(L, input, axes, lua_toboolean(L, KEEPDIMS), !lua_isnil(L, OUT)));
+    return 1;
+}
+
+/* (result, least) */
+static int core_is_out_of_range(lua_State *L) {
+    lua_pushboolean(L, is_out_of_range(L, 1, lua_tonumber(L, 2)));
     return 1;
 }
 
 void bind_open_overflow(lua_State *L, const BindTables *tables) {
     bind_set_functions(L, tables->core,
-                       (const luaL_Reg[]){{"may_have_overflowed", core_may_have_overflowed}, {0}});
+                       (const luaL_Reg[]){{"can_look_at_statistic", core_can_look},
+                                          {"is_out_of_range", core_is_out_of_range},
+                                          {0}});
 }

@@ -26,4 +26,12 @@ static inline void bind_pace_collector(lua_State *L, Binding *binding, size_t by
         bind_charge_collector(L, binding);
 }
 
+/* bind_new_array, for a caller that has the binding at hand. */
+static inline Array *binding_new_array(lua_State *L, Binding *binding) {
+    bind_pace_collector(L, binding, sizeof(Array));
+    Array *array = bind_new_object(L, CLASS_ARRAY, sizeof *array);
+    array->buffer = NULL;
+    return array;
+}
+
 #endif

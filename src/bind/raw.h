@@ -3,7 +3,7 @@
 #define GPUOPS_BIND_RAW_H
 
 #include "bind/resources.h"
-#include "fuse/raw.h"
+#include "ops/raw.h"
 
 typedef struct {
     const Handle *core; /* of a RawModule */

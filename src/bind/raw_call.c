@@ -12,7 +12,7 @@ typedef struct {
     RawCall core;
     size_t used;
     _Alignas(16) char bytes[MAX_PARAMETER_BYTES];
-} Call;
+} RawArguments;
 
 static _Noreturn void raise_mismatch(lua_State *L, int index, int k, const RawType *type) {
     bind_raise(L, "argument %d: the kernel takes %s, not %s", k + 1, raw_type_name(type).text,
@@ -64,7 +64,7 @@ static void read_number(lua_State *L, int index, int k, const RawType *type, voi
     number_store(number, type->dtype, value);
 }
 
-static void *read_value(lua_State *L, int index, int k, Call *call) {
+static void *read_value(lua_State *L, int index, int k, RawArguments *call) {
     const RawType *type = &call->core.kernel->types[k];
     if (type->is.size > sizeof call->bytes - call->used)
         bind_raise(L, "the arguments take over %zu bytes", sizeof call->bytes);
@@ -132,7 +132,7 @@ static void check_count(lua_State *L, const RawSymbol *kernel, int first, const 
         bind_raise(L, "takes %d argument%s, but got %d", count, count == 1 ? "" : "s", given);
 }
 
-static void launch(lua_State *L, const FunctionObject *function, Call *call, int first) {
+static void launch(lua_State *L, const FunctionObject *function, RawArguments *call, int first) {
     RawCall *core = &call->core;
     call->used = 0;
     for (int k = 0; k < core->kernel->type_count; k++) {
@@ -146,7 +146,7 @@ static void launch(lua_State *L, const FunctionObject *function, Call *call, int
 
 void bind_raw_call(lua_State *L, FunctionObject *function) {
     static const char *const options[] = {"grid", "block", "shared", NULL};
-    Call call;
+    RawArguments call;
     call.core.kernel = choose_kernel(L, function, FIRST_ARGUMENT);
     check_count(L, call.core.kernel, FIRST_ARGUMENT, "block");
     int grid = FIRST_ARGUMENT + call.core.kernel->type_count, block = grid + 1;
@@ -169,7 +169,7 @@ void bind_raw_prepared_call(lua_State *L, FunctionObject *function) {
         bind_raise(L, "call prepare before prepared_call");
     if (lua_gettop(L) < BLOCK)
         bind_raise(L, "prepared_call takes a grid and a block before the kernel's arguments");
-    Call call;
+    RawArguments call;
     read_extents(L, GRID, "grid", call.core.grid);
     read_extents(L, BLOCK, "block", call.core.block);
     call.core.kernel = choose_kernel(L, function, FIRST);

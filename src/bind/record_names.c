@@ -1,6 +1,6 @@
 /* The names of structs, which belong to one Lua state. */
 #include "bind/records.h"
-#include "kernel/tokens.h"
+#include "user/tokens.h"
 
 #include <string.h>
 #include <xxhash.h>

@@ -1,6 +1,6 @@
 /* One record on the host, to and from a Lua table. */
 #include "bind/records.h"
-#include "kernel/struct.h"
+#include "user/struct.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "bind/records.h"
 
 #include "kernel/source.h"
-#include "kernel/struct.h"
+#include "user/struct.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 
 #include "array/vector.h"
 #include "bind/arrays.h"
-#include "kernel/signature.h"
+#include "user/signature.h"
 
 /* Names ---------------------------------------------------------------------------------------- */
 

@@ -1,8 +1,10 @@
 /* sum, max, argmax and the other reductions of the core. */
 #include "kernel/reductions.h"
-#include "bind/jobs.h"
+#include "bind/operations.h"
 #include "bind/overflow.h"
+#include "bind/state.h"
 #include "bind/warnings.h"
+#include "ops/indices.h"
 
 enum { ARRAY = 1, AXIS, KEEPDIMS, DTYPE, OUT };
 
@@ -10,52 +12,62 @@ static const Reduction *own_reduction(lua_State *L) {
     return lua_touserdata(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
 }
 
-static void begin_job(lua_State *L, int dtype_index, Job *job) {
+static void begin_operation(lua_State *L, int dtype_index, Operation *operation) {
     if (lua_isboolean(L, ARRAY))
         bind_warn_of_boolean(L, ARRAY);
     const Array *array = bind_check_array(L, ARRAY, NULL);
     const Dtype *requested = bind_opt_dtype(L, dtype_index, NULL);
-    job_init(job, NULL);
-    bind_check(
-        L, reduction_resolve(own_reduction(L), array->dtype, requested, &job->op, &job->reducer));
-    bind_broadcast(L, job, array);
-    job->inputs[0] = (Input){.kind = INPUT_ARRAY, .array = array};
+    operation_init(operation, NULL);
+    bind_check(L, reduction_resolve(own_reduction(L), array->dtype, requested, &operation->op,
+                                    &operation->reducer));
+    bind_broadcast(L, operation, array);
+    operation->arguments[0] = (Argument){.kind = INPUT_ARRAY, .array = array};
 }
 
 static int call_reduction(lua_State *L) {
     static const char *const names[] = {"axis", "keepdims", "dtype", "out", NULL};
     const Reduction *reduction = own_reduction(L);
     bind_options(L, 1, 1, names);
-    Job job;
-    begin_job(L, DTYPE, &job);
-    job.axes = bind_check_axes(L, AXIS, job.shape.ndim);
-    job.keepdims = bind_opt_boolean(L, KEEPDIMS, "keepdims", false);
+    Operation operation;
+    begin_operation(L, DTYPE, &operation);
+    operation.primitive = PRIMITIVE_REDUCE;
+    operation.axes = bind_check_axes(L, AXIS, operation.shape.ndim);
+    operation.keepdims = bind_opt_boolean(L, KEEPDIMS, "keepdims", false);
+    if (reduction->kind == REDUCTION_MEAN &&
+        dtype_is_inexact(op_output(operation.reducer, 0)->dtype) &&
+        bind_mean_needs_guard(L, operation.arguments[0].array, operation.axes, operation.keepdims,
+                              !lua_isnil(L, OUT))) {
+        bind_call(L, SLOT_CORE, "guarded_mean", OUT, 1);
+        return 1;
+    }
     Layout positions;
-    double count = (double)job_number_elements(&job, job.axes, 1, &positions);
+    double count = (double)operation_number_elements(&operation, operation.axes, 1, &positions);
     if (count == 0 &&
         (reduction->kind == REDUCTION_EXTREME || reduction->kind == REDUCTION_POSITION))
         bind_raise(L,
                    "there are no elements to choose from: the array, of shape %s, is empty along a "
                    "reduced axis",
-                   shape_text(&job.shape).text);
+                   shape_text(&operation.shape).text);
 
-    job.inputs[1] = reduction->kind == REDUCTION_POSITION
-                        ? (Input){.kind = INPUT_POSITION, .positions = &positions}
-                        : (Input){.kind = INPUT_SCALAR, .scalar = &count};
+    operation.arguments[1] = reduction->kind == REDUCTION_POSITION
+                                 ? (Argument){.kind = INPUT_POSITION, .positions = &positions}
+                                 : (Argument){.kind = INPUT_SCALAR, .scalar = &count};
 
-    const Dtype *dtype = op_output(job.reducer, 0)->dtype;
+    const Dtype *dtype = op_output(operation.reducer, 0)->dtype;
     char element[NUMBER_MAX_BYTES];
-    Output *output = job.outputs;
+    Output *output = operation.outputs;
     *output = (Output){.target = bind_opt_out(L, OUT, dtype)};
-    if (!output->target && (job.keepdims || job_result_shape(&job).ndim > 0))
+    if (!output->target && (operation.keepdims || operation_result_shape(&operation).ndim > 0))
         output->result = bind_new_array(L);
     else if (!output->target)
         output->element = element;
-    BIND_RUN(L, job_submit(bind_context(L), &job));
+    BIND_RUN(L, operation_submit(bind_context(L), &operation));
     if (output->element)
         bind_push_element(L, dtype, element);
+    if (output->result && reduction->kind == REDUCTION_POSITION)
+        array_note_valid_indices(bind_context(L), output->result, (int64_t)count);
     if (reduction->kind == REDUCTION_MEAN)
-        bind_mend_mean(L, job.axes, job.keepdims);
+        bind_mend_mean(L, operation.axes, operation.keepdims);
     return 1;
 }
 
@@ -63,9 +75,9 @@ static int call_scan(lua_State *L) {
     static const char *const names[] = {"axis", "dtype", "out", NULL};
     enum { SCAN_DTYPE = AXIS + 1, SCAN_OUT };
     bind_options(L, 1, 1, names);
-    Job job;
-    begin_job(L, SCAN_DTYPE, &job);
-    bind_run_scan(L, &job, AXIS, SCAN_OUT);
+    Operation operation;
+    begin_operation(L, SCAN_DTYPE, &operation);
+    bind_run_scan(L, &operation, AXIS, SCAN_OUT);
     return 1;
 }
 

@@ -36,6 +36,14 @@ static void push_new_metatable(lua_State *L, Class object_class) {
     }
 }
 
+/* Of the table on top of the stack. */
+static void make_values_weak(lua_State *L) {
+    lua_newtable(L);
+    lua_pushliteral(L, "v");
+    lua_setfield(L, -2, "__mode");
+    lua_setmetatable(L, -2);
+}
+
 void bind_new_binding(lua_State *L) {
     Binding *binding = lua_newuserdatauv(L, sizeof *binding, SLOT_END - 1);
     *binding = (Binding){.closed = true};
@@ -50,6 +58,8 @@ void bind_new_binding(lua_State *L) {
     }
     for (int slot = SLOT_DTYPES; slot < SLOT_END; slot++) {
         lua_newtable(L);
+        if (slot == SLOT_SENTINEL)
+            make_values_weak(L);
         lua_setiuservalue(L, -2, slot);
     }
 }

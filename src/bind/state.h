@@ -26,7 +26,8 @@ typedef enum {
     SLOT_MODULE,
     SLOT_OPERATORS,
     SLOT_CORE,
-    SLOT_WARNED, /* the slips that have had their warning */
+    SLOT_WARNED,   /* the slips that have had their warning */
+    SLOT_SENTINEL, /* weak: shows whether a collection has found what died just before it */
     SLOT_END,
 } Slot;
 

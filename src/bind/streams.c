@@ -1,8 +1,9 @@
 /* Streams, events and captures. */
-#include "fuse/streams.h"
+#include "graph/streams.h"
 #include "bind/pacing.h"
 #include "bind/resources.h"
-#include "fuse/capture.h"
+#include "graph/capture.h"
+#include "graph/deferral.h"
 
 typedef struct {
     Device *device; /* NULL until there is a handle */
@@ -37,6 +38,12 @@ static void *check_resource(lua_State *L, int index, Class object_class, const c
 
 /* Streams -------------------------------------------------------------------------------------- */
 
+/* A write belongs to the stream that was current when the script made it. */
+static void launch_writes(lua_State *L) {
+    if (!bind_context(L)->capture)
+        BIND_RUN(L, defer_launch_writes(bind_context(L)));
+}
+
 static Stream *check_stream(lua_State *L) {
     return *(Stream **)check_resource(L, 1, CLASS_STREAM, "a stream");
 }
@@ -56,7 +63,9 @@ static int new_stream(lua_State *L) {
 static int call_and_evaluate(lua_State *L) {
     lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
-    return bind_eval(L);
+    int results = bind_eval(L);
+    launch_writes(L);
+    return results;
 }
 
 /* A protected call with no continuation is what refuses a yield. */
@@ -64,6 +73,7 @@ static int run_on_stream(lua_State *L) {
     check_function(L, 2);
     bind_push_function(L, "run", call_and_evaluate, 0);
     lua_insert(L, 2);
+    launch_writes(L);
     Context *context = bind_context(L);
     Stream *former = streams_enter(context, check_stream(L));
     int outcome = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 0);
@@ -75,10 +85,11 @@ static int run_on_stream(lua_State *L) {
 }
 
 static void check_not_capturing(lua_State *L, const Device *device) {
-    bind_check(L, stream_check_live(bind_context(L)->tenancies[device->index].stream));
+    bind_check(L, stream_check_live(bind_context(L)->states[device->index].stream));
 }
 
 static int synchronize_stream(lua_State *L) {
+    launch_writes(L);
     const Stream *stream = check_stream(L);
     check_not_capturing(L, stream->device);
     bind_check(L, stream_synchronize(stream));
@@ -100,15 +111,15 @@ static void dispose_of_event(Context *context, void *contents) {
 
 static int new_event(lua_State *L) {
     bind_options(L, 0, 0, bind_no_options);
+    launch_writes(L);
     Event *event = bind_push_resource(L, CLASS_EVENT, sizeof *event, dispose_of_event)->contents;
     Device *device = bind_current_device(L);
-    Tenancy *tenancy = NULL;
-    bind_check(L, context_tenancy(bind_context(L), device, &tenancy));
+    DeviceState *state = NULL;
+    bind_check(L, context_state(bind_context(L), device, &state));
     bind_check(L, device->backend->event_create(device, &event->handle));
     event->device = device;
-    if (!tenancy->stream->recording)
-        bind_check(L,
-                   device->backend->event_record(device, event->handle, tenancy->stream->handle));
+    if (!state->stream->recording)
+        bind_check(L, device->backend->event_record(device, event->handle, state->stream->handle));
     return 1;
 }
 
@@ -155,23 +166,29 @@ static int replay(lua_State *L) {
     return 0;
 }
 
+static int call_and_finish_capture(lua_State *L) {
+    lua_call(L, 0, 0);
+    BIND_RUN(L, capture_finish(bind_context(L)));
+    return 0;
+}
+
 static int new_capture(lua_State *L) {
     check_function(L, 1);
     bind_options(L, 1, 0, bind_no_options);
     Context *context = bind_context(L);
-    if (context->nodes && !context->capture)
+    if (context->pending_nodes && !context->capture)
         lua_gc(L, LUA_GCCOLLECT); /* or dead temporaries would be computed too */
     bind_pace_collector(L, bind_binding(L), sizeof(Capture *));
     Capture **capture = bind_new_object(L, CLASS_CAPTURE, sizeof(Capture *));
     *capture = NULL;
     bind_push_function(L, "replay", replay, 1);
+    bind_push_function(L, "capture", call_and_finish_capture, 0);
     lua_pushvalue(L, 1);
     BIND_RUN(L, capture_begin(context, capture));
-    if (lua_pcall(L, 0, 0, 0) != LUA_OK) {
+    if (lua_pcall(L, 1, 0, 0) != LUA_OK) {
         release_capture(L, capture);
         return lua_error(L);
     }
-    bind_check(L, capture_finish(context));
     return 1;
 }
 

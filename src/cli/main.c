@@ -1,6 +1,5 @@
 /* The gpuops command: a Lua interpreter with gpuops loaded. Each step below raises on failure, and
  * main reports the error. */
-#include "array/profile.h"
 #include "backend/devices.h"
 #include "cli/allocator.h"
 #include "cli/call.h"
@@ -10,6 +9,7 @@
 #include "cli/warnings.h"
 #include "gpuops.h"
 #include "kernel/disk_cache.h"
+#include "runtime/profile.h"
 
 #include <lauxlib.h>
 #include <lualib.h>

@@ -255,10 +255,10 @@ end
 -- Each section's title, then the files whose functions it holds.
 local sections = {
     { "Dtypes", "dtypes", "limits", "constant" },
-    { "Arrays", "arrays", "ranges", "assemble" },
+    { "Arrays", "arrays", "ranges", "assemble", "pad" },
     { "Elementwise", "elementwise" },
-    { "Reductions", "reductions", "statistics" },
-    { "Indices", "gather", "masks" },
+    { "Reductions", "reductions", "moments" },
+    { "Indices", "gather", "compact" },
     { "Order", "sort", "order", "quantiles", "histograms" },
     { "Products", "products", "matmul", "series" },
     { "Kernels", "kernels" },

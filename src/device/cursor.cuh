@@ -17,16 +17,21 @@ enum class Access {
     across,    // side by side along a tile's other axis
 };
 
-template <int Operand, Access How> struct Slot {};
+// Operands with the same walk have the same strides.
+template <int Operand, int Walk, Access How> struct Slot {};
+
+// An operand whose lanes start `Place` elements after an aligned address, which is `LeaderPlace`
+// elements before the leader's.
+template <int Leader, int Walk, int LeaderPlace, int Place> struct InWindow {};
 
 // Axis 0 is the fastest. A position's base is its first value.
 template <class Plan> struct Geometry {
     GpuopsAxis axis[Plan::axes];
     char *base[Plan::operands];
-    long long stride[Plan::axes][Plan::operands];
+    long long stride[Plan::axes][Plan::walks];
 };
 
-template <class Plan> struct Offsets { typename Plan::Index of[Plan::operands]; };
+template <class Plan> struct Offsets { typename Plan::Index of[Plan::walks]; };
 
 GPUOPS_INLINE int quotient(int n, const GpuopsAxis &by) {
     return (int)((__umulhi((unsigned)n, (unsigned)by.multiplier) + (unsigned)n) >> (int)by.shift);
@@ -48,7 +53,8 @@ template <class Index> GPUOPS_INLINE Index lesser(Index a, Index b) {
     return a < b ? a : b;
 }
 
-// `from`, moved to element `flat` of axes [First, Last).
+// `from`, moved to element `flat` of axes [First, Last). Leaving out the walks that stay put along
+// the reduced axes lets the compiler load their operands once, before the reduction's loop.
 template <int First, int Last, class Plan>
 GPUOPS_INLINE Offsets<Plan> advanced(const Geometry<Plan> &geometry, Offsets<Plan> from,
                                      typename Plan::Index flat) {
@@ -56,8 +62,9 @@ GPUOPS_INLINE Offsets<Plan> advanced(const Geometry<Plan> &geometry, Offsets<Pla
     if constexpr (First < Last) {
         Index along = First + 1 == Last ? flat : split_off(flat, geometry.axis[First]);
         GPUOPS_UNROLL
-        for (int operand = 0; operand < Plan::operands; ++operand)
-            from.of[operand] += along * (Index)geometry.stride[First][operand];
+        for (int walk = 0; walk < Plan::walks; ++walk)
+            if (First >= Plan::reduced_axes || !(Plan::still_walks >> walk & 1))
+                from.of[walk] += along * (Index)geometry.stride[First][walk];
         return advanced<First + 1, Last>(geometry, from, flat);
     } else {
         return from;
@@ -68,6 +75,42 @@ template <int Bytes> struct Word { typedef uint4 Type; };
 template <> struct Word<8> { typedef uint2 Type; };
 template <> struct Word<4> { typedef unsigned Type; };
 template <> struct Word<2> { typedef unsigned short Type; };
+
+template <class T, int Count>
+GPUOPS_INLINE void load_wide(Lanes<T, Count> &values, const char *from) {
+    typedef typename Word<sizeof values>::Type Wide;
+    Lanes<Wide, sizeof values / sizeof(Wide)> words;
+    GPUOPS_UNROLL
+    for (int word = 0; word < (int)(sizeof values / sizeof(Wide)); ++word)
+        words[word] = ((const Wide *)from)[word];
+    GPUOPS_COPY_BYTES(&values, &words, sizeof values);
+}
+
+// With Evicts, a GPU drops the line from its cache before others.
+template <bool Evicts, class T> GPUOPS_INLINE void store_element(T *to, const T &value) {
+#ifdef __CUDACC_RTC__
+    if constexpr (Evicts && traits::is_real<T> && sizeof(T) == 4)
+        asm volatile("st.global.cs.b32 [%0], %1;" ::"l"(to), "r"(bit_cast<unsigned>(value)));
+    else if constexpr (Evicts && traits::is_real<T> && sizeof(T) == 2)
+        asm volatile("st.global.cs.b16 [%0], %1;" ::"l"(to), "h"(bit_cast<unsigned short>(value)));
+    else
+#endif
+        *to = value;
+}
+
+// Loads lanes that lie side by side from `from` on. Those past the `live` ones repeat the first.
+template <class T, int Count>
+GPUOPS_INLINE void load_together(Lanes<T, Count> &values, const char *from, int live) {
+    if (live < Count) {
+        GPUOPS_ALL_LANES(lane, Count) values[lane] = ((const T *)from)[lane < live ? lane : 0];
+        return;
+    }
+#ifdef __CUDACC_RTC__
+    load_wide(values, from);
+#else
+    GPUOPS_COPY_BYTES((void *)&values, from, sizeof values);
+#endif
+}
 
 // The lanes that start at element `first` of axes [First, Last) and are Plan::step apart. Unless
 // they are Whole, only `live` of them exist.
@@ -95,18 +138,18 @@ template <class Plan, int First, int Last, bool Whole> struct Cursor {
         return Whole ? lanes : live;
     }
 
-    template <int Operand, Access How>
-    GPUOPS_INLINE char *address(Slot<Operand, How>, int lane, int unit) const {
+    template <int Operand, int Walk, Access How>
+    GPUOPS_INLINE char *address(Slot<Operand, Walk, How>, int lane, int unit) const {
         char *base = geometry.base[Operand];
         if constexpr (How == Access::scattered)
-            return base + scattered[lane].of[Operand];
+            return base + scattered[lane].of[Walk];
         else if constexpr (How == Access::strided)
-            return base + (row.of[Operand] +
-                           (along + lane * Plan::step) * (Index)geometry.stride[First][Operand]);
+            return base + (row.of[Walk] +
+                           (along + lane * Plan::step) * (Index)geometry.stride[First][Walk]);
         else if constexpr (How == Access::same)
-            return base + row.of[Operand];
+            return base + row.of[Walk];
         else
-            return base + (row.of[Operand] + along * unit) + lane * Plan::step * unit;
+            return base + (row.of[Walk] + along * unit) + lane * Plan::step * unit;
     }
 
     template <class T> GPUOPS_INLINE void pad(Lanes<T, lanes> &values) const {
@@ -118,15 +161,10 @@ template <class Plan, int First, int Last, bool Whole> struct Cursor {
         }
     }
 
-    template <int Operand, Access How, class T>
-    GPUOPS_INLINE void load(Slot<Operand, How> slot, Lanes<T, lanes> &values) const {
+    template <int Operand, int Walk, Access How, class T>
+    GPUOPS_INLINE void load(Slot<Operand, Walk, How> slot, Lanes<T, lanes> &values) const {
         if constexpr (Whole && How == Access::vector) {
-            typedef typename Word<sizeof values>::Type Wide;
-            Lanes<Wide, sizeof values / sizeof(Wide)> words;
-            GPUOPS_UNROLL
-            for (int word = 0; word < (int)(sizeof values / sizeof(Wide)); ++word)
-                words[word] = ((const Wide *)address(slot, 0, sizeof(T)))[word];
-            GPUOPS_COPY_BYTES(&values, &words, sizeof values);
+            load_wide(values, address(slot, 0, sizeof(T)));
         } else {
             GPUOPS_LIVE_LANES(lane, lanes, count())
             values[lane] = *(const T *)address(slot, lane, sizeof(T));
@@ -134,8 +172,30 @@ template <class Plan, int First, int Last, bool Whole> struct Cursor {
         }
     }
 
-    template <int Operand, Access How, class T>
-    GPUOPS_INLINE void store(Slot<Operand, How> slot, const Lanes<T, lanes> &values) const {
+    template <int Leader, int Walk, int LeaderPlace, int Place, class T>
+    GPUOPS_INLINE void load(InWindow<Leader, Walk, LeaderPlace, Place>,
+                            Lanes<T, lanes> &values) const {
+        const T *aligned =
+            (const T *)address(Slot<Leader, Walk, Access::unit>(), 0, sizeof(T)) - LeaderPlace;
+#ifdef __CUDACC_RTC__
+        if constexpr (Whole) {
+            constexpr int skipped = Place % lanes;
+            Lanes<T, lanes> words[2];
+            load_wide(words[0], (const char *)(aligned + Place - skipped));
+            if constexpr (skipped > 0)
+                load_wide(words[1], (const char *)(aligned + Place - skipped + lanes));
+            GPUOPS_UNROLL
+            for (int lane = 0; lane < lanes; ++lane)
+                values[lane] = words[(skipped + lane) / lanes][(skipped + lane) % lanes];
+            return;
+        }
+#endif
+        GPUOPS_LIVE_LANES(lane, lanes, count()) values[lane] = aligned[Place + lane];
+        pad(values);
+    }
+
+    template <int Operand, int Walk, Access How, class T>
+    GPUOPS_INLINE void store(Slot<Operand, Walk, How> slot, const Lanes<T, lanes> &values) const {
         if constexpr (Whole && How == Access::vector) {
             typedef typename Word<sizeof values>::Type Wide;
             Lanes<Wide, sizeof values / sizeof(Wide)> words;
@@ -145,53 +205,50 @@ template <class Plan, int First, int Last, bool Whole> struct Cursor {
                 ((Wide *)address(slot, 0, sizeof(T)))[word] = words[word];
         } else {
             GPUOPS_LIVE_LANES(lane, lanes, count())
-            *(T *)address(slot, lane, sizeof(T)) = values[lane];
+            store_element<Plan::evicts_writes>((T *)address(slot, lane, sizeof(T)), values[lane]);
         }
     }
 
     // Readies lanes that will be stored without having been loaded.
     template <class Where, class T> GPUOPS_INLINE void open(Where, Lanes<T, lanes> &) const {}
 
-    template <int Operand, Access How, class T>
-    GPUOPS_INLINE void open(Slot<Operand, How> slot, Window<T, lanes> &values) const {
+    template <int Operand, int Walk, Access How, class T>
+    GPUOPS_INLINE void open(Slot<Operand, Walk, How> slot, Window<T, lanes> &values) const {
         values.at =
             Whole && How == Access::unit ? (T *)address(slot, 0, sizeof(T)) : values.spare.at;
     }
 
-    template <int Operand, Access How, class T>
-    GPUOPS_INLINE void load(Slot<Operand, How> slot, Window<T, lanes> &values) const {
+    template <int Operand, int Walk, Access How, class T>
+    GPUOPS_INLINE void load(Slot<Operand, Walk, How> slot, Window<T, lanes> &values) const {
         open(slot, values);
         if constexpr (!Whole || How != Access::unit)
             load(slot, values.spare);
     }
 
-    template <int Operand, Access How, class T>
-    GPUOPS_INLINE void store(Slot<Operand, How> slot, const Window<T, lanes> &values) const {
+    template <int Operand, int Walk, Access How, class T>
+    GPUOPS_INLINE void store(Slot<Operand, Walk, How> slot, const Window<T, lanes> &values) const {
         if constexpr (!Whole || How != Access::unit)
             store(slot, values.spare);
     }
 
     template <class Where>
-    GPUOPS_INLINE void number(Where slot, Lanes<long long, lanes> &positions) const {
+    GPUOPS_INLINE void locate(Where slot, Lanes<const char *, lanes> &addresses, int unit) const {
         GPUOPS_LIVE_LANES(lane, lanes, count())
-        positions[lane] = (long long)address(slot, lane, 1);
+        addresses[lane] = address(slot, lane, unit);
+        pad(addresses);
+    }
+
+    template <class Where, class T>
+    GPUOPS_INLINE void number(Where slot, Lanes<T, lanes> &positions) const {
+        GPUOPS_LIVE_LANES(lane, lanes, count())
+        positions[lane] = (T)(long long)address(slot, lane, 1);
         pad(positions);
     }
 
-    template <int Operand, Access How>
-    GPUOPS_INLINE void number(Slot<Operand, How> slot, Ramp &positions) const {
+    template <int Operand, int Walk, Access How>
+    GPUOPS_INLINE void number(Slot<Operand, Walk, How> slot, Ramp &positions) const {
         positions.first = (long long)address(slot, 0, 1);
-        positions.step = Plan::step * (How == Access::unit ? 1 : geometry.stride[First][Operand]);
-    }
-};
-
-// One element of each operand: where a reduction's results go.
-template <class Plan> struct Spot {
-    const Geometry<Plan> &geometry;
-    Offsets<Plan> offsets;
-
-    template <class T, int Operand, Access How> GPUOPS_INLINE T &element(Slot<Operand, How>) const {
-        return *(T *)(geometry.base[Operand] + offsets.of[Operand]);
+        positions.step = Plan::step * (How == Access::unit ? 1 : geometry.stride[First][Walk]);
     }
 };
 

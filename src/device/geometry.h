@@ -1,5 +1,5 @@
 /* What the planner tells a skeleton at each launch. Compiled as C on the host and as C++ in
- * kernels, so every field has eight bytes. */
+ * kernels, so no field is left to a compiler's padding. */
 #ifndef GPUOPS_DEVICE_GEOMETRY_H
 #define GPUOPS_DEVICE_GEOMETRY_H
 
@@ -27,12 +27,26 @@ typedef struct {
 typedef struct {
     long long blocks, line_length, chunks;
     long long chunks_per_block;
-    GpuopsAxis chunks_per_line;
+    GpuopsAxis turns_per_line; /* a turn is one chunk, unless the plan says otherwise */
     /* SIMT only. */
     long long lines;
-    GpuopsAxis weave; /* how many lines take turns, a chunk each; the last group may be short */
+    GpuopsAxis together; /* how many lines take turns; the last group may be short */
     GpuopsLookahead ahead;
 } GpuopsMapSchedule;
+
+/* Several small maps in one launch. Each part's parameters lie `offset` bytes from the start of
+ * the bundle: its schedule, its geometry, and at the next multiple of 16 its scalars. */
+typedef struct {
+    short kind, offset;
+    int end_block; /* the parts' blocks are numbered in a row */
+} GpuopsPart;
+
+enum { GPUOPS_BUNDLE_PARTS = 16 };
+typedef struct {
+    long long count;
+    long long in_order; /* one block runs the parts in turn, so each sees the writes before it */
+    GpuopsPart part[GPUOPS_BUNDLE_PARTS];
+} GpuopsBundle;
 
 /* Square tiles of axes 0 and 1. */
 typedef struct {

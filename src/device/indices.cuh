@@ -9,39 +9,47 @@ namespace gpuops::indices {
 typedef long long offset_t;
 typedef unsigned long long magnitude_t;
 
+// An unsigned type that holds the size of any such index or extent.
+template <class I, class Extent>
+using Magnitude = traits::choose<sizeof(I) <= 4 && sizeof(Extent) <= 4, unsigned, magnitude_t>;
+
 // A bad index gives a position that is outside the array too.
 struct Raise {
-    template <class I> static GPUOPS_INLINE offset_t position(I index, offset_t extent) {
-        return offset_t(magnitude_t(index) + (index > 0 ? -1 : extent));
+    template <class I, class Extent>
+    static GPUOPS_INLINE Magnitude<I, Extent> position(I index, Extent extent) {
+        typedef Magnitude<I, Extent> Size;
+        return Size(index) + (index > 0 ? Size(-1) : Size(extent));
     }
 };
 
-// For indices that have passed a check. A finalizer may have changed them since.
+// For indices that have passed a check. A finalizer, or a host, may have changed them since.
 struct Checked {
-    template <class I> static GPUOPS_INLINE offset_t position(I index, offset_t extent) {
-        magnitude_t found = Raise::position(index, extent);
-        return found < magnitude_t(extent) ? found : 0;
+    template <class I, class Extent> static GPUOPS_INLINE Extent position(I index, Extent extent) {
+        auto found = Raise::position(index, extent);
+        return found < Magnitude<I, Extent>(extent) ? Extent(found) : 0;
     }
 };
 
 struct Clip {
-    template <class I> static GPUOPS_INLINE offset_t position(I index, offset_t extent) {
+    template <class I, class Extent> static GPUOPS_INLINE Extent position(I index, Extent extent) {
+        typedef Magnitude<I, Extent> Size;
         if (index < 1)
             return 0;
-        return magnitude_t(index) > magnitude_t(extent) ? extent - 1 : offset_t(index) - 1;
+        return Size(index) > Size(extent) ? extent - 1 : Extent(index) - 1;
     }
 };
 
 struct Wrap {
-    template <class I> static GPUOPS_INLINE offset_t position(I index, offset_t extent) {
-        magnitude_t distance = index > 0 ? magnitude_t(index) - 1 : -magnitude_t(index);
-        if (distance >= magnitude_t(extent))
+    template <class I, class Extent> static GPUOPS_INLINE Extent position(I index, Extent extent) {
+        typedef Magnitude<I, Extent> Size;
+        Size distance = index > 0 ? Size(index) - 1 : -Size(index);
+        if (distance >= Size(extent))
             distance %= extent;
-        return index > 0 ? distance : extent - 1 - distance;
+        return Extent(index > 0 ? distance : extent - 1 - distance);
     }
 };
 
-// Divides by the number whose reciprocal indexed.lua has worked out.
+// Divides by the number whose reciprocal scatter.lua has worked out.
 GPUOPS_INLINE offset_t divided(offset_t dividend, offset_t multiplier, int shift) {
     return __umul64hi(magnitude_t(dividend) << 1, multiplier) >> shift;
 }

@@ -5,6 +5,7 @@
 #include "gpuops/operators/arithmetic.cuh"
 #include "gpuops/operators/division.cuh"
 #include "gpuops/operators/floating.cuh"
+#include "gpuops/operators/indexing.cuh"
 #include "gpuops/operators/lanewise.cuh"
 #include "gpuops/operators/ordering.cuh"
 #include "gpuops/prelude.cuh"

@@ -52,7 +52,7 @@ template <class T> struct StoreInto {
 
 } // namespace gpuops
 
-// Put around the branches of a conditional; see kernel/conditionals.h.
+// Put around the branches of a conditional; see user/conditionals.h.
 template <class T> GPUOPS_INLINE constexpr gpuops::traits::widened<T> _widen(T value) {
     return value;
 }

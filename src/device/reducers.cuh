@@ -79,6 +79,19 @@ template <class T> struct Maximum : Plain<T> {
     }
 };
 
+// One instruction, where a GPU has it.
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 800
+template <> GPUOPS_INLINE float Minimum<float>::combine(float a, float b) const {
+    asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+
+template <> GPUOPS_INLINE float Maximum<float>::combine(float a, float b) const {
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+#endif
+
 template <class T> struct Located {
     T value;
     long long position;
@@ -93,9 +106,11 @@ template <class T, int Sign> struct PositionOfExtreme {
     GPUOPS_INLINE Located<T> neutral() const {
         return {Extreme<T>::toward(-Sign), 0x7fffffffffffffffLL};
     }
+    static GPUOPS_INLINE bool may_beat(T a, T b) {
+        return !(Sign > 0 ? op::less_equal(a, b) : op::greater_equal(a, b));
+    }
     static GPUOPS_INLINE bool beats(T a, T b) {
-        bool no_better = Sign > 0 ? op::less_equal(a, b) : op::greater_equal(a, b);
-        return (!no_better | op::isnan(a)) & !op::isnan(b);
+        return (may_beat(a, b) | op::isnan(a)) & !op::isnan(b);
     }
     GPUOPS_INLINE Located<T> combine(Located<T> a, Located<T> b) const {
         bool later =
@@ -109,8 +124,9 @@ template <class T, int Sign> struct PositionOfExtreme {
         bool later = beats(b.value, a.value);
         return {later ? b.value : a.value, later ? b.position : a.position};
     }
+    // Combined in order, nothing replaces the neutral value if all the elements equal it.
     GPUOPS_INLINE void finish(Located<T> best, long long &position) const {
-        position = best.position;
+        position = best.position == neutral().position ? 1 : best.position;
     }
 };
 

@@ -2,9 +2,9 @@
 #ifndef GPUOPS_IO_NPY_H
 #define GPUOPS_IO_NPY_H
 
-#include "fuse/array.h"
 #include "io/bytes.h"
 #include "io/npy_header.h"
+#include "ops/array.h"
 
 /* How far one load or save has come, so that it resumes after STATUS_COLLECT. Start from {0}. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "io/npy_dtype.h"
 
-#include "kernel/struct.h"
+#include "user/struct.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define GPUOPS_IO_NPY_DTYPE_H
 
 #include "io/literal.h"
-#include "kernel/signature.h"
+#include "user/signature.h"
 
 /* How an element lies in a file. Start from {0}. */
 typedef struct {

@@ -1,20 +1,21 @@
-/* The compiled kernels of this process, by what they do; the disk cache stands behind it. */
+/* The compiled kernels of this process, by what they do. build.h fills the entries. */
 #ifndef GPUOPS_KERNEL_CACHE_H
 #define GPUOPS_KERNEL_CACHE_H
 
 #include "kernel/plan.h"
 
+/* An entry, which lasts as long as the process. */
 typedef struct {
-    int64_t launches, compiles, disk_hits;
-} KernelCounts;
+    _Atomic(FunctionHandle) function; /* NULL until it is built */
+    atomic_bool looked_on_disk;
+    _Atomic int64_t nanoseconds_lost; /* by doing without it so far */
+} Kernel;
 
-/* Finds the kernel for a planned program, with one look-up and no text when it is in memory.
- *
- * If `may_wait`, the caller can do without it at a cost of `seconds_lost`. A kernel that is nowhere
- * to be found is then compiled only once such losses add up to a compile, and *function is NULL
- * until then. */
-Status cache_find_kernel(Device *device, const Program *program, const PlanForm *form,
-                         bool may_wait, double seconds_lost, KernelCounts *counts,
-                         FunctionHandle *function);
+/* Finds the entry for a planned program, with one look-up and no text. */
+Status cache_find(const Device *device, const Program *program, const PlanForm *form,
+                  Kernel **kernel);
+
+/* The entry for a bundle of the maps that these entries are for. */
+Status cache_find_bundle(Kernel *const *kinds, int count, size_t parameter_bytes, Kernel **kernel);
 
 #endif

@@ -1,5 +1,5 @@
-/* Prints `struct _Kernel`, which tells a skeleton what to load, compute and store for its lanes.
- * Each row reduction in the program gets such a struct too: _PassN, for step N. */
+/* Prints a struct for each of a program's passes, which tells a skeleton what to load, compute and
+ * store for its lanes: _PassN for those that reduce, _Kernel for the last, and _Finish. */
 #ifndef GPUOPS_KERNEL_FUNCTOR_H
 #define GPUOPS_KERNEL_FUNCTOR_H
 

@@ -1,6 +1,5 @@
 #include "kernel/module.h"
 
-#include "array/profile.h"
 #include "backend/stack.h"
 #include "base/clock.h"
 #include "base/embedded.h"
@@ -8,6 +7,7 @@
 #include "kernel/diagnostics.h"
 #include "kernel/disk_cache.h"
 #include "kernel/includes.h"
+#include "runtime/profile.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -34,9 +34,11 @@ static void write_key(OpDefinition definition, Text *key) {
             text_append_bytes(key, *strings[k], strlen(*strings[k]) + 1);
     for (int k = 0; k < count; k++)
         text_append(key, *strings[k] ? "s" : "-");
-    text_printf(key, "%d %d %d %d %zu %d%d%d", definition.form, definition.input_count,
-                definition.output_count, definition.uniform_count, definition.accumulator_bytes,
-                definition.any_order, definition.alone, definition.keep);
+    text_printf(key, "%d %d %d %d %d %zu %d%d%d%d%d%d%d", definition.form, definition.extra_work,
+                definition.input_count, definition.output_count, definition.uniform_count,
+                definition.accumulator_bytes, definition.any_order, definition.combines_plainly,
+                definition.has_effects, definition.indexes_by_hand, definition.is_isolated,
+                definition.is_trusted, definition.keep);
     append_dtype(key, definition.accumulator.dtype);
     for (int port = 0; port < definition.input_count + definition.output_count; port++)
         append_dtype(key, definition.ports[port].dtype);
@@ -71,20 +73,26 @@ Status op_intern(const OpDefinition *definition, Op **op) {
     return status;
 }
 
-Status op_identity(const Dtype *dtype, Op **op) {
-    static _Atomic(Op *) known[SCALAR_DTYPES];
-    bool scalar = dtype->id < SCALAR_DTYPES;
-    *op = scalar ? known[dtype->id] : NULL;
+Status op_of_function(const char *function, const char *label, const Dtype *const *dtypes,
+                      int input_count, _Atomic(Op *) *known, Op **op) {
+    *op = known ? *known : NULL;
     if (*op)
         return STATUS_OK;
-    OpDefinition identity = {.form = OP_EXPRESSION,
-                             .text = "",
-                             .label = "copy",
-                             .ports = {port_of(dtype), port_of(dtype)},
-                             .input_count = 1,
-                             .output_count = 1};
-    TRY(op_intern(&identity, op));
-    if (scalar)
-        known[dtype->id] = *op;
+    OpDefinition definition = {.form = OP_EXPRESSION,
+                               .text = function,
+                               .label = label,
+                               .input_count = input_count,
+                               .output_count = 1};
+    for (int port = 0; port <= input_count; port++)
+        definition.ports[port] = port_of(dtypes[port]);
+    TRY(op_intern(&definition, op));
+    if (known)
+        *known = *op;
     return STATUS_OK;
+}
+
+Status op_identity(const Dtype *dtype, Op **op) {
+    static _Atomic(Op *) known[SCALAR_DTYPES];
+    return op_of_function("", "copy", (const Dtype *[]){dtype, dtype}, 1,
+                          dtype->id < SCALAR_DTYPES ? &known[dtype->id] : NULL, op);
 }

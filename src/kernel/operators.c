@@ -20,23 +20,24 @@ const Operator operators[] = {
     {"add", 2, ALL, RESULT_SAME, 0},
     {"subtract", 2, NUMBERS, RESULT_SAME, OPERATOR_REFUSES_BOOL},
     {"multiply", 2, ALL, RESULT_SAME, 0},
-    {"divide", 2, INEXACT, RESULT_SAME, OPERATOR_DIVIDES | OPERATOR_SIMT_LANEWISE},
-    {"floor_divide", 2, REALS, RESULT_SAME, 0},
-    {"remainder", 2, REALS, RESULT_SAME, 0},
-    {"fmod", 2, REALS, RESULT_SAME, 0},
-    {"power", 2, NUMBERS, RESULT_SAME, OPERATOR_LANEWISE},
+    {"divide", 2, INEXACT, RESULT_SAME,
+     OPERATOR_DIVIDES | OPERATOR_SIMT_LANEWISE | OPERATOR_HAS_CHEAPER_FORMS | OPERATOR_SLOW},
+    {"floor_divide", 2, REALS, RESULT_SAME, OPERATOR_SLOW | OPERATOR_INT64_LANEWISE},
+    {"remainder", 2, REALS, RESULT_SAME, OPERATOR_SLOW | OPERATOR_INT64_LANEWISE},
+    {"fmod", 2, REALS, RESULT_SAME, OPERATOR_SLOW},
+    {"power", 2, NUMBERS, RESULT_SAME, OPERATOR_LANEWISE | OPERATOR_HAS_CHEAPER_FORMS},
     {"negative", 1, NUMBERS, RESULT_SAME, OPERATOR_REFUSES_BOOL},
     {"positive", 1, NUMBERS, RESULT_SAME, OPERATOR_REFUSES_BOOL},
     {"sign", 1, NUMBERS, RESULT_SAME, OPERATOR_REFUSES_BOOL},
     {"square", 1, NUMBERS, RESULT_SAME, 0},
-    {"reciprocal", 1, NUMBERS, RESULT_SAME, OPERATOR_SIMT_LANEWISE},
+    {"reciprocal", 1, NUMBERS, RESULT_SAME, OPERATOR_SIMT_LANEWISE | OPERATOR_SLOW},
     {"conjugate", 1, NUMBERS, RESULT_SAME, 0},
     {"absolute", 1, ALL, RESULT_REAL, 0},
     {"real", 1, ALL, RESULT_REAL, 0},
     {"imag", 1, ALL, RESULT_REAL, 0},
-    {"angle", 1, INEXACT, RESULT_REAL, 0},
+    {"angle", 1, INEXACT, RESULT_REAL, OPERATOR_SLOW},
     {"make_complex", 2, WIDE_FLOATS, RESULT_COMPLEX, 0},
-    {"polar", 2, WIDE_FLOATS, RESULT_COMPLEX, 0},
+    {"polar", 2, WIDE_FLOATS, RESULT_COMPLEX, OPERATOR_SLOW},
 
     {"bitwise_and", 2, BOOL | INTEGERS, RESULT_SAME, 0},
     {"bitwise_or", 2, BOOL | INTEGERS, RESULT_SAME, 0},
@@ -44,8 +45,8 @@ const Operator operators[] = {
     {"invert", 1, BOOL | INTEGERS, RESULT_SAME, 0},
     {"left_shift", 2, INTEGERS, RESULT_SAME, 0},
     {"right_shift", 2, INTEGERS, RESULT_SAME, 0},
-    {"gcd", 2, INTEGERS, RESULT_SAME, OPERATOR_REFUSES_BOOL},
-    {"lcm", 2, INTEGERS, RESULT_SAME, OPERATOR_REFUSES_BOOL},
+    {"gcd", 2, INTEGERS, RESULT_SAME, OPERATOR_REFUSES_BOOL | OPERATOR_SLOW},
+    {"lcm", 2, INTEGERS, RESULT_SAME, OPERATOR_REFUSES_BOOL | OPERATOR_SLOW},
 
     {"minimum", 2, ALL, RESULT_SAME, 0},
     {"maximum", 2, ALL, RESULT_SAME, 0},
@@ -65,7 +66,7 @@ const Operator operators[] = {
     {"trunc", 1, BOOL | REALS, RESULT_SAME, 0},
     {"rint", 1, INEXACT, RESULT_SAME, 0},
 
-    {"sqrt", 1, INEXACT, RESULT_SAME, 0},
+    {"sqrt", 1, INEXACT, RESULT_SAME, OPERATOR_SLOW},
     {"cbrt", 1, FLOATS, RESULT_SAME, OPERATOR_LANEWISE},
     {"exp", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
     {"exp2", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
@@ -74,8 +75,8 @@ const Operator operators[] = {
     {"log2", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
     {"log10", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
     {"log1p", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
-    {"logaddexp", 2, FLOATS, RESULT_SAME, 0},
-    {"logaddexp2", 2, FLOATS, RESULT_SAME, 0},
+    {"logaddexp", 2, FLOATS, RESULT_SAME, OPERATOR_SLOW},
+    {"logaddexp2", 2, FLOATS, RESULT_SAME, OPERATOR_SLOW},
     {"sin", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
     {"cos", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
     {"tan", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
@@ -94,7 +95,7 @@ const Operator operators[] = {
     {"rad2deg", 1, FLOATS, RESULT_SAME, 0},
     {"erf", 1, FLOATS, RESULT_SAME, OPERATOR_LANEWISE},
     {"erfc", 1, FLOATS, RESULT_SAME, OPERATOR_LANEWISE},
-    {"lgamma", 1, FLOATS, RESULT_SAME, 0},
+    {"lgamma", 1, FLOATS, RESULT_SAME, OPERATOR_SLOW},
 
     {"equal", 2, ALL, RESULT_BOOL, OPERATOR_COMPARES},
     {"not_equal", 2, ALL, RESULT_BOOL, OPERATOR_COMPARES},
@@ -210,7 +211,8 @@ static const Dtype *result_dtype(const Operator *subject, const Dtype *working) 
 
 /* `last` is the dtype of the last operand, if not `working`. */
 static Status define_op(const Operator *subject, const Dtype *working, const Dtype *last, Op **op) {
-    bool lanewise = subject->flags & OPERATOR_LANEWISE;
+    bool lanewise = subject->flags & OPERATOR_LANEWISE ||
+                    (subject->flags & OPERATOR_INT64_LANEWISE && working == dtype_of(DTYPE_INT64));
     bool on_simt = subject->flags & OPERATOR_SIMT_LANEWISE && working == dtype_of(DTYPE_FLOAT32);
     char by_element[48], by_lanes[48];
     snprintf(by_element, sizeof by_element, "gpuops::op::%s", subject->name);
@@ -221,6 +223,8 @@ static Status define_op(const Operator *subject, const Dtype *working, const Dty
                                .label = subject->name,
                                .input_count = subject->arity,
                                .output_count = 1};
+    if (lanewise || subject->flags & OPERATOR_SLOW)
+        definition.extra_work = lanewise ? FUNCTION_WORK : DIVISION_WORK;
     for (int k = 0; k < subject->arity; k++)
         definition.ports[k] = port_of(last && k == subject->arity - 1 ? last : working);
     if (subject->flags & OPERATOR_SELECTS)

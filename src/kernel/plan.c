@@ -3,27 +3,16 @@
 #include <string.h>
 
 void plan_program(const Program *program, const Limits *limits, Plan *plan) {
-    memset(&plan->form, 0, sizeof plan->form);
+    memset(&plan->form, 0, offsetof(PlanForm, window));
     plan->form.step = 1;
     plan->form.threads = limits->skeletons == SKELETONS_SIMT ? BLOCK_THREADS : 1;
     plan->scratch_bytes = 0;
     if (program->scans)
         plan_scan(program, limits, plan);
-    else if (program->reducer)
+    else if (program->reduces)
         plan_reduction(program, limits, plan);
     else
         plan_map(program, limits, plan);
-}
-
-bool plan_is_sound(const Program *program, const Plan *plan) {
-    if (program->row_reductions == 0)
-        return true;
-    /* An operand whose fast axis is another is better read by tiles. */
-    for (int k = 0; k < program->operand_count; k++)
-        if (plan->form.access[k] == ACCESS_STRIDED &&
-            stride_rank(plan->strides[1][k]) < stride_rank(plan->strides[0][k]))
-            return false;
-    return plan->form.lanes_reduced && plan->schedule.reduce.splits.extent == 1;
 }
 
 GpuopsAxis plan_divisor(const Plan *plan, int64_t extent) {
@@ -33,20 +22,6 @@ GpuopsAxis plan_divisor(const Plan *plan, int64_t extent) {
         axis.multiplier +=
             (uint64_t)(((__uint128_t)(above - by) << (plan->form.wide_index ? 64 : 32)) / by);
     return axis;
-}
-
-AxisOrder order_axes(const Shape *shape, AxisSet axes, const int64_t *strides) {
-    AxisOrder order = {0};
-    for (int axis = shape->ndim - 1; axis >= 0; axis--) {
-        if (!(axes >> axis & 1) || shape->extent[axis] <= 1)
-            continue;
-        int at = order.count++;
-        for (; at > 0 && stride_rank(strides[order.axis[at - 1]]) > stride_rank(strides[axis]);
-             at--)
-            order.axis[at] = order.axis[at - 1];
-        order.axis[at] = axis;
-    }
-    return order;
 }
 
 static int64_t unit_of(const Operand *operand) {
@@ -97,6 +72,8 @@ static bool suits_wide_access(const Program *program, const Plan *plan, int oper
         itemsize != power_of_two_below(itemsize))
         return false;
     int64_t bits = subject->address;
+    if (subject->role == ROLE_ADDRESS)
+        bits |= subject->displacement_unit;
     for (int axis = 0; axis < plan->form.axes; axis++)
         if (axis != lane_axis)
             bits |= plan->strides[axis][operand];
@@ -113,6 +90,41 @@ static Access even_access(const Program *program, const Limits *limits, const Pl
     return wide ? ACCESS_VECTOR : ACCESS_UNIT;
 }
 
+static bool is_same_for_lanes(const Program *program, const Plan *plan, const bool *instructions,
+                              Ref ref) {
+    if (ref_kind(ref) == REF_RESULT)
+        return instructions[program->instruction_of[ref_index(ref)]];
+    if (ref_kind(ref) != REF_OPERAND)
+        return true;
+    const Operand *operand = &program->operands[ref_index(ref)];
+    return plan->form.access[ref_index(ref)] == ACCESS_SAME &&
+           (operand->role != ROLE_ADDRESS ||
+            is_same_for_lanes(program, plan, instructions, operand->source));
+}
+
+/* A gather of whole rows, or a roll of them, can load its lanes as any contiguous operand does. */
+static void find_loads_together(const Program *program, const Limits *limits, Plan *plan) {
+    bool same[MAX_INSTRUCTIONS];
+    for (int index = 0; index < program->instruction_count; index++) {
+        const Instruction *instruction = &program->instructions[index];
+        same[index] = instruction->kind != INSTRUCTION_REDUCE;
+        for (int k = 0; k < instruction_argument_count(instruction); k++)
+            same[index] &=
+                is_same_for_lanes(program, plan, same, program_arguments(program, instruction)[k]);
+    }
+    Access side_by_side = limits->skeletons == SKELETONS_SIMT ? ACCESS_VECTOR : ACCESS_UNIT;
+    for (int k = 0; k < program->operand_count; k++) {
+        const Operand *operand = &program->operands[k];
+        if (operand->role != ROLE_ADDRESS)
+            continue;
+        bool alike = is_same_for_lanes(program, plan, same, operand->source);
+        if (alike && plan->form.access[k] == side_by_side)
+            plan->form.access[k] |= ACCESS_TOGETHER;
+        else if (!alike && plan->form.access[k] == ACCESS_VECTOR)
+            plan->form.access[k] = ACCESS_UNIT;
+    }
+}
+
 void choose_accesses(const Program *program, const Limits *limits, int first, int last,
                      Plan *plan) {
     int span = plan->form.lanes * plan->form.step;
@@ -121,9 +133,10 @@ void choose_accesses(const Program *program, const Limits *limits, int first, in
     for (int k = 0; k < program->operand_count; k++) {
         bool even = within_rows || evenly_spaced(plan, k, first, last);
         Access access = even ? even_access(program, limits, plan, k, first) : ACCESS_SCATTERED;
-        plan->form.access[k] =
-            (uint8_t)(program_finishes_into(program, &program->operands[k]) ? ACCESS_SAME : access);
+        plan->form.access[k] = (uint8_t)(program->operands[k].in_loop ? access : ACCESS_SAME);
     }
+    if (program->has_loads)
+        find_loads_together(program, limits, plan);
 }
 
 bool needs_wide_index(const Program *program, const Limits *limits) {
@@ -142,8 +155,7 @@ size_t widest_element(const Program *program) {
     size_t widest = 0;
     for (int k = 0; k < program->operand_count; k++) {
         const Operand *operand = &program->operands[k];
-        if (operand->role != ROLE_POSITION && !program_finishes_into(program, operand) &&
-            operand->dtype->itemsize > widest)
+        if (operand->role != ROLE_POSITION && operand->in_loop && operand->dtype->itemsize > widest)
             widest = operand->dtype->itemsize;
     }
     return widest;
@@ -156,23 +168,6 @@ int lanes_in_wide_access(size_t itemsize) {
 
 int vector_lanes(size_t itemsize) {
     return itemsize <= OPAQUE_ACCUMULATOR_BYTES ? VECTOR_LANES : 4;
-}
-
-AxisGroup group_axes(const Program *program, AxisSet axes) {
-    const Shape *shape = &program->shape;
-    const int64_t *strides = program->order_strides;
-    AxisGroup group = {
-        .order = order_axes(shape, axes, strides), .size = 1, .row = 1, .rank = INT64_MAX};
-    for (int axis = 0; axis < shape->ndim; axis++)
-        if (axes >> axis & 1)
-            group.size *= shape->extent[axis];
-    const int *order = group.order.axis;
-    if (group.order.count > 0)
-        group.rank = stride_rank(strides[order[0]]);
-    for (int at = 0; at < group.order.count && strides[order[at]] == strides[order[0]] * group.row;
-         at++)
-        group.row *= shape->extent[order[at]];
-    return group;
 }
 
 void append_groups(const Program *program, const Limits *limits, const AxisGroup *reduced,

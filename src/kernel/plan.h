@@ -14,7 +14,6 @@ typedef enum {
     SKELETON_REDUCE,
     SKELETON_SCAN,
     SKELETON_ROWS,
-    SKELETON_SHORT_REDUCE
 } Skeleton;
 
 /* As gpuops::Access in device/cursor.cuh. */
@@ -25,17 +24,36 @@ typedef enum {
     ACCESS_STRIDED,
     ACCESS_SCATTERED,
     ACCESS_ACROSS,
+    ACCESS_WINDOW,
+    /* Added for an address whose lanes lie side by side and are all displaced alike. */
+    ACCESS_TOGETHER = 0x80,
 } Access;
 
-/* The part of a plan that is compiled in, and so part of a kernel's key. It has no padding. */
+/* The part of a plan that is compiled in, and so part of a kernel's key. No padding comes before
+ * `access`. */
 typedef struct {
+    uint64_t still_walks; /* bit k: walk k stays put along the reduced axes */
     uint16_t threads;
     uint8_t skeleton, wide_index, axes;
     uint8_t leading_axes; /* a map's line, or a reduction's reduced axes */
-    uint8_t lanes, step, tile, batch, lanes_reduced, chained;
-    uint8_t weaves_lines; /* neighbouring warps take the same stretch of several lines */
-    uint8_t holds_rows;   /* a team keeps its row in registers, `batch` steps to a thread */
+    uint8_t lanes, step, tile, batch, lanes_reduced;
+    /* A scan's tiles each wait for those before; or one block does all of a row's splits in turn.
+     */
+    uint8_t chained;
+    /* If not 0, a map works on several lines side by side, which take turns of so many chunks. */
+    uint8_t turn_chunks;
+    uint8_t holds_rows; /* a team keeps its row in registers, `batch` steps to a thread */
+    uint8_t
+        whole_lanes; /* a map's lanes divide its lines, so its kernel has no code for the ends */
+    uint8_t block_teams;   /* each row has a block to itself, so a thread's stride is a constant */
+    uint8_t evicts_writes; /* what it writes leaves the cache first, which keeps its rows there */
+    uint8_t has_windows;
     uint8_t access[MAX_OPERANDS];
+    /* Only with `has_windows`, and for operands of ACCESS_WINDOW: the one that is furthest back,
+     * and how many elements after the aligned address before that one this one starts. */
+    struct {
+        uint8_t leader, place;
+    } window[MAX_OPERANDS];
 } PlanForm;
 
 typedef struct {
@@ -55,10 +73,6 @@ typedef struct {
 /* Of the operands' addresses, only their alignment and the distances between them affect the form.
  * The outputs' may still be 0. */
 void plan_program(const Program *program, const Limits *limits, Plan *plan);
-
-/* False only for row reductions that one kernel cannot do, or not in the order that they would have
- * alone. */
-bool plan_is_sound(const Program *program, const Plan *plan);
 
 /* Prepares a division by `extent` at the plan's index width. */
 GpuopsAxis plan_divisor(const Plan *plan, int64_t extent);

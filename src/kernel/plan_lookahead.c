@@ -11,7 +11,7 @@ enum {
     SECTOR_BYTES = 32,
 
     /* With fewer, a thread spends little of its life on arithmetic. */
-    MANY_STEPS = 8,
+    MANY_INSTRUCTIONS = 8,
 };
 
 /* The bytes that the plan walks through from start to end, reading nearly all; or 0. */
@@ -43,25 +43,25 @@ static bool add_range(GpuopsLookahead *ahead, int64_t first, int64_t bytes, int6
 void plan_lookahead(const Program *program, const Limits *limits, const Plan *plan,
                     GpuopsLookahead *ahead) {
     int64_t size = shape_size(&program->shape), block_bytes = 0;
-    bool pays = program->step_count >= MANY_STEPS || program->stream_count > 0;
+    bool pays = program->instruction_count >= MANY_INSTRUCTIONS || program->swept_count > 0;
     ahead->blocks = ahead->count = 0;
     if (size < (int64_t)limits->cache_bytes / 64)
         return;
     for (int k = 0; k < program->operand_count; k++) {
         const Operand *operand = &program->operands[k];
         int64_t bytes = bytes_swept(plan, k, size);
-        if (bytes > 0 && (operand->role == ROLE_READ || operand->role == ROLE_UPDATE))
+        if (bytes > 0 && operand->role == ROLE_READ)
             pays |= add_range(ahead, operand->address, bytes, plan->blocks);
     }
-    for (int k = 0; k < program->stream_count; k++)
-        add_range(ahead, program->streams[k].address, size * (int64_t)program->streams[k].itemsize,
+    for (int k = 0; k < program->swept_count; k++)
+        add_range(ahead, program->swept[k].address, size * (int64_t)program->swept[k].itemsize,
                   plan->blocks);
     for (int k = 0; k < ahead->count; k++)
         block_bytes += ahead->range[k].bytes_per_block;
     if (!pays || block_bytes == 0 || block_bytes * plan->blocks <= (int64_t)limits->cache_bytes / 2)
         return;
     /* Pointers are best fetched by their own block, all at once instead of lane after lane. */
-    int64_t lead = program->stream_count > 0
+    int64_t lead = program->swept_count > 0
                        ? 0
                        : (int64_t)limits->cache_bytes / LOOKAHEAD_CACHE_SHARE / block_bytes;
     for (int k = 0; k < ahead->count; k++)

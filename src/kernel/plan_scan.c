@@ -18,7 +18,7 @@ static void schedule_simt(const Program *program, const Limits *limits, const Ax
                           const AxisGroup *kept, Plan *plan) {
     PlanForm *form = &plan->form;
     GpuopsScanSchedule *schedule = &plan->schedule.scan;
-    int64_t accumulator_bytes = (int64_t)program->reducer->accumulator_bytes;
+    int64_t accumulator_bytes = (int64_t)program->accumulator_bytes;
     bool along = kept->size <= 1 || scanned->rank < kept->rank;
     int64_t lanes = along ? lanes_in_wide_access((size_t)greatest(accumulator_bytes,
                                                                   (int64_t)program->order_itemsize))
@@ -54,7 +54,7 @@ static void schedule_simt(const Program *program, const Limits *limits, const Ax
 static void schedule_vector(const Program *program, const AxisGroup *scanned, const AxisGroup *kept,
                             Plan *plan) {
     bool along = vector_lanes_run_along(scanned, kept);
-    plan->form.lanes = (uint8_t)vector_lanes(program->reducer->accumulator_bytes);
+    plan->form.lanes = (uint8_t)vector_lanes(program->accumulator_bytes);
     plan->form.lanes_reduced = along;
     int64_t together = along ? 1 : plan->form.lanes;
     plan->schedule.scan.lines_per_block =
@@ -63,11 +63,9 @@ static void schedule_vector(const Program *program, const AxisGroup *scanned, co
 }
 
 void plan_scan(const Program *program, const Limits *limits, Plan *plan) {
-    AxisGroup scanned = group_axes(program, program->reduced_axes);
-    AxisGroup kept = group_axes(program, ~program->reduced_axes);
-    /* Several scanned axes are taken in row-major order, which is how equal strides sort. */
-    static const int64_t equal_strides[MAX_DIMS] = {0};
-    scanned.order = order_axes(&program->shape, program->reduced_axes, equal_strides);
+    AxisGroup scanned = group_axes(&program->shape, program->reduced_axes, program->order_strides);
+    AxisGroup kept = group_axes(&program->shape, ~program->reduced_axes, program->order_strides);
+    scanned.order = order_axes(&program->shape, program->reduced_axes, NULL);
     scanned.size = greatest(scanned.size, 1);
     plan->form.skeleton = SKELETON_SCAN;
     append_groups(program, limits, &scanned, &kept, plan);

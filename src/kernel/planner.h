@@ -7,9 +7,12 @@
 enum {
     WARP_THREADS = 32,
     BLOCK_THREADS = 256,
+    LARGEST_BLOCK_THREADS = 1024,
     /* Blocks of BLOCK_THREADS that one multiprocessor holds. */
     RESIDENT_BLOCKS = 8,
     WIDE_ACCESS_BYTES = 16,
+    /* The steps of a reduction that one thread takes, where there is a choice. */
+    USUAL_SHARE = 8,
     LARGEST_ACCUMULATOR_IN_SHARED_MEMORY = 128,
     /* What is fetched early must outlast the work in between, so it gets little of the cache. */
     LOOKAHEAD_CACHE_SHARE = 12,
@@ -18,22 +21,16 @@ enum {
     VECTOR_BLOCK_ELEMENTS = 32768,
 };
 
-/* Some of a program's axes, the fastest first. */
-typedef struct {
-    int count;
-    int axis[MAX_DIMS];
-} AxisOrder;
-
-/* Those of `axes` with more than one element, by the size of their `strides`; a stride of 0 is the
- * slowest. */
-AxisOrder order_axes(const Shape *shape, AxisSet axes, const int64_t *strides);
-
 /* Adds the axes to the plan, as one wherever every operand allows; always at least one. */
 void append_axes(const Program *program, const AxisOrder *order, Plan *plan);
 
 /* Sets each operand's access for lanes along plan axes [first, last). Needs form.lanes and
  * form.step. */
 void choose_accesses(const Program *program, const Limits *limits, int first, int last, Plan *plan);
+
+/* Gives ACCESS_WINDOW to the operands that suit it. Needs the accesses for lanes with a step of 1.
+ */
+void plan_windows(const Program *program, Plan *plan);
 
 /* Whether 32 bits are too few for the program's indices or offsets. */
 bool needs_wide_index(const Program *program, const Limits *limits);
@@ -46,16 +43,6 @@ int lanes_in_wide_access(size_t itemsize);
 
 /* Lanes for a host thread, whose stack has no room for many large elements. */
 int vector_lanes(size_t itemsize);
-
-/* The reduced axes, or the kept ones, as the program's order_strides lay them out. */
-typedef struct {
-    AxisOrder order;
-    int64_t size;
-    int64_t row;  /* elements of the fastest axes that are evenly spaced */
-    int64_t rank; /* stride_rank of the fastest axis */
-} AxisGroup;
-
-AxisGroup group_axes(const Program *program, AxisSet axes);
 
 /* Sets the plan's axes, the reduced ones leading, and its index width. */
 void append_groups(const Program *program, const Limits *limits, const AxisGroup *reduced,
@@ -74,31 +61,5 @@ void plan_lookahead(const Program *program, const Limits *limits, const Plan *pl
 void plan_scan(const Program *program, const Limits *limits, Plan *plan);
 void plan_map(const Program *program, const Limits *limits, Plan *plan);
 void plan_reduction(const Program *program, const Limits *limits, Plan *plan);
-
-static inline int64_t divide_up(int64_t a, int64_t b) {
-    return (a + b - 1) / b;
-}
-
-static inline int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static inline int64_t greatest(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
-
-/* Both give 1 for anything less. */
-static inline int64_t power_of_two_below(int64_t n) {
-    return n > 1 ? INT64_C(1) << (63 - __builtin_clzll((uint64_t)n)) : 1;
-}
-
-static inline int64_t power_of_two_above(int64_t n) {
-    return n > 1 ? 2 * power_of_two_below(n - 1) : 1;
-}
-
-/* How far apart neighbours are, for comparing axes. */
-static inline int64_t stride_rank(int64_t stride) {
-    return stride == 0 ? INT64_MAX : stride < 0 ? -stride : stride;
-}
 
 #endif

@@ -1,25 +1,37 @@
-/* One kernel's work, as flat tables: the arrays it touches, its scalars, and the ops between. */
+/* One kernel's work, as flat tables: the arrays it touches, its scalars, and the instructions that
+ * lead from what it reads to what it writes. Everything happens once for each element of `shape`,
+ * except what follows a reduction and needs only its total. */
 #ifndef GPUOPS_KERNEL_PROGRAM_H
 #define GPUOPS_KERNEL_PROGRAM_H
 
 #include "array/layout.h"
 #include "kernel/op.h"
+#include "kernel/reduction_order.h"
 
 enum {
-    MAX_OPERANDS = 48,
-    MAX_STEPS = 192,
-    MAX_ARGUMENTS = 768,
+    MAX_OPERANDS = 128,
+    MAX_WALKS = 64,
+    MAX_INSTRUCTIONS = 320,
+    MAX_ARGUMENTS = 1280,
     MAX_SCALARS = 320,
     MAX_SCALAR_BYTES = 3072,
-    MAX_RESULTS = 320,
-    MAX_STREAMS = 4,
+    MAX_RESULTS = 448,
+    MAX_SWEPT_ARRAYS = 4,
     /* The room that an accumulator of unknown size is given. */
     OPAQUE_ACCUMULATOR_BYTES = 128,
+    /* A reduction with a larger one is the only reduction of its kernel. */
+    LARGEST_SHARING_ACCUMULATOR = 16,
 };
 
-/* Names an operand's element, a scalar, or a step's result. */
+/* Names an operand's element, a scalar, or an instruction's result. */
 typedef uint16_t Ref;
-enum { REF_OPERAND = 0, REF_SCALAR = 0x4000, REF_RESULT = 0x8000, REF_INDEX = 0x3fff };
+enum {
+    REF_OPERAND = 0,
+    REF_SCALAR = 0x4000,
+    REF_RESULT = 0x8000,
+    REF_NONE = 0xc000,
+    REF_INDEX = 0x3fff,
+};
 
 static inline int ref_kind(Ref ref) {
     return ref & ~REF_INDEX;
@@ -31,9 +43,9 @@ static inline int ref_index(Ref ref) {
 
 typedef enum {
     ROLE_READ,
-    ROLE_POSITION, /* reads no memory: the element is `address` plus its offset, as an int64 */
+    ROLE_POSITION, /* reads no memory: the element is the integer `address` plus its offset */
+    ROLE_ADDRESS,  /* is only located, and then read by an INSTRUCTION_LOAD */
     ROLE_WRITE,
-    ROLE_UPDATE, /* written, and what was there is the result's first value */
 } Role;
 
 typedef struct {
@@ -41,95 +53,135 @@ typedef struct {
     const Dtype *dtype;
     intptr_t address;
     const int64_t *strides; /* one for each axis of the program */
-    Ref source;             /* the result that is written */
+    /* Operands of one `array` with the same strides, such as slices of a grid, are given the same
+     * walk. A kernel finds the offset of a walk once. */
+    const void *array;
+    uint8_t walk;
+    bool in_loop; /* whether a pass over the elements uses it, and not only the finishing pass */
+    Ref source;   /* the result that is written; or, for an address, the bytes added to it */
+    int64_t displacement_unit; /* of an address: those bytes are a multiple of this */
 } Operand;
 
-/* Its arguments and results follow those of the step before. */
-typedef struct {
-    Op *op;
-    uint16_t first_argument, first_result;
-    Ref row_result; /* of a row reduction: the scalar that the kernel sets anew for each row */
-} Step;
+typedef enum {
+    INSTRUCTION_APPLY,  /* the op, to its inputs */
+    INSTRUCTION_LOAD,   /* its one argument is an operand of ROLE_ADDRESS */
+    INSTRUCTION_REDUCE, /* one element for each step along the program's reduced axes */
+    INSTRUCTION_FOLD,   /* a short reduction, all of whose elements are arguments */
+} InstructionKind;
 
-/* A reducer accumulates the result of the step before it. */
-static inline Ref step_reduced(const Step *reducer) {
-    return (Ref)(REF_RESULT | reducer[-1].first_result);
-}
+/* Its arguments are the op's inputs, then the elements that it reduces, then, if it has first
+ * values, one for each result. A result with none, or with REF_NONE, starts as zero. */
+typedef struct {
+    Op *op; /* NULL for a load */
+    uint8_t kind, element_count, has_first_values;
+    uint8_t fold_lanes, fold_team; /* the ReductionOrder that a fold keeps to */
+    uint8_t passes_before;         /* how many passes must have ended for its results to exist */
+    uint16_t first_argument, first_result;
+} Instruction;
 
 typedef struct {
     Shape shape;
-    int operand_count, step_count, argument_count, result_count, scalar_count;
+    int operand_count, walk_count, instruction_count, argument_count, result_count, scalar_count;
     size_t scalar_bytes, scalar_alignment;
     size_t whole_array_bytes; /* of the arrays that are passed among the scalars */
     /* Some of those arrays, which the program reads an element at a time, in order. */
-    int stream_count;
+    int swept_count;
     struct {
         intptr_t address;
         size_t itemsize;
-    } streams[MAX_STREAMS];
+    } swept[MAX_SWEPT_ARRAYS];
 
-    /* A reduction's last step is its reducer, and the operands that take that step's results have
-     * a stride of 0 along the reduced axes. */
+    /* The reduced axes are taken in row-major order. An operand that is written once for each total
+     * has a stride of 0 along them. */
     bool reduces;
+    AxisSet reduced_axes;
+    ReductionOrder order;
+    bool order_is_free; /* every reducer gives the same bits in any order */
     /* A scan is a reduction that gives every running total, so its results have all the axes. */
     bool scans, exclusive;
-    AxisSet reduced_axes;
-    /* Any other program may hold row reductions: along the last axis, for later steps to use. */
-    int row_reductions;
-    const OpDefinition *reducer; /* the one that the plan is made for */
-    /* The layout and element size that fix the order of summation. */
+    /* The layout and element size that the reduced operand would have with fusion off. */
     const int64_t *order_strides;
     size_t order_itemsize;
 
+    /* Found by program_close. Each pass goes over the elements once, for the reductions that do not
+     * depend on one another. */
+    int pass_count;
+    int element_work; /* in additions, of the instructions that differ from one element to the next
+                       */
+    bool has_last_pass; /* elements are written in a pass of their own, after all of those */
+    bool has_loads, has_effects, indexes_by_hand;
+    size_t accumulator_bytes; /* a bound on any one pass's */
+
     Operand operands[MAX_OPERANDS];
-    Step steps[MAX_STEPS];
+    Instruction instructions[MAX_INSTRUCTIONS];
+    uint16_t instruction_of[MAX_RESULTS];
     Ref arguments[MAX_ARGUMENTS];
     const Port *scalar_ports[MAX_SCALARS];
     _Alignas(16) char scalars[MAX_SCALAR_BYTES]; /* laid out as a C struct of them */
 } Program;
 
+/* Building. The caller must keep within the limits above. ------------------------------------- */
+
 void program_init(Program *program, const Shape *shape);
 
-/* These three return false when the program is full. An operand that is read through the same view
- * as an earlier one is that one. */
-bool program_add_operand(Program *program, const Operand *operand, Ref *ref);
-/* Reserves room for a scalar, which the caller fills. */
-bool program_add_scalar(Program *program, const Port *port, size_t bytes, size_t alignment,
-                        void **room, Ref *ref);
-/* The step's further results follow `first_result`. */
-bool program_add_step(Program *program, Op *op, const Ref *arguments, Ref *first_result);
+Ref program_add_operand(Program *program, const Operand *operand);
+
+Ref program_add_scalar(Program *program, const Port *port, const void *bytes, size_t size,
+                       size_t alignment);
+
+/* Returns its first result, which the others follow. */
+Ref program_add_instruction(Program *program, Instruction instruction, const Ref *arguments);
 
 /* A hint for the planner, which may be dropped. */
-void program_note_stream(Program *program, intptr_t address, size_t itemsize);
+void program_note_sweep(Program *program, intptr_t address, size_t itemsize);
 
-static inline bool operand_is_written(const Operand *operand) {
-    return operand->role == ROLE_WRITE || operand->role == ROLE_UPDATE;
+/* To be called once everything has been added. */
+void program_close(Program *program);
+
+/* To be called once the operands' strides are final. */
+void program_assign_walks(Program *program);
+
+/* Reading ---------------------------------------------------------------------------------------
+ */
+
+static inline int instruction_input_count(const Instruction *instruction) {
+    return instruction->op ? instruction->op->is.input_count : 1;
 }
 
-static inline bool program_reduces_rows_at(const Program *program, int step) {
-    return !program->reduces && program->steps[step].op->is.form == OP_REDUCER;
+static inline int instruction_result_count(const Instruction *instruction) {
+    return instruction->op ? instruction->op->is.output_count : 1;
 }
 
-static inline bool program_reduces_into(const Program *program, const Operand *operand) {
-    return program->reduces && operand_is_written(operand) &&
-           ref_index(operand->source) >= program->steps[program->step_count - 1].first_result;
+static inline int instruction_argument_count(const Instruction *instruction) {
+    return instruction_input_count(instruction) + instruction->element_count +
+           (instruction->has_first_values ? instruction_result_count(instruction) : 0);
 }
 
-/* Whether the operand is written once for each output of a reduction, rather than by lanes. */
-static inline bool program_finishes_into(const Program *program, const Operand *operand) {
-    return !program->scans && program_reduces_into(program, operand);
+static inline const Ref *program_arguments(const Program *program, const Instruction *instruction) {
+    return program->arguments + instruction->first_argument;
 }
 
-/* Whether any step must run exactly once for each element. */
-bool program_runs_alone(const Program *program);
+static inline const Ref *program_elements(const Program *program, const Instruction *instruction) {
+    return program_arguments(program, instruction) + instruction_input_count(instruction);
+}
 
-const Step *program_step_of(const Program *program, Ref result);
-const Port *program_result_port(const Program *program, Ref result);
+static inline const Instruction *program_instruction_of(const Program *program, Ref result) {
+    return &program->instructions[program->instruction_of[ref_index(result)]];
+}
 
-/* The first step that has this step's op. The op's text is in namespace _opN for that step N. */
-int program_first_use(const Program *program, int step);
+/* The op that has the kernel to itself, or NULL. */
+static inline const OpDefinition *program_isolated_op(const Program *program) {
+    const Op *first = program->instructions[0].op;
+    return first && first->is.is_isolated ? &first->is : NULL;
+}
 
-/* The operand whose contents are this result's first value, or -1. */
-int program_updated_operand(const Program *program, int result);
+/* Whether the operand is written once for each total of a reduction, rather than by lanes. */
+bool program_writes_totals(const Program *program, const Operand *operand);
+
+/* The dtype and C type of what `ref` names. */
+Port program_port(const Program *program, Ref ref);
+
+/* The first instruction that has this one's op. The op's text is in namespace _opN for that N. */
+int program_first_use(const Program *program, const Instruction *instruction);
 
 #endif

@@ -1,6 +1,7 @@
 #include "kernel/reductions.h"
 
 #include <stdio.h>
+#include <string.h>
 
 const Reduction reductions[] = {
     {"sum", "Sum", REDUCTION_TOTAL},
@@ -16,6 +17,13 @@ const Reduction reductions[] = {
     {"cumprod", "Product", REDUCTION_RUNNING},
     {NULL, NULL, REDUCTION_TOTAL},
 };
+
+const Reduction *reduction_named(const char *name) {
+    const Reduction *reduction = reductions;
+    while (reduction->name && strcmp(reduction->name, name) != 0)
+        reduction++;
+    return reduction->name ? reduction : NULL;
+}
 
 /* The dtype that elements are converted to. */
 static const Dtype *element_dtype(ReductionKind kind, const Dtype *input, const Dtype *requested) {
@@ -66,7 +74,8 @@ static Status define_reducer(const Reduction *reduction, const Dtype *element, O
                                .output_count = 1,
                                .accumulator = port_of(working),
                                .accumulator_bytes = working->itemsize,
-                               .any_order = !dtype_is_inexact(working)};
+                               .any_order = !dtype_is_inexact(working),
+                               .combines_plainly = true};
     if (reduction->kind == REDUCTION_MEAN)
         definition.ports[definition.input_count++] = port_of(dtype_of(DTYPE_FLOAT64));
     definition.ports[definition.input_count] = port_of(element);

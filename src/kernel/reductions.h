@@ -22,6 +22,8 @@ typedef struct {
 /* Ends with a NULL name. */
 extern const Reduction reductions[];
 
+const Reduction *reduction_named(const char *name);
+
 /* The op that each element goes through, and the reducer. `requested` may be NULL. */
 Status reduction_resolve(const Reduction *reduction, const Dtype *input, const Dtype *requested,
                          Op **op, Op **reducer);

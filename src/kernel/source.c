@@ -13,14 +13,24 @@ static const struct {
     [SKELETON_REDUCE] = {"reduce", "GpuopsReduceSchedule"},
     [SKELETON_SCAN] = {"scan", "GpuopsScanSchedule"},
     [SKELETON_ROWS] = {"rows", "GpuopsReduceSchedule"},
-    [SKELETON_SHORT_REDUCE] = {"short_reduce", "GpuopsReduceSchedule"},
 };
 
+/* What a reader would call the program by: its reduction, or else its last op. */
+static const char *label_of(const Program *program) {
+    const char *label = "gather";
+    for (int index = 0; index < program->instruction_count; index++) {
+        const Instruction *instruction = &program->instructions[index];
+        label = instruction->op && instruction->op->is.label[0] ? instruction->op->is.label : label;
+        if (instruction->kind == INSTRUCTION_REDUCE)
+            break;
+    }
+    return label;
+}
+
 KernelName source_kernel_name(const Program *program) {
-    const Op *last = program->steps[program->step_count - 1].op;
-    bool fused = program->step_count > (program->reduces ? 2 : 1);
+    bool fused = program->instruction_count > (program->reduces ? 2 : 1);
     KernelName name;
-    snprintf(name.text, sizeof name.text, "gpuops_%s%s", fused ? "fused_" : "", last->is.label);
+    snprintf(name.text, sizeof name.text, "gpuops_%s%s", fused ? "fused_" : "", label_of(program));
     for (char *c = name.text; *c; c++) {
         bool letter = (*c | ' ') >= 'a' && (*c | ' ') <= 'z', digit = *c >= '0' && *c <= '9';
         if (!letter && !digit)
@@ -43,19 +53,22 @@ void source_declare(const Dtype *dtype, Declared *declared, Text *out) {
     text_printf(out, "%s\n", dtype->declaration);
 }
 
-static void print_includes(const Program *program, const PlanForm *form, SkeletonFamily family,
-                           Text *out) {
-    bool built_in = false, from_user = false;
-    for (int step = 0; step < program->step_count; step++) {
-        const OpDefinition *op = &program->steps[step].op->is;
+static void print_includes(const Program *program, Text *out) {
+    bool operators = false, reducers = false, folds = false, from_user = false;
+    for (int index = 0; index < program->instruction_count; index++) {
+        const Instruction *instruction = &program->instructions[index];
+        if (!instruction->op)
+            continue;
+        const OpDefinition *op = &instruction->op->is;
         from_user |= op->title != NULL;
-        built_in |= !op->title && op->text[0];
+        operators |= !op->title && op->text[0];
+        reducers |= !op->title && op->form == OP_REDUCER;
+        folds |= instruction->kind == INSTRUCTION_FOLD;
     }
-    text_printf(out, "#include \"gpuops/%s/%s.cuh\"\n",
-                family == SKELETONS_SIMT ? "simt" : "vector", skeletons[form->skeleton].function);
-    if (built_in)
-        text_printf(out, "#include \"gpuops/%s.cuh\"\n",
-                    program->reducer ? "reducers" : "operators");
+    if (operators)
+        text_printf(out, "#include \"gpuops/%s.cuh\"\n", reducers ? "reducers" : "operators");
+    if (folds)
+        text_append(out, "#include \"gpuops/fold.cuh\"\n");
     if (from_user)
         text_append(out, "#include \"gpuops/parameters.cuh\"\n");
 }
@@ -73,89 +86,142 @@ static void print_tile_constants(const Program *program, const PlanForm *form, T
                 form->tile, across_bytes, last_across);
 }
 
-/* Everything with an everyday name comes before the user's preamble, whose macros could hit it. */
-static void print_plan(const Program *program, const PlanForm *form, Text *out) {
+static const char *truth(bool value) {
+    return value ? "true" : "false";
+}
+
+static void print_slot(const Program *program, const PlanForm *form, int k, Text *out) {
     static const char *const accesses[] = {"same",    "vector",    "unit",
                                            "strided", "scattered", "across"};
+    int walk = program->operands[k].walk;
+    if (form->access[k] != ACCESS_WINDOW) {
+        text_printf(out, "typedef gpuops::Slot<%d, %d, gpuops::Access::%s> _Slot%d;\n", k, walk,
+                    accesses[form->access[k] & ~ACCESS_TOGETHER], k);
+        return;
+    }
+    int leader = form->window[k].leader;
+    text_printf(out, "typedef gpuops::InWindow<%d, %d, %d, %d> _Slot%d;\n", leader, walk,
+                form->window[leader].place, form->window[k].place, k);
+}
+
+/* Everything with an everyday name comes before the user's preamble, whose macros could hit it. */
+static void print_plan(const Program *program, const PlanForm *form, Text *out) {
     bool scattered = memchr(form->access, ACCESS_SCATTERED, (size_t)program->operand_count);
-    text_printf(out,
-                "\nconstexpr int _block_threads = %d, _lanes = %d;\n"
-                "struct _Plan {\n"
-                "    typedef %s Schedule;\n"
-                "    typedef %s Index;\n"
-                "    static constexpr int threads = _block_threads, lanes = _lanes, step = %d;\n"
-                "    static constexpr int operands = %d, axes = %d;\n"
-                "    static constexpr bool scattered = %s;\n",
-                form->threads, form->lanes, skeletons[form->skeleton].schedule,
-                form->wide_index ? "long long" : "int", form->step, program->operand_count,
-                form->axes, scattered ? "true" : "false");
+    text_printf(
+        out,
+        "\nconstexpr int _block_threads = %d, _lanes = %d;\n"
+        "struct _Plan {\n"
+        "    typedef %s Schedule;\n"
+        "    typedef %s Index;\n"
+        "    static constexpr int threads = _block_threads, lanes = _lanes, step = %d;\n"
+        "    static constexpr int operands = %d, walks = %d, axes = %d, reduced_axes = %d;\n"
+        "    static constexpr unsigned long long still_walks = %lluULL;\n"
+        "    static constexpr bool scattered = %s, evicts_writes = %s;\n",
+        form->threads, form->lanes, skeletons[form->skeleton].schedule,
+        form->wide_index ? "long long" : "int", form->step, program->operand_count,
+        program->walk_count, form->axes, program->reduces ? form->leading_axes : 0,
+        (unsigned long long)form->still_walks, truth(scattered), truth(form->evicts_writes));
     if (form->skeleton == SKELETON_MAP)
         text_printf(out,
-                    "    static constexpr int lane_axes = %d;\n"
-                    "    static constexpr bool weaves_lines = %s;\n",
-                    form->leading_axes, form->weaves_lines ? "true" : "false");
+                    "    static constexpr int lane_axes = %d, turn_chunks = %d;\n"
+                    "    static constexpr bool whole_lanes = %s;\n",
+                    form->leading_axes, form->turn_chunks, truth(form->whole_lanes));
     else if (form->skeleton == SKELETON_TILED)
         print_tile_constants(program, form, out);
     else
-        text_printf(
-            out,
-            "    static constexpr int reduced_axes = %d, batch = %d;\n"
-            "    static constexpr bool lanes_reduced = %s, chained = %s, holds_rows = %s;\n",
-            form->leading_axes, form->batch, form->lanes_reduced ? "true" : "false",
-            form->chained ? "true" : "false", form->holds_rows ? "true" : "false");
+        text_printf(out,
+                    "    static constexpr int batch = %d;\n"
+                    "    static constexpr bool lanes_reduced = %s, chained = %s;\n"
+                    "    static constexpr bool holds_rows = %s, block_teams = %s;\n",
+                    form->batch, truth(form->lanes_reduced), truth(form->chained),
+                    truth(form->holds_rows), truth(form->block_teams));
     text_append(out, "};\n");
     for (int k = 0; k < program->operand_count; k++)
-        text_printf(out, "typedef gpuops::Slot<%d, gpuops::Access::%s> _Slot%d;\n", k,
-                    accesses[form->access[k]], k);
+        print_slot(program, form, k, out);
 }
 
-static void print_declarations(const Program *program, Text *out) {
-    Declared declared = {0};
-    for (int step = 0; step < program->step_count; step++) {
-        const OpDefinition *op = &program->steps[step].op->is;
+static void print_declarations(const Program *program, Declared *declared, Text *out) {
+    for (int k = 0; k < program->operand_count; k++)
+        source_declare(program->operands[k].dtype, declared, out);
+    for (int index = 0; index < program->instruction_count; index++) {
+        const Instruction *instruction = &program->instructions[index];
+        if (!instruction->op || program_first_use(program, instruction) != index)
+            continue;
+        const OpDefinition *op = &instruction->op->is;
         for (int port = 0; port < op->input_count + op->output_count; port++)
-            source_declare(op->ports[port].dtype, &declared, out);
+            source_declare(op->ports[port].dtype, declared, out);
         for (int k = 0; k < op->named_dtype_count; k++)
-            source_declare(op->named_dtypes[k], &declared, out);
+            source_declare(op->named_dtypes[k], declared, out);
+        if (op->preamble)
+            text_append(out, op->preamble);
     }
-    text_free(&declared.ids);
 }
 
 static void print_ops(const Program *program, Text *out) {
-    for (int step = 0; step < program->step_count; step++) {
-        const OpDefinition *op = &program->steps[step].op->is;
-        if (op->preamble)
-            text_append(out, op->preamble);
-        if (op->form != OP_EXPRESSION && op->form != OP_LANEWISE &&
-            program_first_use(program, step) == step)
-            text_printf(out, "\nnamespace _op%d {\n%s}\n", step, op->text);
+    for (int index = 0; index < program->instruction_count; index++) {
+        const Instruction *instruction = &program->instructions[index];
+        const Op *op = instruction->op;
+        if (op && op->is.form != OP_EXPRESSION && op->is.form != OP_LANEWISE &&
+            program_first_use(program, instruction) == index)
+            text_printf(out, "\nnamespace _op%d {\n%s}\n", index, op->is.text);
     }
 }
 
-static void print_entry(const Program *program, const PlanForm *form, Text *out) {
-    const OpDefinition *first = &program->steps[0].op->is;
-    text_printf(out, "\nGPUOPS_KERNEL(%s) {\n", source_kernel_name(program).text);
-    if (first->form == OP_SCOPED) {
-        text_append(out, "    _op0::_enter(");
-        for (int input = 0; input < first->uniform_count; input++)
-            text_printf(out, "_call.scalars._s%d, ", ref_index(program->arguments[input]));
-        text_append(out, "[&](auto _operation) { gpuops::map(_call, _operation); });\n");
-    } else {
-        text_printf(out, "    gpuops::%s<_Kernel", skeletons[form->skeleton].function);
-        for (int step = 0; step < program->step_count; step++)
-            if (program_reduces_rows_at(program, step))
-                text_printf(out, ", _Pass%d", step);
-        text_append(out, ">(_call);\n");
-    }
-    text_append(out, "}\n");
+static void print_scoped_call(const Program *program, const OpDefinition *op, Text *out) {
+    text_append(out, "    _op0::_enter(");
+    for (int input = 0; input < op->uniform_count; input++)
+        text_printf(out, "_call.scalars._s%d, ", ref_index(program->arguments[input]));
+    text_append(out, "[&](auto _operation) { gpuops::map<_Kernel>(_call, _operation); });\n");
+}
+
+static void print_skeleton_call(const Program *program, const PlanForm *form, Text *out) {
+    static const char *const passes[] = {[SKELETON_MAP] = "_Kernel",
+                                         [SKELETON_TILED] = "_Kernel",
+                                         [SKELETON_REDUCE] = "_Finish, _Pass0",
+                                         [SKELETON_SCAN] = "_Pass0",
+                                         [SKELETON_ROWS] = "_Kernel, _Finish"};
+    text_printf(out, "    gpuops::%s<%s", skeletons[form->skeleton].function,
+                passes[form->skeleton]);
+    for (int number = 0; form->skeleton == SKELETON_ROWS && number < program->pass_count; number++)
+        text_printf(out, ", _Pass%d", number);
+    text_append(out, ">(_call);\n");
 }
 
 void source_print(const Program *program, const PlanForm *form, SkeletonFamily family, Text *out) {
-    text_append(out, SOURCE_GENERATED_LINE);
-    print_includes(program, form, family, out);
+    text_printf(out, SOURCE_GENERATED_LINE "#include \"gpuops/%s/%s.cuh\"\n",
+                family == SKELETONS_SIMT ? "simt" : "vector", skeletons[form->skeleton].function);
+    print_includes(program, out);
     print_plan(program, form, out);
-    print_declarations(program, out);
+    Declared declared = {0};
+    print_declarations(program, &declared, out);
+    text_free(&declared.ids);
     print_ops(program, out);
     functor_print(program, form, out);
-    print_entry(program, form, out);
+    text_printf(out, "\nGPUOPS_KERNEL(%s) {\n", source_kernel_name(program).text);
+    const OpDefinition *isolated = program_isolated_op(program);
+    if (isolated && isolated->form == OP_SCOPED)
+        print_scoped_call(program, isolated, out);
+    else
+        print_skeleton_call(program, form, out);
+    text_append(out, "}\n");
+}
+
+void source_print_bundle(const Program *const *programs, const PlanForm *const *forms, int count,
+                         size_t bytes, Text *out) {
+    text_append(out, SOURCE_GENERATED_LINE "#include \"gpuops/simt/bundle.cuh\"\n");
+    Declared declared = {0};
+    for (int kind = 0; kind < count; kind++) {
+        print_includes(programs[kind], out);
+        print_declarations(programs[kind], &declared, out);
+        text_printf(out, "\nnamespace _kind%d {", kind);
+        print_plan(programs[kind], forms[kind], out);
+        print_ops(programs[kind], out);
+        functor_print(programs[kind], forms[kind], out);
+        text_append(out, "}\n");
+    }
+    text_free(&declared.ids);
+    text_printf(out, "\nGPUOPS_BUNDLE(" SOURCE_BUNDLE_NAME ", %d, %zu", forms[0]->threads, bytes);
+    for (int kind = 0; kind < count; kind++)
+        text_printf(out, ", _kind%d::_Kernel", kind);
+    text_append(out, ")\n");
 }

@@ -17,6 +17,12 @@ KernelName source_kernel_name(const Program *program);
 /* The same program and plan form give the same text in every process. */
 void source_print(const Program *program, const PlanForm *form, SkeletonFamily family, Text *out);
 
+#define SOURCE_BUNDLE_NAME "gpuops_bundle"
+
+/* A GPU's kernel that runs any of these maps, given `bytes` of parameters: see bundle.h. */
+void source_print_bundle(const Program *const *programs, const PlanForm *const *forms, int count,
+                         size_t bytes, Text *out);
+
 /* A set of dtypes whose declarations have been printed. Start from {0}, and free `ids`. */
 typedef struct {
     Text ids;

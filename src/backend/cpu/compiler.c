@@ -23,8 +23,10 @@ static const char common_flags[] =
     "-ffp-contract=off -fno-builtin-sin -fno-builtin-cos -fno-builtin-sinf -fno-builtin-cosf "
     "-fno-exceptions -fno-rtti -fno-asynchronous-unwind-tables -fno-threadsafe-statics "
     "-fno-strict-aliasing -fwrapv -fvisibility=hidden -fdiagnostics-color=never";
+/* g++ 12 can turn a loop that copies several structs into calls of memcpy in the wrong order. */
 static const char gcc_flags[] =
-    "-fvect-cost-model=dynamic --param=vect-epilogues-nomask=0 -fno-diagnostics-show-caret "
+    "-fno-tree-loop-distribute-patterns -fvect-cost-model=dynamic --param=vect-epilogues-nomask=0 "
+    "-fno-diagnostics-show-caret "
     "-ftemplate-backtrace-limit=0 -fmax-errors=20 -fno-gnu-unique -fno-extern-tls-init -Wno-psabi";
 static const char clang_flags[] = "-fno-caret-diagnostics -ftemplate-backtrace-limit=0 -Wno-psabi "
                                   "-Wno-pass-failed -Qunused-arguments";

@@ -181,7 +181,7 @@ Status host_transform(AlgebraCall *call, const Fourier *fourier, void *input, vo
     if (!plan_take(&plan) && !(plan.handle.address = make_plan(fftw, fourier, input, output)))
         return FAIL("FFTW cannot plan this transform");
     fork_defer();
-    if (!call->is_rehearsal)
+    if (!call->is_dry_run)
         run_plan(fftw, &plan, input, output);
     fork_allow();
     plan_keep(&plan);

@@ -29,7 +29,7 @@ static Status multiply(AlgebraCall *call, const Product *product) {
     int rows = (int)product->rows, depth = (int)product->depth, columns = (int)product->columns;
     int left_step = (int)left->line_step, right_step = (int)right->line_step;
     TRY(openblas_enter());
-    for (int64_t index = 0; index < product->batch && !call->is_rehearsal; index++) {
+    for (int64_t index = 0; index < product->batch && !call->is_dry_run; index++) {
         int64_t bytes = index * (int64_t)call->itemsize;
         CALL(call, gemm, right->transposed ? "T" : "N", left->transposed ? "T" : "N", &columns,
              &rows, &depth, element_one(call->element), right->data + bytes * right->batch_step,

@@ -151,7 +151,7 @@ static Status cuda_stream_synchronize(Device *device, StreamHandle stream) {
     HostThread host;
     TRY(gpu_enter(device, &host));
     TRY(gpu_leave(device, host, driver.cuStreamSynchronize(stream), "cannot wait for the GPU"));
-    suspects_clear(&((Gpu *)device->state)->suspects, stream);
+    recent_launches_clear(&((Gpu *)device->state)->recent, stream);
     return STATUS_OK;
 }
 

@@ -143,7 +143,7 @@ static Status fail_lost(const Device *device) {
     char blame[512] = "No kernel is at fault.";
     bool by_kernel = is_fault_of_kernel(gpu->fault);
     if (by_kernel)
-        suspects_describe(&gpu->suspects, blame, sizeof blame);
+        recent_launches_describe(&gpu->recent, blame, sizeof blame);
     driver_check(gpu->fault, by_kernel ? "a kernel faulted" : "the driver gave it up");
     return FAIL("%s is lost until the process ends, with its arrays: %s. %s", device->name,
                 status_message(), blame);

@@ -5,7 +5,7 @@
 #include "backend/backend.h"
 #include "backend/cuda/api.h"
 #include "backend/cuda/compilers.h"
-#include "backend/cuda/suspects.h"
+#include "backend/cuda/recent_launches.h"
 #include "backend/library.h"
 
 #include <pthread.h>
@@ -39,7 +39,7 @@ typedef struct {
     Target target;
     _Atomic(CUcontext) context; /* made at the first call that needs it */
     _Atomic CUresult fault;     /* what poisoned the context */
-    Suspects suspects;
+    RecentLaunches recent;
     atomic_bool has_asked_for_peer[MAX_DEVICES];
     pthread_mutex_t capturing; /* held while capture_stream is captured */
     CUstream capture_stream;

@@ -42,7 +42,7 @@ Status cuda_graph_create(Device *device, StreamWork *work, const void *arguments
 
 Status cuda_graph_launch(Device *device, StreamHandle stream, GraphHandle graph) {
     Gpu *gpu = device->state;
-    suspects_note(&gpu->suspects, stream, "one in a capture", true);
+    recent_launches_note(&gpu->recent, stream, "one in a capture", true);
     RETURN_IN_CONTEXT(device, driver.cuGraphLaunch(graph, stream), "cannot launch the graph");
 }
 

@@ -152,9 +152,9 @@ Status cuda_launch(Device *device, StreamHandle stream, FunctionHandle function,
     CUresult result = allow_shared(gpu, kernel, launch->shared_bytes);
     if (result == CUDA_SUCCESS)
         result = start_kernel(kernel, stream, launch);
-    if (result == CUDA_SUCCESS || suspects_are_certain())
-        suspects_note(&gpu->suspects, stream, launch->label ? launch->label : kernel->name,
-                      launch->label != NULL);
+    if (result == CUDA_SUCCESS || launches_are_synchronous())
+        recent_launches_note(&gpu->recent, stream, launch->label ? launch->label : kernel->name,
+                             launch->label != NULL);
     if (gpu_leave(device, host, result, "cannot launch the kernel") != STATUS_OK)
         return gpu->fault != CUDA_SUCCESS ? STATUS_ERROR : explain_refusal(kernel, launch);
     return STATUS_OK;

@@ -61,7 +61,7 @@ Status libraries_run(AlgebraCall *call, LibraryWork *work, void *problem) {
     /* The libraries hide a kernel's fault behind errors of their own. */
     CUresult result = status == STATUS_ERROR ? driver.cuStreamSynchronize(call->stream) : 0;
     if (status == STATUS_OK)
-        suspects_note(&gpu->suspects, NULL, "a CUDA library's", false);
+        recent_launches_note(&gpu->recent, NULL, "a CUDA library's", false);
     TRY(gpu_leave(call->device, host, result, "a CUDA library failed"));
     return status;
 }

@@ -41,7 +41,7 @@ static Status multiply_with(AlgebraCall *call, Handles *handles, void *problem) 
     void *work;
     TRY(cublas_ready(call, handles));
     TRY(call->reserve(call, work_bytes, &work));
-    if (call->is_rehearsal)
+    if (call->is_dry_run)
         return STATUS_OK;
     TRY(cublas_check(libraries.cublasSetWorkspace(handles->blas, work, work_bytes)));
     return cublas_check(start_product(call->element, handles->blas, product));

@@ -49,7 +49,7 @@ static Status align_input(AlgebraCall *call, const Fourier *fourier, void **inpu
     for (int axis = 0; axis < fourier->rank; axis++)
         bytes *= (size_t)fourier->lengths[axis];
     TRY(call->reserve(call, bytes, input));
-    if (call->is_rehearsal)
+    if (call->is_dry_run)
         return STATUS_OK;
     return call->device->backend->copy(call->device, call->stream, *input, given, bytes);
 }
@@ -63,7 +63,7 @@ static Status run_plan(AlgebraCall *call, const FourierPlan *plan, void *input, 
         TRY(cufft_check(libraries.cufftSetWorkArea(plan->handle.number, work)));
     }
     TRY(align_input(call, &plan->fourier, &input));
-    if (call->is_rehearsal)
+    if (call->is_dry_run)
         return STATUS_OK;
     TRY(cufft_check(libraries.cufftSetStream(plan->handle.number, call->stream)));
     return cufft_check(libraries.cufftXtExec(plan->handle.number, input, output,
@@ -78,7 +78,7 @@ static Status transform_with(AlgebraCall *call, Handles *handles, void *given) {
     if (!plan_take(&plan))
         TRY(make_plan(&plan));
     Status status = run_plan(call, &plan, problem->input, problem->output);
-    if (call->is_rehearsal && status == STATUS_OK)
+    if (call->is_dry_run && status == STATUS_OK)
         plan.destroy = NULL; /* a graph will read its tables */
     plan_keep(&plan);
     return status;

@@ -97,8 +97,24 @@ template <class T> GPUOPS_INLINE bool rounded_up(T rest, T divisor) {
         return false;
 }
 
+// A CPU has no vector instruction that divides integers. A double holds these, and their quotient
+// so nearly that its floor is exact.
+#ifdef __CUDACC_RTC__
+template <class T> constexpr bool divides_as_double = false;
+#else
+template <class T> constexpr bool divides_as_double = is_integral<T> && sizeof(T) <= 4;
+#endif
+
+template <class T> GPUOPS_INLINE T quotient_as_double(T a, T b) {
+    double whole = ::floor(double(a) / double(b + (b == 0)));
+    // Only the least int32 over -1, and uint32, go past an int. They wrap.
+    return T(int(whole < 0x1p31 ? whole : whole - 0x1p32) & -int(b != 0));
+}
+
 // With the sign of b.
 template <class T> GPUOPS_INLINE T remainder(T a, T b) {
+    if constexpr (divides_as_double<T>)
+        return T(subtract(a, multiply(quotient_as_double(a, b), b)) & -int(b != 0));
     T rest = fmod(a, b);
     if constexpr (is_float<T>)
         rest = rest == 0 ? ::copysign(rest, b) : rest;
@@ -114,6 +130,8 @@ template <class T> GPUOPS_INLINE T floor_divide(T a, T b) {
         T rest = fmod(a, b), quotient = (a - rest) / b - T(rounded_up(rest, b));
         T whole = ::floor(quotient);
         return quotient == 0 ? ::copysign(T(0), a / b) : whole + T(quotient - whole > T(0.5));
+    } else if constexpr (divides_as_double<T>) {
+        return quotient_as_double(a, b);
     } else {
         return may_trap(b) ? multiply(a, b) : T(a / b - rounded_up(T(a % b), b));
     }

@@ -42,6 +42,28 @@ GPUOPS_TO_WHOLE(rint)
 template <class T> GPUOPS_INLINE T sqrt(T x) {
     return ::sqrt(x);
 }
+
+// x to the power Halves / 2, with pow's results for zeros, infinities and NaN. A negative power is
+// taken of the reciprocal, so that nothing overflows on the way to a result that fits.
+template <int Halves, class T> GPUOPS_INLINE T power_by_halves(T x) {
+    typedef traits::widened<T> Wide;
+    constexpr int halves = Halves < 0 ? -Halves : Halves, whole = halves / 2;
+    Wide base = x;
+    if constexpr (halves % 2) // pow drops the sign of -0 and of -infinity, and sqrt does not
+        base = base == -INFINITY ? Wide(INFINITY) : base + Wide(0);
+    if constexpr (Halves == -1)
+        return T(1 / ::sqrt(base));
+    if constexpr (Halves < 0)
+        base = 1 / base;
+    Wide squared = base * base, result = 1;
+    if constexpr (whole >= 2)
+        result = whole == 4 ? squared * squared : squared;
+    if constexpr (whole % 2)
+        result *= base;
+    if constexpr (halves % 2)
+        result *= ::sqrt(base);
+    return T(result);
+}
 template <class T> GPUOPS_INLINE T fabs(T x) {
     return ::fabs(x);
 }

@@ -121,9 +121,25 @@ template <int ExponentBits> struct Float {
     template <int E> GPUOPS_INLINE Float<E> operator symbol(Float<E> a, Float<E> b) {              \
         return float(a) symbol float(b);                                                           \
     }
-GPUOPS_NARROW_OPERATOR(+)
-GPUOPS_NARROW_OPERATOR(-)
-GPUOPS_NARROW_OPERATOR(*)
+
+// A GPU's own instructions give the same bits, and spare its slow conversion from float.
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 900
+#define GPUOPS_NATIVE_OPERATOR(symbol, instruction)                                                \
+    template <int E> GPUOPS_INLINE Float<E> operator symbol(Float<E> a, Float<E> b) {              \
+        uint16_t bits;                                                                             \
+        if constexpr (E == 5)                                                                      \
+            asm(instruction ".rn.f16 %0, %1, %2;" : "=h"(bits) : "h"(a.bits), "h"(b.bits));        \
+        else                                                                                       \
+            asm(instruction ".rn.bf16 %0, %1, %2;" : "=h"(bits) : "h"(a.bits), "h"(b.bits));       \
+        return Float<E>::from_bits(bits);                                                          \
+    }
+#else
+#define GPUOPS_NATIVE_OPERATOR(symbol, instruction) GPUOPS_NARROW_OPERATOR(symbol)
+#endif
+
+GPUOPS_NATIVE_OPERATOR(+, "add")
+GPUOPS_NATIVE_OPERATOR(-, "sub")
+GPUOPS_NATIVE_OPERATOR(*, "mul")
 GPUOPS_NARROW_OPERATOR(/)
 
 template <int E> GPUOPS_INLINE Float<E> next_after(Float<E> from, Float<E> toward) {

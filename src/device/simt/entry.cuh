@@ -14,11 +14,13 @@ constexpr int warp_threads = 32;
 
 template <class T, int Count> using Held = Lanes<T, Count>;
 
-template <class Kernel> struct Call {
-    const typename Kernel::Plan::Schedule &schedule;
-    const Geometry<typename Kernel::Plan> &geometry;
-    const typename Kernel::Scalars &scalars;
+template <class Plan, class Scalars> struct Parameters {
+    const typename Plan::Schedule &schedule;
+    const Geometry<Plan> &geometry;
+    const Scalars &scalars;
 };
+
+template <class Kernel> using Call = Parameters<typename Kernel::Plan, typename Kernel::Scalars>;
 
 // The launch may have started before the kernel ahead of it ended: see Launch.awaits_predecessor.
 GPUOPS_INLINE void await_predecessor() {
@@ -44,28 +46,27 @@ GPUOPS_INLINE void prefetch(const void *address) {
 
 #ifdef __CUDACC_RTC__
 #define GPUOPS_ENTRY(name)                                                                         \
-    extern "C" __global__ void __launch_bounds__(_block_threads)                                   \
-        name(GPUOPS_PARAMETER _Plan::Schedule _schedule,                                           \
-             GPUOPS_PARAMETER gpuops::Geometry<_Plan> _geometry,                                   \
-             GPUOPS_PARAMETER _Kernel::Scalars _scalars) {                                         \
+    extern "C" __global__ void __launch_bounds__(_block_threads) name(                             \
+        GPUOPS_PARAMETER _Plan::Schedule _schedule,                                                \
+        GPUOPS_PARAMETER gpuops::Geometry<_Plan> _geometry, GPUOPS_PARAMETER _Scalars _scalars) {  \
         gpuops::await_predecessor();                                                               \
         _body({_schedule, _geometry, _scalars});                                                   \
     }
 #else
 #define GPUOPS_ENTRY(name)                                                                         \
     GPUOPS_HOST_ENTRY(name) {                                                                      \
-        const auto _scalars = gpuops::threads::parameter<_Kernel::Scalars>(_threads, 2);           \
-        const gpuops::Call<_Kernel> _call = {*(_Plan::Schedule *)_threads->parameters[0],          \
-                                             *(gpuops::Geometry<_Plan> *)_threads->parameters[1],  \
-                                             _scalars};                                            \
+        const auto _scalars = gpuops::threads::parameter<_Scalars>(_threads, 2);                   \
+        const gpuops::Parameters<_Plan, _Scalars> _call = {                                        \
+            *(_Plan::Schedule *)_threads->parameters[0],                                           \
+            *(gpuops::Geometry<_Plan> *)_threads->parameters[1], _scalars};                        \
         gpuops::threads::run(_threads, [&] { _body(_call); });                                     \
     }
 #endif
 
 // Followed by the kernel's body, which sees `_call`.
 #define GPUOPS_KERNEL(name)                                                                        \
-    GPUOPS_INLINE void _body(const gpuops::Call<_Kernel> &_call);                                  \
+    GPUOPS_INLINE void _body(const gpuops::Parameters<_Plan, _Scalars> &_call);                    \
     GPUOPS_ENTRY(name)                                                                             \
-    GPUOPS_INLINE void _body(const gpuops::Call<_Kernel> &_call)
+    GPUOPS_INLINE void _body(const gpuops::Parameters<_Plan, _Scalars> &_call)
 
 #endif

@@ -32,11 +32,12 @@ GPUOPS_INLINE void map_block(const Call<Kernel> &call, typename Kernel::Plan::In
         return;
     Offsets<Plan> line = {};
     if constexpr (Plan::lane_axes < Plan::axes) {
-        Index line_number = chunk;
-        Index woven = Plan::weaves_lines ? split_off(line_number, schedule.weave) : 0;
-        chunk = split_off(line_number, schedule.chunks_per_line);
-        if constexpr (Plan::weaves_lines) {
-            line_number = line_number * (Index)schedule.weave.extent + woven;
+        constexpr int turn = Plan::turn_chunks > 0 ? Plan::turn_chunks : 1;
+        Index line_number = chunk / turn;
+        Index in_group = Plan::turn_chunks > 0 ? split_off(line_number, schedule.together) : 0;
+        chunk = split_off(line_number, schedule.turns_per_line) * turn + (chunk & (turn - 1));
+        if constexpr (Plan::turn_chunks > 0) {
+            line_number = line_number * (Index)schedule.together.extent + in_group;
             if (line_number >= (Index)schedule.lines)
                 return;
         }
@@ -47,21 +48,22 @@ GPUOPS_INLINE void map_block(const Call<Kernel> &call, typename Kernel::Plan::In
     int left = (int)lesser<Index>((Index)schedule.line_length - first, span);
     if (left <= 0)
         return;
+    int live = Plan::whole_lanes ? Plan::lanes : (left + Plan::step - 1) / Plan::step;
     typename Kernel::Values values;
-    visit<Kernel, 0, Plan::lane_axes>(call.geometry, call.scalars, line, first,
-                                      (left + Plan::step - 1) / Plan::step, values, extra...);
+    visit<Kernel, 0, Plan::lane_axes>(call.geometry, call.scalars, line, first, live, values,
+                                      extra...);
 }
 
 template <class Kernel> GPUOPS_INLINE void map(const Call<Kernel> &call) {
     fetch_for_later_block(call.schedule.ahead);
-    map_block(call, blockIdx.x);
+    map_block<Kernel>(call, blockIdx.x);
 }
 
 // With text that runs once per thread, a few threads stay for all of the work.
 template <class Kernel, class Operation>
 GPUOPS_INLINE void map(const Call<Kernel> &call, Operation &operation) {
     for (long long block = blockIdx.x; block < call.schedule.blocks; block += gridDim.x)
-        map_block(call, block, operation);
+        map_block<Kernel>(call, block, operation);
 }
 
 } // namespace gpuops

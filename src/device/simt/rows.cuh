@@ -1,6 +1,9 @@
-// Elementwise work on a GPU that uses reductions of its own rows. A team goes over a row once for
-// each reduction and once more for the results. It holds the row in registers if Plan::holds_rows,
-// and otherwise finds it in the cache. The lanes divide the length of a row.
+// Work on a GPU that goes over the same elements several times: once for each pass of reductions,
+// and perhaps once more for results that use their totals. A row is the elements of one total.
+//
+// One team does all of a row. It holds the row in registers if Plan::holds_rows, and otherwise
+// finds it in the cache. A reduction that alone would be split among blocks is done a split at a
+// time if Plan::chained, which keeps its order.
 #ifndef GPUOPS_SIMT_ROWS_CUH
 #define GPUOPS_SIMT_ROWS_CUH
 
@@ -8,117 +11,126 @@
 
 namespace gpuops {
 
-// A thread's share of its row: every `team`th step.
-template <class Plan> struct Share {
-    typedef typename Plan::Index Index;
-    Offsets<Plan> origin;
-    Index first, stride, end; // in elements; a thread with no row has an `end` of 0
+// The steps of a thread that holds its row. One that does not exist repeats one that does.
+template <class Plan> struct HeldSteps {
+    Member<Plan> place;
+    typename Plan::Index count;
 
-    GPUOPS_INLINE Share(const GpuopsReduceSchedule &schedule, const Geometry<Plan> &geometry) {
-        int team = (int)schedule.team;
-        Index row =
-            (Index)blockIdx.x * (Index)schedule.items_per_tile + (threadIdx.x >> __popc(team - 1));
-        bool exists = row < (Index)schedule.kept;
-        origin = advanced<1, Plan::axes>(geometry, {}, exists ? row : 0);
-        first = (threadIdx.x & (team - 1)) * Plan::lanes;
-        stride = team * Plan::lanes;
-        end = exists ? (Index)schedule.reduced : 0;
+    GPUOPS_INLINE explicit HeldSteps(const Member<Plan> &member)
+        : place(member), count(member.steps()) {
+        place.output = count > 0 ? place.output : 0;
     }
 
     GPUOPS_INLINE bool has(int step) const {
-        return first + step * stride < end;
+        return place.member + step * place.team < count;
     }
 
-    // A step that does not exist repeats one that does.
-    GPUOPS_INLINE Cursor<Plan, 0, 1, true> at(const Geometry<Plan> &geometry, int step) const {
-        return {geometry, origin, has(step) ? first + step * stride : 0};
+    GPUOPS_INLINE auto at(int step) const {
+        return place.at(has(step) ? place.member + step * place.team : 0);
     }
 };
 
 // All passes load before any computes, so that the compiler shares their loads and their work.
-template <class Pass> struct HeldRow {
-    typedef typename Pass::Plan Plan;
+template <class Plan, class Pass> struct HeldRow {
     typename Pass::Values values[Plan::holds_rows ? Plan::batch : 1];
 
-    GPUOPS_INLINE HeldRow(const Geometry<Plan> &geometry, const Share<Plan> &share) {
+    GPUOPS_INLINE explicit HeldRow(const HeldSteps<Plan> &steps) {
         GPUOPS_UNROLL
         for (int step = 0; Plan::holds_rows && step < Plan::batch; ++step)
-            Pass::load(share.at(geometry, step), values[step]);
+            Pass::load(steps.at(step), values[step]);
     }
 };
 
-template <class... Passes> struct HeldRows : HeldRow<Passes>... {
-    template <class Plan>
-    GPUOPS_INLINE HeldRows(const Geometry<Plan> &geometry, const Share<Plan> &share)
-        : HeldRow<Passes>(geometry, share)... {}
+template <class Plan, class... Passes> struct HeldRows : HeldRow<Plan, Passes>... {
+    GPUOPS_INLINE explicit HeldRows(const HeldSteps<Plan> &steps)
+        : HeldRow<Plan, Passes>(steps)... {}
 };
 
 // What Reduction::own_totals would give.
-template <class Pass>
-GPUOPS_INLINE auto held_totals(const Reduction<Pass> &reduction,
-                               const Share<typename Pass::Plan> &share, HeldRow<Pass> &held) {
-    typedef typename Pass::Plan Plan;
+template <class Plan, class Pass, class Known>
+GPUOPS_INLINE auto held_totals(const Reduction<Pass> &reduction, const HeldSteps<Plan> &steps,
+                               HeldRow<Plan, Pass> &held, const Known &known) {
     static_assert(Plan::batch <= GPUOPS_RUN_STEPS, "a held share is one run");
     auto run = reduction.neutral(), totals = run;
     GPUOPS_UNROLL
     for (int step = 0; step < Plan::batch; ++step) {
         auto longer = run;
-        Pass::compute(reduction.call.scalars, held.values[step], Plan::lanes);
+        Pass::compute(reduction.scalars, held.values[step], Plan::lanes, known);
         reduction.add(longer, held.values[step], Plan::lanes);
-        if (share.has(step))
+        if (steps.has(step))
             run = longer;
     }
-    if (share.has(0))
+    if (steps.has(0))
         reduction.combine(totals, run.at);
     return totals;
 }
 
-// Gives every member of the team the row's result, among its scalars.
-template <class Pass, class Kernel>
-GPUOPS_INLINE void reduce_row(const Call<Kernel> &whole, const Share<typename Pass::Plan> &share,
-                              HeldRow<Pass> &held, typename Kernel::Scalars &scalars) {
-    typedef typename Pass::Accumulator Accumulator;
-    alignas(Accumulator)
-        __shared__ char bytes[Pass::Plan::threads / warp_threads * sizeof(Accumulator)];
-    const Call<Pass> call = {whole.schedule, whole.geometry, scalars};
-    const Reduction<Pass> reduction(call, blockIdx.x);
-    typename Reduction<Pass>::Totals totals;
-    if constexpr (Pass::Plan::holds_rows)
-        totals = held_totals(reduction, share, held);
-    else
-        totals = reduction.own_totals(0);
+// Combines the team's totals, and gives every member the result.
+template <class Pass>
+GPUOPS_INLINE void share_totals(const Reduction<Pass> &reduction,
+                                typename Reduction<Pass>::Totals &totals) {
     reduction.combine_team(totals);
-    int leader = threadIdx.x - reduction.member;
-    if (reduction.team <= warp_threads) {
-        totals[0] = from_place(totals[0], leader % warp_threads);
-    } else {
-        Accumulator &shared = ((Accumulator *)bytes)[leader / warp_threads];
-        if (reduction.member == 0)
-            shared = totals[0];
-        __syncthreads();
-        totals[0] = shared;
+    int leader = threadIdx.x - reduction.member * reduction.spacing;
+    if (reduction.team == 1)
+        return;
+    if (reduction.team * reduction.spacing <= warp_threads) {
+        totals = from_place(totals, leader % warp_threads);
+        return;
     }
-    Pass::finish(reduction.reducer, totals[0], scalars);
+    // A leader next writes here after the barrier in combine_team, which its readers have then
+    // passed.
+    typedef typename Reduction<Pass>::Totals Totals;
+    alignas(Totals) __shared__ char bytes[Pass::Plan::threads / 2 * sizeof(Totals)];
+    Totals &shared = ((Totals *)bytes)[reduction.along ? leader / reduction.team : leader];
+    if (reduction.member == 0)
+        shared = totals;
+    __syncthreads();
+    totals = shared;
 }
 
-template <class Kernel, class... Passes> GPUOPS_INLINE void rows(const Call<Kernel> &call) {
-    typedef typename Kernel::Plan Plan;
-    const Share<Plan> share(call.schedule, call.geometry);
-    HeldRows<Kernel, Passes...> held(call.geometry, share);
-    typename Kernel::Scalars scalars = call.scalars;
-    (reduce_row<Passes>(call, share, held, scalars), ...);
-    auto &values = static_cast<HeldRow<Kernel> &>(held).values;
+template <class Pass, class Plan, class Known>
+GPUOPS_INLINE void reduce_row(const Member<Plan> &place, const typename Pass::Scalars &scalars,
+                              const HeldSteps<Plan> &steps, HeldRow<Plan, Pass> &held,
+                              Known &known) {
+    const Reduction<Pass> reduction(place, scalars);
+    auto totals = reduction.neutral();
     if constexpr (Plan::holds_rows) {
-        GPUOPS_UNROLL
-        for (int step = 0; step < Plan::batch; ++step) {
-            Kernel::compute(scalars, values[step], Plan::lanes);
-            if (share.has(step))
-                Kernel::store(share.at(call.geometry, step), values[step]);
+        totals = held_totals(reduction, steps, held, known);
+    } else if constexpr (Plan::chained) {
+        // Each member takes the splits that it would as a thread of the last block to end.
+        for (int split = 0; split < (int)place.schedule.splits.extent; ++split) {
+            auto of_split = reduction.own_totals(split, known);
+            share_totals(reduction, of_split);
+            if ((split & (place.team - 1)) == place.member)
+                reduction.combine(totals, of_split.at);
         }
     } else {
-        for (auto first = share.first; first < share.end; first += share.stride)
-            visit<Kernel, 0, 1>(call.geometry, scalars, share.origin, first, Plan::lanes,
-                                values[0]);
+        totals = reduction.own_totals(0, known);
+    }
+    share_totals(reduction, totals);
+    totals_of<Pass::number>(known) = totals;
+}
+
+template <class Last, class Finish, class... Passes, class Plan, class Scalars>
+GPUOPS_INLINE void rows(const Parameters<Plan, Scalars> &call) {
+    const Member<Plan> place(call.schedule, call.geometry, blockIdx.x);
+    const HeldSteps<Plan> steps(place);
+    HeldRows<Plan, Last, Passes...> held(steps);
+    Known<Member<Plan>::outputs, Passes...> known;
+    (reduce_row<Passes, Plan>(place, call.scalars, steps, held, known), ...);
+    place.template finish<Finish>(call.scalars, known);
+    if constexpr (exists<Last> && Plan::holds_rows) {
+        auto &values = static_cast<HeldRow<Plan, Last> &>(held).values;
+        GPUOPS_UNROLL
+        for (int step = 0; step < Plan::batch; ++step) {
+            Last::compute(call.scalars, values[step], Plan::lanes, known);
+            if (steps.has(step))
+                Last::store(steps.at(step), values[step]);
+        }
+    } else if constexpr (exists<Last>) {
+        typename Plan::Index step = place.member;
+        place.template walk<Last>(call.scalars, known, step, place.team, place.steps(),
+                                  [](typename Last::Values &, int) {});
     }
 }
 

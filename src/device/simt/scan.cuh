@@ -55,6 +55,7 @@ template <class Cursor> struct Fetcher {
     }
     template <class Where, class Values> GPUOPS_INLINE void open(Where, Values &) const {}
     template <class Where, class Values> GPUOPS_INLINE void number(Where, Values &) const {}
+    template <class Where, class Values> GPUOPS_INLINE void locate(Where, Values &, int) const {}
 };
 
 // A stretch of a line: Plan::batch steps, in each of which a team takes neighbouring lanes.
@@ -265,9 +266,9 @@ template <class Kernel> GPUOPS_INLINE void scan_tile(const Call<Kernel> &call) {
 
 template <class Kernel> GPUOPS_INLINE void scan(const Call<Kernel> &call) {
     if constexpr (Kernel::Plan::chained)
-        scan_tile(call);
+        scan_tile<Kernel>(call);
     else
-        scan_lines(call);
+        scan_lines<Kernel>(call);
 }
 
 } // namespace gpuops

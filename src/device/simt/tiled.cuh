@@ -18,17 +18,16 @@ template <class Plan, bool Whole> struct TileCursor {
     int column, row;
     int width, height; // of the part of the tile that exists, along axes 0 and 1
 
-    template <int Operand, Access How>
-    GPUOPS_INLINE char *address(Slot<Operand, How>, int lane) const {
+    template <int Operand, int Walk, Access How>
+    GPUOPS_INLINE char *address(Slot<Operand, Walk, How>, int lane) const {
         constexpr int along = How == Access::across, down = 1 - along;
         int x = column, y = row + lane * Plan::step;
         if constexpr (!Whole) {
             x = lesser(x, (along ? height : width) - 1);
             y = lesser(y, (along ? width : height) - 1);
         }
-        return geometry.base[Operand] +
-               (corner.of[Operand] + x * (Index)geometry.stride[along][Operand] +
-                y * (Index)geometry.stride[down][Operand]);
+        return geometry.base[Operand] + (corner.of[Walk] + x * (Index)geometry.stride[along][Walk] +
+                                         y * (Index)geometry.stride[down][Walk]);
     }
 
     template <class Where, class T>
@@ -49,10 +48,17 @@ template <class Plan, bool Whole> struct TileCursor {
     template <class Where, class Values> GPUOPS_INLINE void open(Where, Values &) const {}
 
     template <class Where>
-    GPUOPS_INLINE void number(Where slot, Lanes<long long, lanes> &positions) const {
+    GPUOPS_INLINE void locate(Where slot, Lanes<const char *, lanes> &addresses, int) const {
         GPUOPS_UNROLL
         for (int lane = 0; lane < lanes; ++lane)
-            positions[lane] = (long long)address(slot, lane);
+            addresses[lane] = address(slot, lane);
+    }
+
+    template <class Where, class T>
+    GPUOPS_INLINE void number(Where slot, Lanes<T, lanes> &positions) const {
+        GPUOPS_UNROLL
+        for (int lane = 0; lane < lanes; ++lane)
+            positions[lane] = (T)(long long)address(slot, lane);
     }
 };
 
@@ -61,8 +67,8 @@ template <class Plan> struct TileTurner {
     char *shared;
     int column, row;
 
-    template <int Operand, Access How, class T>
-    GPUOPS_INLINE void load(Slot<Operand, How>, Lanes<T, Plan::lanes> &values) const {
+    template <int Operand, int Walk, Access How, class T>
+    GPUOPS_INLINE void load(Slot<Operand, Walk, How>, Lanes<T, Plan::lanes> &values) const {
         if constexpr (How == Access::across) {
             // The odd row length spreads a column over the banks.
             T(*tile)[Plan::tile + 1] = (T(*)[Plan::tile + 1]) shared;
@@ -80,6 +86,7 @@ template <class Plan> struct TileTurner {
 
     template <class Where, class Values> GPUOPS_INLINE void open(Where, Values &) const {}
     template <class Where, class Values> GPUOPS_INLINE void number(Where, Values &) const {}
+    template <class Where, class Values> GPUOPS_INLINE void locate(Where, Values &, int) const {}
 };
 
 template <class Kernel> GPUOPS_INLINE void tiled(const Call<Kernel> &call) {

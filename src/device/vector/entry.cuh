@@ -8,12 +8,14 @@ namespace gpuops {
 
 template <class T, int Count> using Held = Window<T, Count>;
 
-template <class Kernel> struct Call {
-    const typename Kernel::Plan::Schedule &schedule;
-    const Geometry<typename Kernel::Plan> &geometry;
-    const typename Kernel::Scalars &scalars;
+template <class Plan, class Scalars> struct Parameters {
+    const typename Plan::Schedule &schedule;
+    const Geometry<Plan> &geometry;
+    const Scalars &scalars;
     long long first_block, end_block;
 };
+
+template <class Kernel> using Call = Parameters<typename Kernel::Plan, typename Kernel::Scalars>;
 
 // What a loop indexes. Kept in a local, it is not loaded again after every store, which would keep
 // the loop from vectorising.
@@ -47,13 +49,13 @@ template <class T> GPUOPS_INLINE T copy_of(const void *parameter) {
 
 // Followed by the kernel's body, which sees `_call`.
 #define GPUOPS_KERNEL(name)                                                                        \
-    GPUOPS_INLINE void _body(const gpuops::Call<_Kernel> &_call);                                  \
+    GPUOPS_INLINE void _body(const gpuops::Parameters<_Plan, _Scalars> &_call);                    \
     extern "C" __attribute__((visibility("default"))) void name(                                   \
         void **_parameters, long long _first, long long _end) {                                    \
         _body({gpuops::copy_of<_Plan::Schedule>(_parameters[0]),                                   \
                gpuops::copy_of<gpuops::Geometry<_Plan>>(_parameters[1]),                           \
                gpuops::copy_of<_Scalars>(_parameters[2]), _first, _end});                          \
     }                                                                                              \
-    GPUOPS_INLINE void _body(const gpuops::Call<_Kernel> &_call)
+    GPUOPS_INLINE void _body(const gpuops::Parameters<_Plan, _Scalars> &_call)
 
 #endif

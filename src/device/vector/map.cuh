@@ -16,7 +16,7 @@ GPUOPS_INLINE void map(const Call<Kernel> &call, Extra &...extra) {
         Offsets<Plan> line = {};
         if constexpr (Plan::lane_axes < Plan::axes) {
             long long line_number = next;
-            chunk = split_off(line_number, schedule.chunks_per_line);
+            chunk = split_off(line_number, schedule.turns_per_line);
             line = advanced<Plan::lane_axes, Plan::axes>(call.geometry, line, line_number);
         }
         long long first = chunk * Plan::lanes;

@@ -6,156 +6,178 @@
 #define GPUOPS_VECTOR_REDUCE_CUH
 
 #include "gpuops/vector/entry.cuh"
+#include "gpuops/vector/planes.cuh"
 
 namespace gpuops {
 
-// A reducer that picks one element has `outranks`, a quick test that most later ones fail. It has
-// no rounding for runs to bound.
-template <class Reducer, class = void> constexpr bool selects = false;
-template <class Reducer> constexpr bool selects<Reducer, decltype((void)&Reducer::outranks)> = true;
+// Lanes run along the reduced axes, toward one output, or along the kept ones, toward one each.
+template <class Plan> constexpr int outputs_per_item = Plan::lanes_reduced ? 1 : Plan::lanes;
 
-template <class Kernel> struct Reduction {
-    typedef typename Kernel::Plan Plan;
-    typedef typename Kernel::Accumulator Accumulator;
+template <class Plan> GPUOPS_INLINE long long steps_per_item(const GpuopsReduceSchedule &schedule) {
+    return Plan::lanes_reduced ? (schedule.reduced + Plan::lanes - 1) / Plan::lanes
+                               : schedule.reduced;
+}
 
-    // Lanes run along the reduced axes, toward one output, or along the kept ones, toward one each.
-    static constexpr bool along = Plan::lanes_reduced;
-    static constexpr int lanes = Plan::lanes, outputs = along ? 1 : lanes;
-    static constexpr int reduced_axes = Plan::reduced_axes, axes = Plan::axes;
-    typedef Lanes<Accumulator, lanes> Totals;
+template <class Plan>
+GPUOPS_INLINE int live_lanes(const GpuopsReduceSchedule &schedule, long long output,
+                             long long step) {
+    return (int)lesser<long long>(Plan::lanes_reduced ? schedule.reduced - step * Plan::lanes
+                                                      : schedule.kept - output,
+                                  Plan::lanes);
+}
 
-    const Call<Kernel> &call;
+// Takes one step of the item that starts at `output` through a pass.
+template <class Pass, class... Extra>
+GPUOPS_INLINE void visit_step(const Call<Pass> &call, long long output, long long step,
+                              Extra &...extra) {
+    typedef typename Pass::Plan Plan;
+    constexpr int split = Plan::reduced_axes;
+    int live = live_lanes<Plan>(call.schedule, output, step);
+    typename Pass::Values values;
+    if constexpr (Plan::lanes_reduced)
+        visit<Pass, 0, split>(call.geometry, call.scalars,
+                              advanced<split, Plan::axes>(call.geometry, {}, output),
+                              step * Plan::lanes, live, values, extra...);
+    else
+        visit<Pass, split, Plan::axes>(call.geometry, call.scalars,
+                                       advanced<0, split>(call.geometry, {}, step), output, live,
+                                       values, extra...);
+}
+
+// Gathers the totals of neighbouring outputs until they fill the lanes of the finishing pass.
+template <class Finish, class Plan, class Scalars, class... Passes> struct Finisher {
+    const Parameters<Plan, Scalars> &call;
+    long long first = 0;
+    int count = 0;
+    Known<Plan::lanes, Passes...> known;
+
+    GPUOPS_INLINE explicit Finisher(const Parameters<Plan, Scalars> &call) : call(call) {}
+
+    __attribute__((noinline)) void flush() {
+        for (int lane = count; lane < Plan::lanes; ++lane)
+            ((totals_of<Passes::number>(known)[lane] = totals_of<Passes::number>(known)[0]), ...);
+        finish_totals<Finish, Plan::lanes>(call.geometry, call.scalars, known, first, count);
+        count = 0;
+    }
+
+    // The lane of `known` that is to hold the first of `outputs` totals, from `output` on.
+    GPUOPS_INLINE int take_lanes(long long output, int outputs) {
+        if (count > 0 && (output != first + count || count + outputs > Plan::lanes))
+            flush();
+        if (count == 0)
+            first = output;
+        count += outputs;
+        return count - outputs;
+    }
+
+    GPUOPS_INLINE void end() {
+        if (count > 0)
+            flush();
+    }
+};
+
+template <class Pass> struct Reduction {
+    typedef typename Pass::Plan Plan;
+    typedef typename Pass::Accumulator Accumulator;
+    typedef Planes<typename Pass::Reducer, Plan::lanes,
+                   Plan::lanes_reduced && Plan::reduced_axes == 1>
+        Totals;
+    static constexpr int outputs = outputs_per_item<Plan>;
+
+    const Call<Pass> &call;
     const GpuopsReduceSchedule &schedule;
-    const typename Kernel::Reducer reducer;
+    const typename Pass::Reducer reducer;
 
-    GPUOPS_INLINE explicit Reduction(const Call<Kernel> &call)
-        : call(call), schedule(call.schedule), reducer(Kernel::reducer(call.scalars)) {}
+    GPUOPS_INLINE explicit Reduction(const Call<Pass> &call)
+        : call(call), schedule(call.schedule), reducer(Pass::reducer(call.scalars)) {}
 
-    GPUOPS_INLINE void clear(Totals &totals) const {
-        GPUOPS_ALL_LANES(lane, lanes) totals[lane] = reducer.neutral();
-    }
-
-    GPUOPS_INLINE void combine(Totals &totals, const Totals &more) const {
-        GPUOPS_ALL_LANES(lane, lanes) totals[lane] = reducer.combine(totals[lane], more[lane]);
-    }
-
-    // Pairwise, in place, over elements `stride` apart.
-    __attribute__((noinline)) static Accumulator
-    fold(typename Kernel::Reducer reducer, Accumulator *totals, long long count, long long stride) {
-        while (count > 1) {
-            long long pairs = count / 2;
-            count -= pairs;
-            for (long long k = 0; k < pairs; ++k)
-                totals[k * stride] =
-                    reducer.combine(totals[k * stride], totals[(count + k) * stride]);
-        }
-        return totals[0];
-    }
-
-    // As `fold` does, in loops of known length, which vectorise.
-    template <int Count> GPUOPS_INLINE void halve(Totals &totals) const {
-        GPUOPS_ALL_LANES(lane, Count / 2)
-        totals[lane] = reducer.combine(totals[lane], totals[Count / 2 + lane]);
-    }
-
-    GPUOPS_INLINE Accumulator fold_lanes(Totals &totals) const {
-        if constexpr (lanes == 64 && sizeof(Accumulator) <= 8) {
-            if (schedule.reduced >= lanes) {
-                halve<64>(totals), halve<32>(totals), halve<16>(totals);
-                return fold(reducer, totals.at, 8, 1);
-            }
-        }
-        return fold(reducer, totals.at, lesser<long long>(schedule.reduced, lanes), 1);
-    }
-
-    struct Accumulate {
-        const typename Kernel::Reducer &reducer;
-        Totals &totals;
-        GPUOPS_INLINE void operator()(long long lane, Accumulator next) const {
-            if constexpr (selects<typename Kernel::Reducer>)
-                if (__builtin_expect(reducer.outranks(totals[lane], next), true))
-                    return;
-            totals[lane] = reducer.combine(totals[lane], next);
-        }
-    };
-
-    GPUOPS_INLINE void add_step(Totals &totals, long long output, long long step) const {
-        long long first = along ? step * lanes : output;
-        int live =
-            (int)lesser<long long>((along ? schedule.reduced : schedule.kept) - first, lanes);
-        Offsets<Plan> origin = along ? advanced<reduced_axes, axes>(call.geometry, {}, output)
-                                     : advanced<0, reduced_axes>(call.geometry, {}, step);
-        // Lanes past the end may be accumulated too, and are then put back.
+    template <class Known>
+    GPUOPS_INLINE void add_step(Totals &run, long long output, long long step,
+                                const Known &known) const {
+        // Lanes past the end of a row may be accumulated too, and are then put back.
+        int live = Plan::lanes_reduced ? live_lanes<Plan>(schedule, output, step) : Plan::lanes;
         Totals spared;
-        unsigned long spared_bytes = (lanes - live) * sizeof(Accumulator);
-        if (live < lanes)
-            GPUOPS_COPY_BYTES((void *)spared.at, totals.at + live, spared_bytes);
-        typename Kernel::Values values;
-        Accumulate accumulate = {reducer, totals};
-        visit<Kernel, along ? 0 : reduced_axes, along ? reduced_axes : axes>(
-            call.geometry, call.scalars, origin, first, live, values, accumulate);
-        if (live < lanes)
-            GPUOPS_COPY_BYTES((void *)(totals.at + live), spared.at, spared_bytes);
+        if (live < Plan::lanes)
+            spared.copy_lanes_from(live, run);
+        visit_step<Pass>(call, output, step, known, run);
+        run.end_step(reducer);
+        if (live < Plan::lanes)
+            run.copy_lanes_from(live, spared);
     }
 
-    GPUOPS_INLINE void add_split(Totals *totals, int items, long long first_output,
-                                 long long split) const {
-        long long steps = along ? (schedule.reduced + lanes - 1) / lanes : schedule.reduced;
+    template <class Known>
+    GPUOPS_INLINE void add_split(Totals *totals, int items, long long first_output, long long split,
+                                 const Known &known) const {
+        long long steps = steps_per_item<Plan>(schedule);
         long long share = (steps + schedule.splits.extent - 1) / schedule.splits.extent;
         long long step = split * share, end = lesser(step + share, steps);
         Totals runs[GPUOPS_VECTOR_TILE_ITEMS];
         for (int item = 0; item < items; ++item) {
-            clear(totals[item]);
-            clear(runs[item]);
+            totals[item].clear(reducer);
+            runs[item].clear(reducer);
         }
         for (int taken = 1; step < end; ++step, taken = taken % GPUOPS_RUN_STEPS + 1)
             for (int item = 0; item < items; ++item) {
-                add_step(runs[item], first_output + item * outputs, step);
-                if ((taken == GPUOPS_RUN_STEPS && !selects<typename Kernel::Reducer>) ||
+                add_step(runs[item], first_output + item * outputs, step, known);
+                if ((taken == GPUOPS_RUN_STEPS && !selects<typename Pass::Reducer>) ||
                     step + 1 == end) {
-                    combine(totals[item], runs[item]);
-                    clear(runs[item]);
+                    totals[item].combine(reducer, runs[item]);
+                    runs[item].clear(reducer);
                 }
             }
     }
 
-    GPUOPS_INLINE void run(long long tile, long long split) const {
-        long long first = tile * schedule.items_per_tile * outputs;
-        int count = (int)lesser(schedule.kept - first, schedule.items_per_tile * outputs);
-        Totals totals[GPUOPS_VECTOR_TILE_ITEMS];
-        add_split(totals, (count + outputs - 1) / outputs, first, split);
-        if constexpr (along)
-            for (int item = 0; item < count; ++item)
-                totals[item][0] = fold_lanes(totals[item]);
+    // Writes an item's `count` totals.
+    GPUOPS_INLINE void hand_over(Totals &totals, int count, Accumulator *to) const {
+        if constexpr (Plan::lanes_reduced)
+            *to = totals.fold(reducer, schedule.reduced);
+        else
+            for (int lane = 0; lane < count; ++lane)
+                to[lane] = totals[lane];
+    }
 
-        long long splits = schedule.splits.extent;
+    GPUOPS_INLINE bool is_last_split(long long tile) const {
+        if (__atomic_add_fetch(schedule.counters + tile, 1, __ATOMIC_ACQ_REL) <
+            schedule.splits.extent)
+            return false;
+        schedule.counters[tile] = 0;
+        return true;
+    }
+
+    template <class Finisher>
+    GPUOPS_INLINE void run(long long tile, long long split, Finisher &finisher) const {
+        long long first = tile * schedule.items_per_tile * outputs, splits = schedule.splits.extent;
+        long long end = lesser(schedule.kept, first + schedule.items_per_tile * outputs);
+        Totals totals[GPUOPS_VECTOR_TILE_ITEMS];
+        add_split(totals, (int)(end - first + outputs - 1) / outputs, first, split, finisher.known);
         Accumulator *partials = (Accumulator *)schedule.partials;
-        if (splits > 1) {
-            for (int k = 0; k < count; ++k)
-                partials[split * schedule.kept + first + k] = totals[k / outputs][k % outputs];
-            if (__atomic_add_fetch(schedule.counters + tile, 1, __ATOMIC_ACQ_REL) < splits)
-                return;
-            schedule.counters[tile] = 0;
-            for (int k = 0; k < count; ++k)
-                totals[k / outputs][k % outputs] =
-                    fold(reducer, partials + first + k, splits, schedule.kept);
+        Accumulator *finished = totals_of<0>(finisher.known).at;
+        for (long long output = first; output < end; output += outputs) {
+            int count = (int)lesser<long long>(end - output, outputs);
+            hand_over(totals[(output - first) / outputs], count,
+                      splits > 1 ? partials + split * schedule.kept + output
+                                 : finished + finisher.take_lanes(output, count));
         }
-        for (int k = 0; k < count; ++k)
-            Kernel::finish(reducer, totals[k / outputs][k % outputs],
-                           Spot<Plan>{call.geometry,
-                                      advanced<reduced_axes, axes>(call.geometry, {}, first + k)});
+        if (splits == 1 || !is_last_split(tile))
+            return;
+        for (long long output = first; output < end; ++output) {
+            Accumulator total = fold_pairwise(reducer, partials + output, splits, schedule.kept);
+            finished[finisher.take_lanes(output, 1)] = total;
+        }
     }
 };
 
-template <class Kernel> GPUOPS_INLINE void reduce(const Call<Kernel> &call) {
+template <class Finish, class Pass> GPUOPS_INLINE void reduce(const Call<Pass> &call) {
     const GpuopsReduceSchedule &schedule = call.schedule;
-    const Reduction<Kernel> reduction(call);
+    const Reduction<Pass> reduction(call);
+    Finisher<Finish, typename Pass::Plan, typename Pass::Scalars, Pass> finisher(call);
     for (long long block = call.first_block; block < call.end_block; ++block) {
         long long group = block, split = split_off(group, schedule.splits);
         long long end = lesser((group + 1) * schedule.tiles_per_block, schedule.tiles);
         for (long long tile = group * schedule.tiles_per_block; tile < end; ++tile)
-            reduction.run(tile, split);
+            reduction.run(tile, split, finisher);
     }
+    finisher.end();
 }
 
 } // namespace gpuops

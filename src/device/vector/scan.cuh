@@ -76,7 +76,7 @@ template <class Kernel> GPUOPS_INLINE void scan(const Call<Kernel> &call) {
     long long end = lesser(call.end_block * schedule.lines_per_block, schedule.lines);
     for (long long line = call.first_block * schedule.lines_per_block; line < end;
          line += Kernel::Plan::lanes_reduced ? 1 : Kernel::Plan::lanes)
-        scan_lines(call, line);
+        scan_lines<Kernel>(call, line);
 }
 
 } // namespace gpuops

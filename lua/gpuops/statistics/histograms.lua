@@ -1,0 +1,158 @@
+-- Counting elements into bins.
+local core = require "gpuops.core"
+local gpu = require "gpuops.own"
+local indexed = require "gpuops.arrays.indices"
+local shapes = require "gpuops.shapes"
+local sort = require "gpuops.primitives.sort"
+local values = require "gpuops.values"
+
+local histograms = {}
+
+-- Stretches of the input add to different copies of the bins, so that few bins are no bottleneck.
+local STRETCH, MOST_COPIES, MOST_TALLIES = 4096, 256, 1 << 18
+
+local function tally_kernel(name, more_inputs, find_bin)
+    return core.ElementwiseKernel {
+        in_params = "X element, W weight, int64 bins, int64 copy_mask" .. more_inputs,
+        out_params = "raw W tallies",
+        -- A finalizer may have changed the input since the bins were counted.
+        operation = ([[%s
+            if (bin >= 0 && bin < bins)
+                atomicAdd(&tallies[(i / %d & copy_mask) * bins + bin], weight)]]):format(find_bin, STRETCH),
+        preamble = '#include <gpuops/sort_key.cuh>',
+        name = name,
+    }
+end
+
+local tally_values = tally_kernel("bincount", "", "const long long bin = element;")
+-- The bin is first guessed as if the edges were even.
+local tally_between_edges = tally_kernel("histogram", ", raw T edges", [[
+    const T x = gpuops::cast<T>(element);
+    if (!(x >= edges[0] && x <= edges[bins]))
+        continue;
+    const float share = (float(x) - float(edges[0])) / (float(edges[bins]) - float(edges[0]));
+    long long bin = share < 1 ? min((long long)(share * float(bins)), bins - 1) : bins - 1;
+    if (!(x >= edges[bin] && x < edges[bin + 1]))
+        bin = min(gpuops::count_before(edges, x, true), bins) - 1;]])
+
+-- The sum of the weights in each bin, in the weights' dtype; or with none the count.
+local tally = core.primitive("scatter", function(kernel, array, weights, bins, ...)
+    local copies, most = 1, math.min(MOST_COPIES, array.size // STRETCH, MOST_TALLIES // (bins + 1))
+    while 2 * copies <= most do
+        copies = 2 * copies
+    end
+    local tallies <close> = gpu.zeros({ copies, bins },
+        { dtype = weights and weights.dtype or gpu.int64, device = array.device })
+    local arguments = { array, weights or 1, bins, copies - 1, ... }
+    arguments[#arguments + 1] = tallies
+    kernel(table.unpack(arguments))
+    return gpu.sum(tallies, 1)
+end)
+
+local function read_weights(weights, array)
+    if weights ~= nil then
+        weights = values.array(weights, array.device)
+        shapes.check_same(weights, array, "weights")
+    end
+    return weights
+end
+
+---How often each integer from 0 up occurs, or the sum of its weights; element 1 is for the zeros.
+---@param ... any x [, weights] [, {minlength}]
+---@return gpuops.Array
+function histograms.bincount(...)
+    local array, weights, bins = core.options(1, 2, { "weights", "minlength" }, ...)
+    array = core.is_array(array) and array.dtype.kind == "b" and gpu.astype(array, gpu.uint8)
+        or indexed.integers(array, values.device_among(weights))
+    shapes.check_vector(array, "the values")
+    weights, bins = read_weights(weights, array), values.count(bins or 0, "minlength")
+    if array.size > 0 then
+        local bounds = gpu.concatenate { gpu.min(array, { keepdims = true }), gpu.max(array, { keepdims = true }) }
+        local least, greatest = table.unpack(gpu.totable((gpu.eval(bounds, array))))
+        if least < 0 and array.dtype.kind == "i" then
+            core.raise("the values must not be negative, but one is %d", least)
+        elseif greatest < 0 or greatest == math.maxinteger then
+            core.raise("the greatest value would need more bins than an array can hold")
+        end
+        bins = math.max(bins, greatest + 1)
+    end
+    if weights then
+        values.check_same_kind(weights.dtype, gpu.float64)
+    end
+    return tally(tally_values, array, weights and values.cast(weights, gpu.float64), bins)
+end
+
+local function outer_edges(array, dtype, range)
+    local first, last = 0.0, 1.0
+    if range ~= nil then
+        range = values.plain_table(range) or {}
+        if #range ~= 2 then
+            core.raise("range must be a list of two numbers")
+        end
+        first, last = values.number(range[1], "range") + 0.0, values.number(range[2], "range") + 0.0
+    elseif array.size > 0 then
+        first, last = gpu.min(array, { dtype = dtype }), gpu.max(array, { dtype = dtype })
+    end
+    if not (first <= last and first > -math.huge and last < math.huge) then
+        core.raise("the range of the bins must be finite and increasing, but is %s to %s", first, last)
+    end
+    local margin = first == last and 0.5 or 0
+    return first - margin, last + margin
+end
+
+local function even_edges(array, bins, range)
+    if bins < 1 then
+        core.raise("bins must be at least 1, not %d", bins)
+    end
+    local dtype = gpu.result_type(array.dtype, 1.0)
+    local first, last = outer_edges(array, dtype, range)
+    if range == nil then
+        first, last = dtype(first), dtype(last)
+    end
+    return gpu.linspace(first, last, shapes.add(bins, 1), { dtype = dtype, device = array.device })
+end
+
+local function given_edges(array, bins)
+    local edges = values.array(bins, array.device)
+    shapes.check_vector(edges, "bins")
+    sort.check_ordered(edges.dtype)
+    if #edges < 2 or not gpu.all(gpu.less_equal(edges[{ { 1, -2 } }], edges[{ { 2, -1 } }])) then
+        core.raise("bins must hold at least two edges, in increasing order")
+    end
+    return edges
+end
+
+-- Widths of integer edges are taken as uint64, which holds every one. Others are halved if they
+-- overflow.
+local function densities(counts, edges)
+    local shares = counts / gpu.sum(counts, { keepdims = true })
+    if values.is_integer(edges.dtype) then
+        return shares / values.cast(gpu.diff(values.cast(edges, gpu.uint64)), gpu.float64)
+    end
+    edges = values.cast(edges, gpu.float64)
+    local widths = gpu.diff(edges)
+    return gpu.where(gpu.isinf(widths), shares / 2 / gpu.diff(edges / 2), shares / widths)
+end
+
+---The counts in some bins, and the bins' edges. Only the last bin includes its upper edge.
+---@param ... any a [, bins [, range]] [, {density, weights}]
+---@return gpuops.Array counts
+---@return gpuops.Array edges
+function histograms.histogram(...)
+    local array, bins, range, density, weights =
+        core.options(1, 2, { "bins", "range", "density", "weights" }, ...)
+    array = values.array(array, values.device_among(bins, weights))
+    sort.check_ordered(array.dtype)
+    weights, density = read_weights(weights, array), values.flag(density, "density", false)
+    local edges = (type(bins) == "table" or core.is_array(bins)) and given_edges(array, bins)
+        or even_edges(gpu.eval(array), core.integer(bins or 10, "bins"), range)
+    local dtype = gpu.result_type(array.dtype, edges.dtype)
+    local wide = weights and values.cast(weights, gpu.result_type(weights.dtype, gpu.int64))
+    local counts = tally(tally_between_edges, array, wide, #edges - 1, values.cast(edges, dtype))
+    if density then
+        return densities(counts, edges), edges
+    end
+    return weights and values.cast(counts, weights.dtype) or counts, edges
+end
+
+return histograms

@@ -1,0 +1,90 @@
+-- Finds the middle of many short lines by a sorting network: a fixed list of exchanges, which one
+-- thread makes in its registers. That is an elementwise kernel, so it fuses with what makes the lines.
+local core = require "gpuops.core"
+local shapes = require "gpuops.shapes"
+
+local network = {}
+
+-- Each element is a parameter of the kernel, and each length takes a compile.
+local LONGEST, LEAST_LINES = 30, 1024
+
+---Whether the lines along an axis are short enough, and there are enough of them.
+---@param array gpuops.Array
+---@param axis integer
+---@return boolean
+function network.suits(array, axis)
+    local length = array.shape[axis]
+    return length > 1 and length <= LONGEST and array.size >= LEAST_LINES * length
+        and ("biuf"):find(array.dtype.kind, 1, true) ~= nil
+end
+
+-- The pairs of positions, from 0, that Batcher's odd-even merge sort puts in order.
+local function exchanges(length)
+    local list, run = {}, 1
+    while run < length do
+        local gap = run
+        while gap >= 1 do
+            for first = gap % run, length - 1 - gap, 2 * gap do
+                for low = first, math.min(first + gap, length - gap) - 1 do
+                    if low // (2 * run) == (low + gap) // (2 * run) then
+                        list[#list + 1] = { low, low + gap }
+                    end
+                end
+            end
+            gap = gap // 2
+        end
+        run = 2 * run
+    end
+    return list
+end
+
+-- NaN is tested for apart, so each device may use whichever comparison is its quickest.
+local preamble = [[
+    template <class V> __device__ void exchange(V &low, V &high) {
+    #ifdef __CUDACC_RTC__
+        const V least = fmin(low, high), greatest = fmax(low, high);
+    #else
+        const V least = low < high ? low : high, greatest = high < low ? low : high;
+    #endif
+        low = least, high = greatest;
+    }]]
+
+-- The compiler drops the exchanges that the middle does not depend on.
+local function kernel_for(length)
+    local inputs, statements = {}, { "bool has_nan = false;" }
+    for k = 0, length - 1 do
+        inputs[k + 1] = ("T x%d"):format(k)
+        statements[k + 2] = ("T v%d = x%d; has_nan |= x%d != x%d;"):format(k, k, k, k)
+    end
+    for _, pair in ipairs(exchanges(length)) do
+        statements[#statements + 1] = ("exchange(v%d, v%d);"):format(pair[1], pair[2])
+    end
+    statements[#statements + 1] = ("low = has_nan ? T(NAN) : v%d;"):format((length - 1) // 2)
+    statements[#statements + 1] = length % 2 == 0 and ("high = v%d;"):format(length // 2) or nil
+    return core.ElementwiseKernel {
+        in_params = table.concat(inputs, ", "),
+        out_params = length % 2 == 0 and "T low, T high" or "T low",
+        operation = table.concat(statements, "\n"),
+        preamble = preamble,
+        name = "median",
+    }
+end
+
+local kernels = {}
+
+---The middle element of each line of floats, or the middle two, with the axis kept. The first is NaN
+---if any element is.
+---@param array gpuops.Array
+---@param axis integer
+---@return gpuops.Array low
+---@return gpuops.Array? high
+function network.middle(array, axis)
+    local length, slices = array.shape[axis], {}
+    for position = 1, length do
+        slices[position] = shapes.slab(array, axis, position, 1)
+    end
+    kernels[length] = kernels[length] or kernel_for(length)
+    return kernels[length](table.unpack(slices))
+end
+
+return network

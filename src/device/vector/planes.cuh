@@ -1,0 +1,158 @@
+// A host thread's accumulators, one for each lane. Reducers side by side keep theirs in separate
+// arrays, so that each one's loops vectorise.
+#ifndef GPUOPS_VECTOR_PLANES_CUH
+#define GPUOPS_VECTOR_PLANES_CUH
+
+#include "gpuops/totals.cuh"
+
+namespace gpuops {
+
+// A reducer that picks one element has `outranks`, a quick test that most later ones fail. It has
+// no rounding for runs to bound.
+template <class Reducer, class = void> constexpr bool selects = false;
+template <class Reducer> constexpr bool selects<Reducer, decltype((void)&Reducer::outranks)> = true;
+
+// Pairwise, in place, over elements `stride` apart.
+template <class Reducer, class T>
+__attribute__((noinline)) T fold_pairwise(Reducer reducer, T *totals, long long count,
+                                          long long stride) {
+    while (count > 1) {
+        long long pairs = count / 2;
+        count -= pairs;
+        for (long long k = 0; k < pairs; ++k)
+            totals[k * stride] = reducer.combine(totals[k * stride], totals[(count + k) * stride]);
+    }
+    return totals[0];
+}
+
+// With InOrder, all lanes are toward one total, and meet its elements in order of position.
+template <class Reducer, int Count, bool InOrder, class = void> struct Planes {
+    typedef decltype(((const Reducer *)0)->neutral()) Accumulator;
+    Lanes<Accumulator, Count> totals;
+
+    GPUOPS_INLINE Accumulator operator[](long long lane) const {
+        return totals[lane];
+    }
+
+    GPUOPS_INLINE void clear(const Reducer &reducer) {
+        GPUOPS_ALL_LANES(lane, Count) totals[lane] = reducer.neutral();
+    }
+
+    GPUOPS_INLINE void add(const Reducer &reducer, long long lane, Accumulator next) {
+        if constexpr (selects<Reducer>)
+            if (__builtin_expect(reducer.outranks(totals[lane], next), true))
+                return;
+        totals[lane] = reducer.combine(totals[lane], next);
+    }
+
+    GPUOPS_INLINE void end_step(const Reducer &) {}
+
+    GPUOPS_INLINE void combine(const Reducer &reducer, const Planes &more) {
+        GPUOPS_ALL_LANES(lane, Count) totals[lane] = reducer.combine(totals[lane], more[lane]);
+    }
+
+    GPUOPS_INLINE void copy_lanes_from(int first, const Planes &other) {
+        GPUOPS_COPY_BYTES((void *)(totals.at + first), other.totals.at + first,
+                          (Count - first) * sizeof(Accumulator));
+    }
+
+    // As fold_pairwise does, in a loop of known length, which vectorises.
+    template <int Width> GPUOPS_INLINE void halve(const Reducer &reducer) {
+        GPUOPS_ALL_LANES(lane, Width / 2)
+        totals[lane] = reducer.combine(totals[lane], totals[Width / 2 + lane]);
+    }
+
+    // The total of the lanes that `elements` elements have reached.
+    GPUOPS_INLINE Accumulator fold(const Reducer &reducer, long long elements) {
+        if constexpr (Count == 64 && sizeof(Accumulator) <= 8) {
+            if (elements >= Count) {
+                halve<64>(reducer), halve<32>(reducer), halve<16>(reducer);
+                return fold_pairwise(reducer, totals.at, 8, 1);
+            }
+        }
+        return fold_pairwise(reducer, totals.at, lesser<long long>(elements, Count), 1);
+    }
+};
+
+// One vector loop shows that most steps hold nothing better than the best so far. Lanes past the
+// end of a row repeat the first, which changes nothing.
+template <class Reducer, int Count>
+struct Planes<Reducer, Count, true, traits::choose<selects<Reducer>, void, int>> {
+    typedef decltype(((const Reducer *)0)->neutral()) Accumulator;
+    Accumulator best;
+    Lanes<decltype(Accumulator::value), Count> values;
+    Lanes<long long, Count> positions;
+
+    GPUOPS_INLINE Accumulator operator[](long long) const {
+        return best;
+    }
+
+    GPUOPS_INLINE void clear(const Reducer &reducer) {
+        best = reducer.neutral();
+    }
+
+    GPUOPS_INLINE void add(const Reducer &, long long lane, Accumulator next) {
+        values[lane] = next.value;
+        positions[lane] = next.position;
+    }
+
+    GPUOPS_INLINE void end_step(const Reducer &reducer) {
+        auto bar = best.value;
+        int contenders = 0;
+        GPUOPS_ALL_LANES(lane, Count) contenders += Reducer::may_beat(values[lane], bar);
+        for (int lane = 0; contenders > 0; ++lane)
+            if (Reducer::may_beat(values[lane], bar)) {
+                best = reducer.combine_in_order(best, {values[lane], positions[lane]});
+                --contenders;
+            }
+    }
+
+    GPUOPS_INLINE void combine(const Reducer &reducer, const Planes &more) {
+        best = reducer.combine(best, more.best);
+    }
+
+    GPUOPS_INLINE void copy_lanes_from(int, const Planes &) {}
+
+    GPUOPS_INLINE Accumulator fold(const Reducer &, long long) {
+        return best;
+    }
+};
+
+template <class First, class Rest, int Count, bool InOrder>
+struct Planes<Both<First, Rest>, Count, InOrder> {
+    typedef Both<First, Rest> Reducer;
+    Planes<First, Count, InOrder> first;
+    Planes<Rest, Count, InOrder> rest;
+
+    GPUOPS_INLINE void end_step(const Reducer &reducer) {
+        first.end_step(reducer.first);
+        rest.end_step(reducer.rest);
+    }
+
+    GPUOPS_INLINE typename Reducer::Accumulator operator[](long long lane) const {
+        return {first[lane], rest[lane]};
+    }
+
+    GPUOPS_INLINE void clear(const Reducer &reducer) {
+        first.clear(reducer.first);
+        rest.clear(reducer.rest);
+    }
+
+    GPUOPS_INLINE void combine(const Reducer &reducer, const Planes &more) {
+        first.combine(reducer.first, more.first);
+        rest.combine(reducer.rest, more.rest);
+    }
+
+    GPUOPS_INLINE void copy_lanes_from(int lane, const Planes &other) {
+        first.copy_lanes_from(lane, other.first);
+        rest.copy_lanes_from(lane, other.rest);
+    }
+
+    GPUOPS_INLINE typename Reducer::Accumulator fold(const Reducer &reducer, long long elements) {
+        return {first.fold(reducer.first, elements), rest.fold(reducer.rest, elements)};
+    }
+};
+
+} // namespace gpuops
+
+#endif

@@ -1,0 +1,202 @@
+#include "graph/collection.h"
+
+#include "graph/graph.h"
+#include "runtime/recording.h"
+
+#include <stdio.h>
+
+/* Above this, a full collection is worth avoiding by trying a young one first. */
+static const double SLOW_COLLECTION_SECONDS = 1e-3;
+
+/* With the retry that follows it, none costs less. */
+static const double QUICKEST_COLLECTION_SECONDS = 1e-5;
+
+/* Young collections put off the collector's own major ones, so now and then one is made full. */
+static const double YOUNG_SECONDS_PER_FULL_SECOND = 16;
+
+/* The garbage that is let pile up to spare quick collections. A GPU works on while they run. */
+static const size_t MOST_GARBAGE_FOR_SPEED = (size_t)640 << 20;
+
+void collector_init(Collector *collector) {
+    *collector = (Collector){.young_finds_all = true,
+                             .full_seconds = 1e-4,
+                             .young_seconds = QUICKEST_COLLECTION_SECONDS};
+}
+
+/* The one source of STATUS_COLLECT. */
+static Status ask_for(Collector *collector, Collection collection) {
+    collector->wanted = collection;
+    return STATUS_COLLECT;
+}
+
+Status collector_run_if_cheaper(Collector *collector, double seconds) {
+    /* A young one misses what was alive at the last full one. Where much is at stake, that matters.
+     */
+    if (collector->done != COLLECT_FULL && seconds > SLOW_COLLECTION_SECONDS &&
+        2 * collector->full_seconds < seconds)
+        return ask_for(collector, COLLECT_FULL);
+    if (collector_has_found_all(collector))
+        return STATUS_OK;
+    if (collector->young_finds_all && collector->done == COLLECT_NONE)
+        return collector->young_seconds < seconds ? ask_for(collector, COLLECT_YOUNG) : STATUS_OK;
+    return collector->full_seconds < seconds ? ask_for(collector, COLLECT_FULL) : STATUS_OK;
+}
+
+/* What the device moves in the time of four collections. */
+static size_t worth_collecting(const DeviceState *state, double seconds) {
+    size_t bytes = (size_t)(4 * seconds * state->device->limits.bytes_per_second);
+    return seconds < SLOW_COLLECTION_SECONDS && bytes > MOST_GARBAGE_FOR_SPEED
+               ? MOST_GARBAGE_FOR_SPEED
+               : bytes;
+}
+
+static size_t half_of_free(PoolUsage usage) {
+    return usage.in_use < usage.size ? (usage.size - usage.in_use) / 2 : 0;
+}
+
+bool memory_is_ample(Device *device, size_t bytes) {
+    return bytes <= half_of_free(pool_usage(device));
+}
+
+/* Garbage may grow to the size of the live arrays, or to what the device moves in the time of four
+ * collections, so that collecting never dominates. Half of the free memory is always left, for
+ * storing the pending values that hold on to the rest. */
+size_t memory_headroom(const Context *context, const DeviceState *state) {
+    PoolUsage usage = pool_usage(state->device);
+    size_t room = worth_collecting(state, context->collector.full_seconds);
+    if (room > usage.size / 4)
+        room = usage.size / 4;
+    if (room < state->buffered_bytes)
+        room = state->buffered_bytes;
+    return room < half_of_free(usage) ? room : half_of_free(usage);
+}
+
+typedef struct {
+    char text[32];
+} BytesText;
+
+static BytesText bytes_text(size_t bytes) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    int unit = 0;
+    for (; bytes >= 10240; unit++)
+        bytes = (bytes + 512) / 1024;
+    BytesText text;
+    snprintf(text.text, sizeof text.text, "%zu %s", bytes, units[unit]);
+    return text;
+}
+
+static Status fail_out_of_memory(Device *device, size_t bytes) {
+    PoolUsage usage = pool_usage(device);
+    return FAIL("out of memory on %s: %zu bytes (%s) are needed, with %s in use %s %s",
+                device->name, bytes, bytes_text(bytes).text, bytes_text(usage.in_use).text,
+                usage.size < device->limits.memory_bytes ? "under a limit of" : "of the device's",
+                bytes_text(usage.size).text);
+}
+
+Status memory_check_size(Device *device, size_t bytes) {
+    return bytes <= pool_usage(device).size ? STATUS_OK : fail_out_of_memory(device, bytes);
+}
+
+/* The next thing to try when memory must be found. */
+static Collection next_collection(const Collector *collector) {
+    if (collector->done == COLLECT_FULL)
+        return COLLECT_NONE;
+    bool slow = collector->full_seconds > SLOW_COLLECTION_SECONDS;
+    return slow && collector->done == COLLECT_NONE ? COLLECT_YOUNG : COLLECT_FULL;
+}
+
+static void lower_to(size_t *threshold, size_t most) {
+    *threshold = *threshold < most ? *threshold : most;
+}
+
+static Collection collection_due(const Collector *collector, DeviceState *state, size_t bytes) {
+    /* Arrays may have been freed, or the limit changed, since the thresholds were set. */
+    size_t stored = state->stored_bytes;
+    lower_to(&state->threshold, stored + half_of_free(pool_usage(state->device)));
+    lower_to(&state->young_threshold, stored + worth_collecting(state, collector->young_seconds));
+    if (stored + bytes > state->threshold)
+        return next_collection(collector);
+    /* Dead temporaries that are found early are reused while the pool is still small. */
+    if (stored <= state->young_threshold || collector->done != COLLECT_NONE)
+        return COLLECT_NONE;
+    double young_seconds = collector->young_since_full * collector->young_seconds;
+    return young_seconds > YOUNG_SECONDS_PER_FULL_SECOND * collector->full_seconds ? COLLECT_FULL
+                                                                                   : COLLECT_YOUNG;
+}
+
+/* Whether `bytes` might be found by storing the pending values that keep old contents alive. */
+static bool could_reclaim(const DeviceState *state, size_t bytes) {
+    size_t held = state->stored_bytes > state->buffered_bytes
+                      ? state->stored_bytes - state->buffered_bytes
+                      : 0;
+    return held > 0 && bytes <= held + 2 * half_of_free(pool_usage(state->device));
+}
+
+static Status handle_shortage(Collector *collector, const DeviceState *state, size_t bytes) {
+    if (collector->done != COLLECT_FULL)
+        return ask_for(collector, next_collection(collector));
+    if (collector->tried_last_resort || !could_reclaim(state, bytes))
+        return fail_out_of_memory(state->device, bytes);
+    collector->pending_hold_much = collector->tried_last_resort = true;
+    return ask_for(collector, COLLECT_FULL);
+}
+
+Status memory_allocate(Context *context, DeviceState *state, size_t bytes, Block **block) {
+    Collection due = collection_due(&context->collector, state, bytes);
+    if (due != COLLECT_NONE)
+        return ask_for(&context->collector, due);
+    Recording *recording = state->stream->recording;
+    if (!recording || !(*block = recording_reuse_block(recording, bytes)))
+        TRY(pool_allocate(state->device, bytes, block));
+    if (!*block)
+        return handle_shortage(&context->collector, state, bytes);
+    (*block)->transient = recording != NULL;
+    state->stored_bytes += bytes;
+    return STATUS_OK;
+}
+
+void memory_release(DeviceState *state, Block *block) {
+    if (!block->dispose)
+        state->stored_bytes -= block->bytes;
+    if (block->transient)
+        recording_free_block(state->stream->recording, block);
+    else
+        pool_release(block);
+}
+
+/* An array with a deferred write has a pending value, but the memory of its old one is still its
+ * own. */
+static size_t bytes_being_written(const Context *context, const DeviceState *state) {
+    size_t bytes = 0;
+    for (const Buffer *buffer = context->written; buffer; buffer = buffer->next_written)
+        if (buffer->value->node && buffer->value->state == state)
+            bytes += buffer->value->bytes;
+    return bytes;
+}
+
+/* One slow collection may be an accident, such as the process being descheduled. */
+static void update_estimate(double *estimate, double seconds) {
+    seconds = seconds > QUICKEST_COLLECTION_SECONDS ? seconds : QUICKEST_COLLECTION_SECONDS;
+    *estimate = seconds < 8 * *estimate ? seconds : 8 * *estimate;
+}
+
+void collector_report(Context *context, Collection collection, bool found_all, double seconds) {
+    Collector *collector = &context->collector;
+    bool full = collection == COLLECT_FULL;
+    collector->done = collection;
+    collector->found_all = full || found_all;
+    collector->young_since_full = full ? 0 : collector->young_since_full + 1;
+    if (!full)
+        collector->young_finds_all = found_all;
+    update_estimate(full ? &collector->full_seconds : &collector->young_seconds, seconds);
+    for (DeviceState *state = context->states; state < context->states + MAX_DEVICES; state++) {
+        state->young_threshold = SIZE_MAX;
+        if (!state->device || !full)
+            continue;
+        size_t headroom = memory_headroom(context, state);
+        state->threshold = state->stored_bytes + headroom;
+        collector->pending_hold_much |=
+            state->stored_bytes >
+            state->buffered_bytes + bytes_being_written(context, state) + headroom;
+    }
+}

@@ -1,0 +1,45 @@
+/* Ties the pool to the script's garbage collector, which cannot see how large an array is.
+ *
+ * The core never runs the collector itself. It gives STATUS_COLLECT, having lost nothing, and its
+ * caller follows this protocol: collector_begin_call once; then, each time that status is given,
+ * run the collection that `wanted` names, report it with collector_report, and make the call again.
+ */
+#ifndef GPUOPS_GRAPH_COLLECTION_H
+#define GPUOPS_GRAPH_COLLECTION_H
+
+#include "graph/context.h"
+
+void collector_init(Collector *collector);
+
+static inline void collector_begin_call(Collector *collector) {
+    collector->done = COLLECT_NONE;
+    collector->tried_last_resort = false;
+}
+
+/* `found_all` says whether a young collection freed what had died since the last collection. */
+void collector_report(Context *context, Collection collection, bool found_all, double seconds);
+
+/* Whether the arrays that remain are, but for a few old ones, just those that the script holds. */
+static inline bool collector_has_found_all(const Collector *collector) {
+    return collector->done != COLLECT_NONE && collector->found_all;
+}
+
+/* Gives STATUS_COLLECT if a collection that finds all dead arrays would take less than `seconds`,
+ * and the current call has not had one. */
+Status collector_run_if_cheaper(Collector *collector, double seconds);
+
+/* Gives STATUS_COLLECT when enough has been allocated since the last collection, or when the device
+ * is full; fails only if it is still full after a full one. */
+Status memory_allocate(Context *context, DeviceState *state, size_t bytes, Block **block);
+void memory_release(DeviceState *state, Block *block);
+
+/* Fails as memory_allocate would if so many bytes could not fit even on an empty device. */
+Status memory_check_size(Device *device, size_t bytes);
+
+/* Whether that much could be allocated with room to spare. */
+bool memory_is_ample(Device *device, size_t bytes);
+
+/* How much may be allocated before the next collection is due. */
+size_t memory_headroom(const Context *context, const DeviceState *state);
+
+#endif

@@ -1,0 +1,88 @@
+/* What one script owns: its current device and streams, its pending work, and its share of memory.
+ * Used by one thread at a time. */
+#ifndef GPUOPS_GRAPH_CONTEXT_H
+#define GPUOPS_GRAPH_CONTEXT_H
+
+#include "base/recycler.h"
+#include "graph/primitive.h"
+#include "kernel/build.h"
+#include "runtime/pool.h"
+
+typedef enum { FUSION_OFF, FUSION_BUDGETED, FUSION_ALWAYS } FusionMode;
+
+typedef enum { COLLECT_NONE, COLLECT_YOUNG, COLLECT_FULL } Collection;
+
+/* What a context has on one device. */
+typedef struct {
+    Device *device;         /* NULL until used */
+    Stream *stream;         /* the current one */
+    Stream *home, *further; /* the first, and a list of those that the script made */
+    bool home_is_chosen;    /* by the host */
+    size_t stored_bytes;    /* of values in memory */
+    size_t buffered_bytes;  /* of those that a buffer holds */
+    size_t threshold;       /* collect before stored_bytes passes this */
+    size_t young_threshold; /* and run a young collection once it has passed this */
+} DeviceState;
+
+/* What collection.c knows of the script's garbage collector. */
+typedef struct {
+    Collection wanted;
+    Collection done;        /* the most since the current call last made progress */
+    bool found_all;         /* that collection freed every dead array, or every recent one */
+    bool young_finds_all;   /* as it does when the collector is generational */
+    bool tried_last_resort; /* the current call has already stored pending values to free memory */
+    bool pending_hold_much; /* pending values keep alive more memory than garbage may take */
+    double full_seconds, young_seconds;
+    int young_since_full;
+} Collector;
+
+/* What deferral.c and budget.c remember between calls. */
+typedef struct {
+    uint64_t cut_signature;   /* of the operation at which the graph was last cut; or 0 */
+    double contested_seconds; /* that deferred writes would spend on keeping old values readable */
+    int free_compiles, free_unlikely_compiles;
+} Guesses;
+
+typedef struct Context {
+    Device *device; /* the current one; NULL until something needs it */
+    DeviceState states[MAX_DEVICES];
+    FusionMode fusion;
+    KernelCounts counts;
+
+    Recycler records; /* of buffers, values and nodes */
+    struct Buffer *buffers;
+    struct Buffer *written; /* those with a write that may not have been launched */
+    size_t pending_nodes;
+    uint64_t clock;            /* numbers the nodes, and stamps walks over them */
+    struct Schedule *schedule; /* the scheduler's working memory; NULL until first needed */
+
+    struct Capture *captures, *capture; /* all of them, and the one being recorded or NULL */
+
+    /* How often each primitive has been called, other than by the implementation of another. */
+    int64_t primitive_calls[PRIMITIVE_COUNT];
+    bool in_implementation;
+
+    Collector collector;
+    Guesses guesses;
+} Context;
+
+/* Starts no driver. Fails on a bad GPUOPS_FUSE, and may be closed even so. */
+Status context_open(Context *context);
+
+/* Releases every buffer: arrays that remain must not be used or released afterwards. */
+void context_close(Context *context);
+
+/* The current device, which is the default one until `device` is set. */
+Status context_device(Context *context, Device **device);
+
+static inline void context_count_call(Context *context, PrimitiveId primitive) {
+    context->primitive_calls[primitive] += !context->in_implementation;
+}
+
+Status context_state(Context *context, Device *device, DeviceState **state);
+
+/* Launches the deferred writes, and waits for all the work that the context has launched, but for
+ * that on a lost device which is no longer the current one. May give STATUS_COLLECT. */
+Status context_synchronize(Context *context);
+
+#endif

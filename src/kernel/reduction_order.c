@@ -1,0 +1,143 @@
+#include "kernel/reduction_order.h"
+
+#include "kernel/planner.h"
+#include "runtime/stream.h"
+
+enum {
+    /* The most steps that one accumulator takes, in runs of GPUOPS_RUN_STEPS. */
+    LONGEST_SHARE = 1024,
+    /* With fewer steps than this, a thread has too few loads in flight. */
+    SHORTEST_SHARE = 4,
+    /* Three devices' worth of blocks end together, whether 3, 4, 6 or 8 fit a multiprocessor. */
+    WAVES = 3,
+    /* The last block alone combines the splits' totals, while the device idles. */
+    MOST_PARTIALS_EACH = 66,
+    MOST_ACCUMULATOR_BYTES_PER_THREAD = 64,
+    /* Rows up to this long are read well enough by one thread each, even without wide loads. */
+    LONGEST_ROW_FOR_ONE_THREAD = 8,
+    /* One block reads so much in about the time of a launch. */
+    SMALL_TILE_BYTES = 128 << 10,
+};
+
+static int64_t step_count(const ReductionOrder *order, const ReductionLayout *layout) {
+    return order->along ? divide_up(layout->reduced.size, order->lanes) : layout->reduced.size;
+}
+
+static bool is_short(const ReductionLayout *layout) {
+    return layout->reduced.size <= LONGEST_SHORT_REDUCTION;
+}
+
+static int choose_simt_lanes(const ReductionLayout *layout, bool along) {
+    const AxisGroup *reduced = &layout->reduced, *kept = &layout->kept;
+    int64_t lanes = layout->itemsize > 0 ? lanes_in_wide_access(layout->itemsize) : 1;
+    if (!along)
+        lanes = least(lanes, power_of_two_below(MOST_ACCUMULATOR_BYTES_PER_THREAD /
+                                                (int64_t)layout->accumulator_bytes));
+    /* Rows that the lanes do not divide start unaligned, and fewer lanes coalesce better. */
+    const AxisGroup *group = along ? reduced : kept;
+    bool one_row = along && kept->size == 1 && reduced->row == reduced->size && !is_short(layout);
+    return (int)(one_row ? lanes : least(lanes, group->row & -group->row));
+}
+
+static int64_t choose_simt_team(const ReductionOrder *order, const ReductionLayout *layout,
+                                int64_t device_threads) {
+    int64_t steps = step_count(order, layout);
+    if (!order->along) {
+        int64_t columns = least(power_of_two_above(layout->kept.row / order->lanes), WARP_THREADS);
+        return is_short(layout)
+                   ? 1
+                   : least(order->threads / columns, power_of_two_below(steps / SHORTEST_SHARE));
+    }
+    int64_t to_coalesce = least(power_of_two_below(steps), order->lanes == 1 ? 8 : 4);
+    if (is_short(layout))
+        return to_coalesce;
+    int64_t to_fill_device =
+        least(power_of_two_above(steps),
+              power_of_two_below(device_threads / greatest(layout->kept.size, 1)));
+    int64_t team =
+        greatest(power_of_two_above(steps / USUAL_SHARE), greatest(to_coalesce, to_fill_device));
+    return least(team, order->threads);
+}
+
+static int64_t choose_simt_splits(const ReductionOrder *order, const ReductionLayout *layout,
+                                  const Limits *limits) {
+    int64_t device_blocks = (int64_t)limits->processors * RESIDENT_BLOCKS;
+    int64_t tiles = greatest(reduction_tiles(order, layout, limits), 1);
+    int64_t share = divide_up(step_count(order, layout), order->team);
+    int64_t to_fill_device = least(device_blocks / tiles, share / SHORTEST_SHARE);
+    if (to_fill_device > 0 && share / (WAVES * to_fill_device) >= 2 * (int64_t)USUAL_SHARE)
+        to_fill_device *= WAVES;
+    int64_t to_end_soon =
+        greatest((int64_t)MOST_PARTIALS_EACH * order->team, device_blocks / 2 / tiles);
+    return greatest(least(to_fill_device, to_end_soon), divide_up(share, LONGEST_SHARE));
+}
+
+/* Work that goes over long rows again finds them in the cache only if few are in hand at a time.
+ * Narrow loads take longest over a row, so they gain most by a larger team. */
+static bool wants_largest_team(const ReductionOrder *order, const ReductionLayout *layout,
+                               const Limits *limits) {
+    int64_t rows_in_hand = (int64_t)limits->processors * RESIDENT_BLOCKS;
+    double bytes_in_hand =
+        (double)rows_in_hand * (double)layout->reduced.size * (double)layout->itemsize;
+    return order->along && order->lanes == 1 && layout->kept.size >= rows_in_hand &&
+           layout->accumulator_bytes <= sizeof(double) &&
+           bytes_in_hand > (double)limits->cache_bytes;
+}
+
+static ReductionOrder simt_order(const ReductionLayout *layout, const Limits *limits) {
+    ReductionOrder order = {.threads = BLOCK_THREADS, .splits = 1};
+    order.along = layout->kept.size <= 1 ||
+                  (layout->reduced.rank < layout->kept.rank && !layout->prefers_across);
+    order.lanes = choose_simt_lanes(layout, order.along);
+    if (order.along && order.lanes == 1 && layout->reduced.size <= LONGEST_ROW_FOR_ONE_THREAD)
+        order.along = false;
+    if (layout->accumulator_bytes > LARGEST_ACCUMULATOR_IN_SHARED_MEMORY)
+        order.threads = WARP_THREADS;
+    int64_t device_threads = (int64_t)limits->processors * RESIDENT_BLOCKS * order.threads;
+    if (wants_largest_team(&order, layout, limits))
+        order.threads = LARGEST_BLOCK_THREADS;
+    order.team = (int)greatest(choose_simt_team(&order, layout, device_threads), 1);
+    if (!is_short(layout))
+        order.splits = choose_simt_splits(&order, layout, limits);
+    return order;
+}
+
+static ReductionOrder vector_order(const ReductionLayout *layout) {
+    ReductionOrder order = {.threads = 1, .team = 1};
+    order.along = !is_short(layout) && vector_lanes_run_along(&layout->reduced, &layout->kept);
+    order.lanes = vector_lanes(layout->accumulator_bytes);
+    order.splits = divide_up(step_count(&order, layout), LONGEST_SHARE);
+    return order;
+}
+
+ReductionOrder reduction_order(const ReductionLayout *layout, const Limits *limits) {
+    ReductionOrder order =
+        limits->skeletons == SKELETONS_SIMT ? simt_order(layout, limits) : vector_order(layout);
+    if (order.splits < 1 ||
+        (order.splits > 1 && reduction_tiles(&order, layout, limits) > STREAM_COUNTERS))
+        order.splits = 1;
+    return order;
+}
+
+int64_t reduction_items_per_tile(const ReductionOrder *order, const ReductionLayout *layout,
+                                 const Limits *limits) {
+    if (limits->skeletons == SKELETONS_SIMT)
+        return greatest(order->threads / order->team, 1);
+    return order->along && layout->reduced.rank < layout->kept.rank ? 1 : GPUOPS_VECTOR_TILE_ITEMS;
+}
+
+int64_t reduction_tiles(const ReductionOrder *order, const ReductionLayout *layout,
+                        const Limits *limits) {
+    return divide_up(layout->kept.size, reduction_items_per_tile(order, layout, limits) *
+                                            (order->along ? 1 : order->lanes));
+}
+
+bool reduction_suits_one_block(const ReductionOrder *order, const ReductionLayout *layout,
+                               const Limits *limits) {
+    if (order->splits == 1 || limits->skeletons != SKELETONS_SIMT)
+        return order->splits == 1;
+    int64_t tiles = reduction_tiles(order, layout, limits);
+    double bytes =
+        (double)layout->reduced.size * (double)layout->kept.size * (double)layout->itemsize;
+    return tiles >= 2 * (int64_t)limits->processors || bytes <= (double)tiles * SMALL_TILE_BYTES;
+}

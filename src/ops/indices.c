@@ -1,0 +1,62 @@
+#include "ops/indices.h"
+
+#include "graph/graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_VIEWS = 4 };
+
+typedef struct {
+    const Dtype *dtype;
+    Layout layout;
+    int64_t extent;
+} CheckedView;
+
+typedef struct CheckedIndices {
+    int noted; /* how many views have been; the latest are kept */
+    CheckedView views[MOST_VIEWS];
+} CheckedIndices;
+
+/* The host or a replay may change pinned memory at any time. And what a capture records will run on
+ * whatever the array holds then. */
+static bool can_be_known(const Context *context, const Value *value) {
+    return !context->capture && !value_is_pinned(context, value);
+}
+
+void array_note_valid_indices(const Context *context, const Array *indices, int64_t extent) {
+    Value *value = indices->buffer->value;
+    if (!can_be_known(context, value) ||
+        (!value->checked && !(value->checked = calloc(1, sizeof(CheckedIndices)))))
+        return;
+    value->checked->views[value->checked->noted++ % MOST_VIEWS] =
+        (CheckedView){indices->dtype, indices->layout, extent};
+}
+
+static bool is_same_view(const Layout *a, const Layout *b) {
+    return a->offset == b->offset && shape_equal(&a->shape, &b->shape) &&
+           memcmp(a->strides, b->strides, (size_t)a->shape.ndim * sizeof(int64_t)) == 0;
+}
+
+/* Integers are aligned to their size, so any that lie within a contiguous view are its elements. */
+static bool includes(const CheckedView *view, const Layout *layout) {
+    size_t itemsize = view->dtype->itemsize;
+    if (!layout_is_contiguous(&view->layout, itemsize))
+        return is_same_view(&view->layout, layout);
+    Span all =
+        strided_span(&view->layout.shape, view->layout.strides, view->layout.offset, itemsize);
+    Span part = strided_span(&layout->shape, layout->strides, layout->offset, itemsize);
+    return part.first >= all.first && part.end <= all.end;
+}
+
+bool array_has_valid_indices(const Context *context, const Array *indices, int64_t extent) {
+    const Value *value = indices->buffer->value;
+    const CheckedIndices *checked = can_be_known(context, value) ? value->checked : NULL;
+    for (int k = 0; checked && k < checked->noted && k < MOST_VIEWS; k++) {
+        const CheckedView *view = &checked->views[k];
+        if (view->dtype == indices->dtype && view->extent <= extent &&
+            includes(view, &indices->layout))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,14 @@
+/* Remembers which arrays are known to hold valid indices, so that they need not be checked again.
+ * Values never change, so what is known of one stays true. */
+#ifndef GPUOPS_OPS_INDICES_H
+#define GPUOPS_OPS_INDICES_H
+
+#include "ops/array.h"
+
+/* Notes that every element of a live array is a valid index for an axis of `extent`. This is only a
+ * hint, and may be forgotten. */
+void array_note_valid_indices(const Context *context, const Array *indices, int64_t extent);
+
+bool array_has_valid_indices(const Context *context, const Array *indices, int64_t extent);
+
+#endif

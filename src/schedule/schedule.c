@@ -1,0 +1,233 @@
+/* Decides where each pending node is computed.
+ *
+ * Nodes are placed from the newest to the oldest, so when a node's turn comes, every request for it
+ * is known. It is then computed inside the steps that ask for it, if they can take it and that is
+ * cheaper. Otherwise it is stored: in passing, by the first step that needs it; or beside the roots
+ * of an earlier step of the same shape; or by a new step, which runs before all those made so far.
+ * A node only ever goes to a step that runs before its readers, so the steps cannot depend on each
+ * other in a circle, and no decision is taken back. */
+#include "schedule/placing.h"
+#include "schedule/replay.h"
+
+#include <assert.h>
+#include <limits.h>
+#include <stdlib.h>
+
+/* What is asked of a node ---------------------------------------------------------------------- */
+
+/* A reduction's loops repeat only what depends on them. */
+static double count_evaluations(const Request *request) {
+    const Domain *domain = &request->step->domain;
+    VariableSet loops = domain_loops(domain);
+    if (domain->reduced) {
+        Sum offset;
+        request_offset(request, &offset);
+        if (!(offset.uses & (domain->reduced | domain->computed)))
+            loops &= ~domain->reduced;
+    }
+    return (double)domain_size(domain, loops);
+}
+
+static void add_request(Demand *demand, Request *request) {
+    Step *step = request->step;
+    demand->step_count += step->tentative.instructions++ == 0;
+    demand->request_count++;
+    demand->evaluations += count_evaluations(request);
+    VariableSet loops = domain_loops(&step->domain);
+    if (!request->in_loop && !step->goes_over_twice)
+        loops &= ~step->domain.reduced;
+    demand->turns += (double)domain_size(&step->domain, loops);
+    if (!demand->first_step || step->rank > demand->first_step->rank)
+        demand->first_step = step;
+    if (step->rank < demand->last_rank)
+        demand->last_rank = step->rank;
+}
+
+static void clear_tentative_sizes(const Demand *demand) {
+    for (const Request *request = demand->requests; request; request = request->next)
+        request->step->tentative = (Size){0};
+}
+
+static void find_needs(const Node *node, Needs *needs) {
+    Demand *demand = &needs->demand;
+    *needs =
+        (Needs){.demand.last_rank = INT_MAX, .after_rank = AFTER_THE_LAST, .last_use = INT_MAX};
+    Request **end = &demand->requests;
+    for (int k = 0; k < node->output_count; k++) {
+        const Slot *slot = node->outputs[k] ? node->outputs[k]->slot : NULL;
+        if (!slot)
+            continue;
+        for (*end = slot->requests; *end; end = &(*end)->next)
+            add_request(demand, *end);
+        needs->must_be_stored |= slot->is_root || slot->first_whole_use != AFTER_THE_LAST ||
+                                 (slot->requests && slot->value->wanted_again);
+        needs->after_rank = (int)greatest(needs->after_rank, slot->first_whole_use);
+        needs->last_use =
+            (int)least(needs->last_use, slot->other_refs > 0 ? AFTER_THE_LAST : slot->last_use);
+        const Overwrite *overwrite = slot->deadline ? slot->deadline->overwrite : NULL;
+        if (overwrite && slot->value->bytes <= slot->deadline->value->bytes) {
+            needs->must_be_stored |= demand->last_rank < overwrite->step->rank;
+            needs->after_rank = (int)greatest(needs->after_rank, overwrite->step->rank);
+        }
+    }
+    clear_tentative_sizes(demand);
+}
+
+/* Computing a node inside its readers ---------------------------------------------------------- */
+
+bool can_be_inside(const Node *node) {
+    return !node->overwrites && !node->op->is.has_effects && !node->op->is.is_isolated &&
+           node->primitive->method != METHOD_SCAN;
+}
+
+static bool is_same_element(const Node *node, const Request *a, const Request *b) {
+    if (a->step != b->step || a->index == b->index)
+        return a->step == b->step;
+    Sum first, second;
+    node_element_number(&a->step->domain, node, a->index, &first);
+    node_element_number(&a->step->domain, node, b->index, &second);
+    return sum_equals(&first, &second);
+}
+
+bool is_only_element(const Node *node, const Demand *demand, const Request *request,
+                     bool *in_loop) {
+    bool is_only = true;
+    *in_loop = false;
+    for (Request *other = demand->requests; other; other = other->next)
+        if (other->step == request->step) {
+            is_only &= request_locate(other) && is_same_element(node, request, other);
+            *in_loop |= other->in_loop;
+        }
+    return is_only;
+}
+
+Size size_in_form(const Step *step, const Node *node, const Index *at, ReductionForm form) {
+    return node->reducer ? reduction_size(&step->domain, node, at, form)
+                         : instance_size(&step->domain, node, at);
+}
+
+Instance *expand_in_form(Step *step, Node *node, const Index *at, bool in_loop,
+                         ReductionForm form) {
+    return node->reducer ? reduction_expand(step, node, at, in_loop, form)
+                         : instance_expand(step, node, at, in_loop);
+}
+
+Instance *meet_requests(Node *node, const Demand *demand, Request *request, ReductionForm form) {
+    bool in_loop = request->in_loop, may_share = node->output_count > 1 || form == REDUCTION_LOOPED;
+    for (const Request *other = demand->requests; may_share && other; other = other->next)
+        in_loop |= other->step == request->step && other->in_loop;
+    Instance *instance = expand_in_form(request->step, node, request->index, in_loop, form);
+    instance->is_repeated = demand->request_count > 1;
+    request_meet(request, instance);
+    for (Request *other = demand->requests; may_share && other; other = other->next)
+        if (!other->instance && other->step == request->step &&
+            is_same_element(node, request, other))
+            request_meet(other, instance);
+    return instance;
+}
+
+static ReductionForm choose_form_inside(Node *node, const Demand *demand) {
+    Request *first = demand->requests;
+    assert(first);
+    bool in_loop = false;
+    bool is_alone = demand->step_count == 1 && is_only_element(node, demand, first, &in_loop);
+    return reduction_choose_form(first->step, node, first->index, in_loop, is_alone);
+}
+
+static bool all_have_room(const Node *node, const Demand *demand, ReductionForm form) {
+    bool has_room = true;
+    for (const Request *request = demand->requests; request && has_room; request = request->next) {
+        Step *step = request->step;
+        step->tentative =
+            size_add(step->tentative, size_in_form(step, node, request->index, form), 1);
+        has_room = step_has_room(step, step->tentative);
+    }
+    clear_tentative_sizes(demand);
+    return has_room;
+}
+
+static bool place_inside_readers(Schedule *schedule, Node *node, const Demand *demand) {
+    for (Request *request = demand->requests; request; request = request->next)
+        if (!request->step->takes_producers || !request_locate(request))
+            return false;
+    ReductionForm form = node->reducer ? choose_form_inside(node, demand) : REDUCTION_CANNOT;
+    if ((node->reducer && form == REDUCTION_CANNOT) || !all_have_room(node, demand, form) ||
+        (form != REDUCTION_LOOPED && !is_cheaper_inside_readers(schedule, node, demand)))
+        return false;
+    for (Request *request = demand->requests; request; request = request->next)
+        if (!request->instance)
+            meet_requests(node, demand, request, form);
+    return true;
+}
+
+/* The schedule --------------------------------------------------------------------------------- */
+
+static void count_savings(Schedule *schedule, const Node *node) {
+    for (int k = 0; k < node->output_count; k++)
+        schedule->savings.bytes += node->outputs[k] ? (double)node->outputs[k]->bytes : 0;
+}
+
+static void place(Schedule *schedule, Node *node) {
+    Needs needs;
+    find_needs(node, &needs);
+    /* A node that is not stored lasts for as long as any node that reads it. */
+    int freed_by = needs.last_use;
+    bool is_asked_for = needs.demand.requests != NULL;
+    if (!needs.must_be_stored && is_asked_for && can_be_inside(node) &&
+        place_inside_readers(schedule, node, &needs.demand))
+        count_savings(schedule, node);
+    else if (needs.must_be_stored || is_asked_for)
+        freed_by = store_node(schedule, node, &needs)->rank;
+    for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++)
+        if (input->value) {
+            Slot *slot = input_slot(input);
+            slot->other_refs--;
+            slot->last_use = (int)least(slot->last_use, freed_by);
+        }
+}
+
+/* Apart from its caller, so that no variable lives across the jump. */
+__attribute__((noinline)) static void plan(Schedule *schedule, Value *const *roots, int count) {
+    Nodes nodes = {0};
+    find_work(schedule, roots, count, &nodes);
+    for (int k = 0; k < nodes.count; k++)
+        place(schedule, nodes.at[k]);
+    schedule->savings.launches = (int)greatest(nodes.count - schedule->step_count, 0);
+}
+
+Status schedule_make(Context *context, Value *const *roots, int count, ScheduleMode mode,
+                     Schedule **schedule) {
+    if (!context->schedule && !(context->schedule = calloc(1, sizeof(Schedule))))
+        return FAIL_HOST_MEMORY();
+    Schedule *made = *schedule = context->schedule;
+    made->context = context;
+    made->state = roots[0]->state;
+    made->limits = &made->state->device->limits;
+    made->mode = mode;
+    made->stamp = ++context->clock;
+    made->steps = NULL;
+    made->step_count = 0;
+    made->positions.requests = NULL;
+    made->savings = (Savings){0};
+    arena_reset(&made->arena);
+    jmp_buf on_failure;
+    made->arena.on_failure = &on_failure;
+    if (setjmp(on_failure))
+        return FAIL_HOST_MEMORY();
+    plan(made, roots, count);
+    return STATUS_OK;
+}
+
+void schedule_free(Schedule *schedule) {
+    if (!schedule)
+        return;
+    arena_free(&schedule->arena);
+    replays_free(schedule->replays);
+    for (int k = 0; k < LOWERED_BUFFERS; k++)
+        free(schedule->buffers[k]);
+    free(schedule);
+}
+
+Savings schedule_savings(const Schedule *schedule) {
+    return schedule->savings;
+}
