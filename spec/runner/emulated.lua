@@ -2,6 +2,7 @@
 return {
     "spec/binned_gather_spec.lua",
     "spec/launches_spec.lua",
+    "spec/library/trigonometry_spec.lua",
     "spec/random_programs_spec.lua",
     "spec/raw/threads_spec.lua",
     "spec/skeletons_spec.lua",

@@ -8,4 +8,5 @@
 #include "gpuops/operators/indexing.cuh"
 #include "gpuops/operators/lanewise.cuh"
 #include "gpuops/operators/ordering.cuh"
+#include "gpuops/operators/trigonometry.cuh"
 #include "gpuops/prelude.cuh"

@@ -77,8 +77,8 @@ const Operator operators[] = {
     {"log1p", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
     {"logaddexp", 2, FLOATS, RESULT_SAME, OPERATOR_SLOW},
     {"logaddexp2", 2, FLOATS, RESULT_SAME, OPERATOR_SLOW},
-    {"sin", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
-    {"cos", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
+    {"sin", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE | OPERATOR_SIMT_TRIGONOMETRY},
+    {"cos", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE | OPERATOR_SIMT_TRIGONOMETRY},
     {"tan", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
     {"arcsin", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
     {"arccos", 1, INEXACT, RESULT_SAME, OPERATOR_LANEWISE},
@@ -213,13 +213,18 @@ static const Dtype *result_dtype(const Operator *subject, const Dtype *working) 
 static Status define_op(const Operator *subject, const Dtype *working, const Dtype *last, Op **op) {
     bool lanewise = subject->flags & OPERATOR_LANEWISE ||
                     (subject->flags & OPERATOR_INT64_LANEWISE && working == dtype_of(DTYPE_INT64));
-    bool on_simt = subject->flags & OPERATOR_SIMT_LANEWISE && working == dtype_of(DTYPE_FLOAT32);
-    char by_element[48], by_lanes[48];
+    char by_element[48], by_lanes[48], on_simt[48];
+    const char *simt_text = NULL;
+    if (subject->flags & OPERATOR_SIMT_LANEWISE && working == dtype_of(DTYPE_FLOAT32))
+        simt_text = by_lanes;
+    else if (subject->flags & OPERATOR_SIMT_TRIGONOMETRY && working == dtype_of(DTYPE_FLOAT64))
+        simt_text = on_simt;
+    snprintf(on_simt, sizeof on_simt, "gpuops::simt::%s", subject->name);
     snprintf(by_element, sizeof by_element, "gpuops::op::%s", subject->name);
     snprintf(by_lanes, sizeof by_lanes, "gpuops::lanewise::%s", subject->name);
     OpDefinition definition = {.form = lanewise ? OP_LANEWISE : OP_EXPRESSION,
                                .text = lanewise ? by_lanes : by_element,
-                               .simt_text = on_simt ? by_lanes : NULL,
+                               .simt_text = simt_text,
                                .label = subject->name,
                                .input_count = subject->arity,
                                .output_count = 1};

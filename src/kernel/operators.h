@@ -14,17 +14,18 @@ typedef enum {
 } ResultRule;
 
 typedef enum {
-    OPERATOR_LANEWISE = 1,            /* a host's vector library has it */
-    OPERATOR_REFUSES_BOOL = 2,        /* instead of working in int8 */
-    OPERATOR_DIVIDES = 4,             /* integers work in float64 */
-    OPERATOR_COMPARES = 8,            /* integers of any range are compared exactly */
-    OPERATOR_LOGICAL = 16,            /* every operand counts as a truth value */
-    OPERATOR_SELECTS = 32,            /* the first operand does */
-    OPERATOR_TAKES_EXPONENT = 64,     /* the last operand is an integer of its own type */
-    OPERATOR_SIMT_LANEWISE = 128,     /* for float32, device/operators/division.cuh has it */
-    OPERATOR_INT64_LANEWISE = 256,    /* and so it has for int64 */
-    OPERATOR_HAS_CHEAPER_FORMS = 512, /* for some numbers as operands: see cheaper_ops.h */
-    OPERATOR_SLOW = 1024,             /* it takes as long as a division, or longer */
+    OPERATOR_LANEWISE = 1,             /* a host's vector library has it */
+    OPERATOR_REFUSES_BOOL = 2,         /* instead of working in int8 */
+    OPERATOR_DIVIDES = 4,              /* integers work in float64 */
+    OPERATOR_COMPARES = 8,             /* integers of any range are compared exactly */
+    OPERATOR_LOGICAL = 16,             /* every operand counts as a truth value */
+    OPERATOR_SELECTS = 32,             /* the first operand does */
+    OPERATOR_TAKES_EXPONENT = 64,      /* the last operand is an integer of its own type */
+    OPERATOR_SIMT_LANEWISE = 128,      /* for float32, device/operators/division.cuh has it */
+    OPERATOR_INT64_LANEWISE = 256,     /* and so it has for int64 */
+    OPERATOR_HAS_CHEAPER_FORMS = 512,  /* for some numbers as operands: see cheaper_ops.h */
+    OPERATOR_SLOW = 1024,              /* it takes as long as a division, or longer */
+    OPERATOR_SIMT_TRIGONOMETRY = 2048, /* for float64, device/operators/trigonometry.cuh has it */
 } OperatorFlag;
 
 typedef struct {

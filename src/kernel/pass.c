@@ -175,9 +175,9 @@ static const char *lanewise_text(const Instruction *instruction, bool simt) {
     if (instruction->kind != INSTRUCTION_APPLY)
         return NULL;
     const OpDefinition *op = &instruction->op->is;
-    if (op->form == OP_LANEWISE)
-        return op->text;
-    return simt ? op->simt_text : NULL;
+    if (simt && op->simt_text)
+        return op->simt_text;
+    return op->form == OP_LANEWISE ? op->text : NULL;
 }
 
 static void print_lanewise(Body *body, const Instruction *instruction) {

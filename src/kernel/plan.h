@@ -42,9 +42,8 @@ typedef struct {
     uint8_t chained;
     /* If not 0, a map works on several lines side by side, which take turns of so many chunks. */
     uint8_t turn_chunks;
-    uint8_t holds_rows; /* a team keeps its row in registers, `batch` steps to a thread */
-    uint8_t
-        whole_lanes; /* a map's lanes divide its lines, so its kernel has no code for the ends */
+    uint8_t holds_rows;    /* a team keeps its row in registers, `batch` steps to a thread */
+    uint8_t whole_lanes;   /* the lanes divide the lines, so the kernel has no code for the ends */
     uint8_t block_teams;   /* each row has a block to itself, so a thread's stride is a constant */
     uint8_t evicts_writes; /* what it writes leaves the cache first, which keeps its rows there */
     uint8_t has_windows;

@@ -28,30 +28,42 @@ static int64_t bytes_swept(const Plan *plan, int operand, int64_t size) {
 }
 
 /* Views of one array that are a little apart need one range, which starts at the foremost.
- * Returns whether this is such a view. */
-static bool add_range(GpuopsLookahead *ahead, int64_t first, int64_t bytes, int64_t blocks) {
-    for (int k = 0; k < ahead->count; k++)
-        if (llabs(ahead->range[k].first - first) < bytes / 8) {
+ * Returns how far this view is from such a range, or -1 if it gets one of its own. */
+static int64_t add_range(GpuopsLookahead *ahead, int64_t first, int64_t bytes, int64_t blocks) {
+    for (int k = 0; k < ahead->count; k++) {
+        int64_t apart = llabs(ahead->range[k].first - first);
+        if (apart < bytes / 8) {
             ahead->range[k].first = greatest(ahead->range[k].first, first);
-            return true;
+            return apart;
         }
+    }
     if (ahead->count < GPUOPS_LOOKAHEAD_RANGES)
         ahead->range[ahead->count++] = (GpuopsRange){first, bytes / blocks};
-    return false;
+    return -1;
+}
+
+static int count_arithmetic(const Program *program) {
+    int count = 0;
+    for (int index = 0; index < program->instruction_count; index++) {
+        const Op *op = program->instructions[index].op;
+        count += !op || op->is.text[0]; /* a copy has no text */
+    }
+    return count;
 }
 
 void plan_lookahead(const Program *program, const Limits *limits, const Plan *plan,
                     GpuopsLookahead *ahead) {
     int64_t size = shape_size(&program->shape), block_bytes = 0;
-    bool pays = program->instruction_count >= MANY_INSTRUCTIONS || program->swept_count > 0;
     ahead->blocks = ahead->count = 0;
     if (size < (int64_t)limits->cache_bytes / 64)
         return;
+    bool pays = count_arithmetic(program) >= MANY_INSTRUCTIONS || program->swept_count > 0;
     for (int k = 0; k < program->operand_count; k++) {
         const Operand *operand = &program->operands[k];
         int64_t bytes = bytes_swept(plan, k, size);
+        /* Views that are less than a step apart take turns in memory, and share no element. */
         if (bytes > 0 && operand->role == ROLE_READ)
-            pays |= add_range(ahead, operand->address, bytes, plan->blocks);
+            pays |= add_range(ahead, operand->address, bytes, plan->blocks) >= plan->strides[0][k];
     }
     for (int k = 0; k < program->swept_count; k++)
         add_range(ahead, program->swept[k].address, size * (int64_t)program->swept[k].itemsize,

@@ -12,7 +12,6 @@ enum {
     CACHE_LINE_BYTES = 128,
     /* Fewer operands are not worth a second kernel for the sizes that the lanes divide. */
     LEAST_OPERANDS_FOR_WHOLE_LANES = 6,
-    LEAST_ELEMENTS_FOR_WHOLE_LANES = 1 << 16,
     MOST_LOADED_WORDS = 112,
 };
 

@@ -68,6 +68,8 @@ static void choose_batch(const Program *program, const ReductionOrder *order, in
     if (!light || share < form->batch)
         form->batch = 1;
     bool whole_steps = !order->along || reduced % order->lanes == 0;
+    /* Unbatched steps would each pay for the test, which is worth a second kernel on long rows. */
+    form->whole_lanes = !light && whole_steps && reduced >= LEAST_ELEMENTS_FOR_WHOLE_LANES;
     form->holds_rows = form->skeleton == SKELETON_ROWS && order->splits == 1 && whole_steps &&
                        share <= USUAL_SHARE + 2;
     if (form->holds_rows)

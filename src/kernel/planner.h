@@ -13,6 +13,7 @@ enum {
     WIDE_ACCESS_BYTES = 16,
     /* The steps of a reduction that one thread takes, where there is a choice. */
     USUAL_SHARE = 8,
+    LEAST_ELEMENTS_FOR_WHOLE_LANES = 1 << 16,
     LARGEST_ACCUMULATOR_IN_SHARED_MEMORY = 128,
     /* What is fetched early must outlast the work in between, so it gets little of the cache. */
     LOOKAHEAD_CACHE_SHARE = 12,

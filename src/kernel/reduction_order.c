@@ -65,7 +65,11 @@ static int64_t choose_simt_splits(const ReductionOrder *order, const ReductionLa
     int64_t tiles = greatest(reduction_tiles(order, layout, limits), 1);
     int64_t share = divide_up(step_count(order, layout), order->team);
     int64_t to_fill_device = least(device_blocks / tiles, share / SHORTEST_SHARE);
-    if (to_fill_device > 0 && share / (WAVES * to_fill_device) >= 2 * (int64_t)USUAL_SHARE)
+    /* Several wide totals for each thread, as argmax has down columns, take so many registers that
+     * half as many blocks fit, and so long to combine that one wave of those is quickest. */
+    if (!order->along && order->lanes > 2 && layout->accumulator_bytes >= WIDE_ACCESS_BYTES)
+        to_fill_device = least(device_blocks / 2 / tiles, share / SHORTEST_SHARE);
+    else if (to_fill_device > 0 && share / (WAVES * to_fill_device) >= 2 * (int64_t)USUAL_SHARE)
         to_fill_device *= WAVES;
     int64_t to_end_soon =
         greatest((int64_t)MOST_PARTIALS_EACH * order->team, device_blocks / 2 / tiles);

@@ -89,7 +89,8 @@ template <class Plan> struct Member {
         }
         GPUOPS_NO_UNROLL
         for (; step < end; step += stride) {
-            Index left = along ? (Index)schedule.reduced - first_lane(step) : Plan::lanes;
+            constexpr bool may_be_ragged = along && !Plan::whole_lanes;
+            Index left = may_be_ragged ? (Index)schedule.reduced - first_lane(step) : Plan::lanes;
             int live = (int)lesser<Index>(left, Plan::lanes);
             typename Pass::Values values;
             visit<Pass, first_axis, last_axis>(geometry, scalars, origin(step), first_lane(step),
