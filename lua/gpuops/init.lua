@@ -7,6 +7,7 @@ local public_names = {
     ["arrays.assemble"] = { "concatenate", "stack", "tile", "repeat_", "roll", "diag", "tril", "triu" },
     ["arrays.pad"] = { "pad" },
     ["show.colours"] = { "imwrite" },
+    compile = { "compile", "capture" },
     ["kernels.constant"] = { "c_constant" },
     ["arrays.elementwise"] = {
         "round", "isclose", "allclose", "array_equal", "divmod", "modf", "frexp", "float_power",
@@ -85,6 +86,7 @@ core.pack_format = on_first_call("arrays.records", "pack_format")
 core.mend_mean = on_first_call("statistics.moments", "mend_mean")
 core.guarded_mean = on_first_call("statistics.moments", "guarded_mean")
 core.general_matmul = on_first_call("linalg.matmul", "matmul")
+core.explain_function = on_first_call("compile", "explain_call")
 core.nonzero = on_first_call("primitives.compact", "nonzero")
 core.select = on_first_call("arrays.subscripts", "select")
 core.store_selected = on_first_call("arrays.subscripts", "store")

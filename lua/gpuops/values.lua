@@ -373,4 +373,15 @@ function values.deliver_reduced(kept, axis, keepdims, out)
     return out and values.deliver(result, out) or values.unwrap(result)
 end
 
+---Stores arrays that will be read more than once, and returns them. A compiled call finds that out for
+---itself, and gpu.eval would have it keep them.
+---@param ... gpuops.Array
+---@return gpuops.Array ...
+function values.stored(...)
+    if core.is_recording() then
+        return ...
+    end
+    return gpu.eval(...)
+end
+
 return values

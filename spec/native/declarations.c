@@ -21,6 +21,9 @@
     _Static_assert(__builtin_types_compatible_p(__typeof__(name), result parameters), #symbol);
 CUDA_CONSTANTS(SAME_VALUE)
 DRIVER_FUNCTIONS(SAME_FUNCTION)
+#if CUDA_VERSION < 13000
+CUDA_12_DRIVER_FUNCTIONS(SAME_FUNCTION)
+#endif
 NVRTC_FUNCTIONS(SAME_FUNCTION)
 ALGEBRA_CONSTANTS(SAME_VALUE)
 CUBLAS_FUNCTIONS(SAME_FUNCTION)
@@ -63,5 +66,11 @@ int main(void) {
     PRINT_FIELD(CUlaunchConfig, hStream);
     PRINT_FIELD(CUlaunchConfig, attrs);
     PRINT_FIELD(CUlaunchConfig, numAttrs);
+    PRINT_TYPE(CUstreamCaptureStatus);
+    PRINT_TYPE(CUDA_KERNEL_NODE_PARAMS);
+    PRINT_FIELD(CUDA_KERNEL_NODE_PARAMS, gridDimX);
+    PRINT_FIELD(CUDA_KERNEL_NODE_PARAMS, blockDimX);
+    PRINT_FIELD(CUDA_KERNEL_NODE_PARAMS, sharedMemBytes);
+    PRINT_FIELD(CUDA_KERNEL_NODE_PARAMS, kernelParams);
     return 0;
 }

@@ -8,6 +8,7 @@
  * FAKE_REFUSE     the number of the stream or event that it has no room to make
  * FAKE_ANSWER     each byte of every result that a kernel would have left for the host (0)
  * FAKE_TRACE      prints what it is asked to load and look up
+ * FAKE_GRAPHS     prints what is done to graphs
  * FAKE_PEERS      prints what passes between GPUs */
 #include "backend/cuda/api.h"
 
@@ -50,6 +51,11 @@ DRIVER_FUNCTIONS(DECLARE)
 static bool spoil_host_capture(void) {
     host_capture_is_spoiled |= host_captures;
     return host_captures;
+}
+
+static void trace_graph(const char *action) {
+    if (getenv("FAKE_GRAPHS"))
+        printf("%s\n", action);
 }
 
 static CUresult end_capture(void) {
@@ -163,6 +169,7 @@ IN_CONTEXT(cuEventRecord, (CUevent event, CUstream stream),
 UNSAFE_IN_CAPTURE(cuEventSynchronize, (CUevent event), )
 IN_CONTEXT(cuEventDestroy_v2, (CUevent event), )
 IN_CONTEXT(cuPointerGetAttribute, (void *value, CUpointer_attribute which, CUdeviceptr address), )
+UNSAFE_IN_CAPTURE(cuEventQuery, (CUevent event), )
 IN_CONTEXT(cuStreamBeginCapture_v2, (CUstream stream, CUstreamCaptureMode mode),
            if ((void *)stream == &garbage) return INVALID_HANDLE;
            *(mode == GLOBAL_MODE ? &host_captures : &gpuops_captures) = true)
@@ -170,9 +177,24 @@ IN_CONTEXT(cuStreamEndCapture, (CUstream stream, CUgraph *graph),
            *graph = (CUgraph)&handle; return end_capture())
 IN_CONTEXT(cuGraphInstantiateWithFlags,
            (CUgraphExec *made, CUgraph graph, unsigned long long flags),
-           *made = (CUgraphExec)&handle)
+           *made = (CUgraphExec)&handle; trace_graph("make"))
+IN_CONTEXT(cuStreamGetCaptureInfo_v2,
+           (CUstream stream, CUstreamCaptureStatus *status, uint64_t *id, CUgraph *graph,
+            const CUgraphNode **nodes, size_t *count),
+           static CUgraphNode last = (CUgraphNode)&handle;
+           *graph = (CUgraph)&handle; *nodes = &last; *count = 1)
+IN_CONTEXT(cuStreamUpdateCaptureDependencies,
+           (CUstream stream, CUgraphNode *nodes, size_t count, unsigned flags), )
+IN_CONTEXT(cuGraphAddChildGraphNode,
+           (CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, CUgraph child),
+           *node = (CUgraphNode)&handle)
+IN_CONTEXT(cuGraphExecKernelNodeSetParams_v2,
+           (CUgraphExec graph, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *parameters),
+           trace_graph("patch"))
+IN_CONTEXT(cuGraphExecChildGraphNodeSetParams, (CUgraphExec graph, CUgraphNode node, CUgraph child),
+           trace_graph("patch a child"))
 IN_CONTEXT(cuGraphDestroy, (CUgraph graph), )
-IN_CONTEXT(cuGraphLaunch, (CUgraphExec graph, CUstream stream), launches++)
+IN_CONTEXT(cuGraphLaunch, (CUgraphExec graph, CUstream stream), launches++; trace_graph("launch"))
 IN_CONTEXT(cuGraphExecDestroy, (CUgraphExec graph), )
 UNSAFE_IN_CAPTURE(cuModuleLoadData, (CUmodule *module, const void *image),
            trace_load(image); *module = (CUmodule)&handle)

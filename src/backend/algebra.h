@@ -21,7 +21,8 @@ typedef struct AlgebraCall {
     StreamHandle stream;
     Element element;
     size_t itemsize;
-    /* Only get ready to repeat this product or transform in a graph: open, plan and reserve. */
+    /* Only get ready for this product or transform: open, plan and reserve. Addresses are made up.
+     */
     bool is_dry_run;
     /* Device memory for the length of the call. It may give STATUS_COLLECT, so it must be asked
      * for before any operand is written. */

@@ -11,7 +11,8 @@
 
 typedef struct Backend Backend;
 typedef struct Inspector Inspector;
-typedef struct Algebra Algebra; /* algebra.h */
+typedef struct Algebra Algebra;   /* algebra.h */
+typedef struct Commands Commands; /* commands.h */
 
 /* A back end's own objects. On a device that works synchronously a stream or event may be NULL. */
 typedef void *StreamHandle;
@@ -119,12 +120,16 @@ struct Backend {
     Status (*event_create)(Device *device, EventHandle *event);
     Status (*event_record)(Device *device, EventHandle event, StreamHandle stream);
     Status (*event_synchronize)(Device *device, EventHandle event);
+    Status (*event_query)(Device *device, EventHandle event, bool *is_done);
     void (*event_destroy)(Device *device, EventHandle event);
 
-    /* A graph holds what `work` gives a stream, and launches it as one. Destroying it lets launches
-     * finish. All NULL on a device that would gain nothing. */
-    Status (*graph_create)(Device *device, StreamWork *work, const void *arguments,
+    /* A graph holds a copy of some commands, and launches them as one. `will_change`, unless it is
+     * NULL, marks those that are expected to be patched. Patching gives one of them the arguments
+     * that it has in `commands`; if that fails, the graph can only be destroyed. Neither patching
+     * nor destroying affects the launches so far. All NULL on a device that would gain nothing. */
+    Status (*graph_create)(Device *device, const Commands *commands, const bool *will_change,
                            GraphHandle *graph);
+    Status (*graph_patch)(Device *device, GraphHandle graph, const Commands *commands, int index);
     Status (*graph_launch)(Device *device, StreamHandle stream, GraphHandle graph);
     void (*graph_destroy)(Device *device, GraphHandle graph);
 

@@ -153,6 +153,12 @@ Status host_synchronize(Device *device, StreamHandle stream) {
     return STATUS_OK;
 }
 
+Status host_query_event(Device *device, EventHandle event, bool *is_done) {
+    (void)device, (void)event;
+    *is_done = true;
+    return STATUS_OK;
+}
+
 Status host_order(Device *device, void *later, void *earlier) {
     (void)device, (void)later, (void)earlier;
     return STATUS_OK;

@@ -18,6 +18,7 @@ Status host_zero(Device *device, StreamHandle stream, void *to, size_t bytes);
 Status host_create_handle(Device *device, void **handle);
 void host_destroy_handle(Device *device, void *handle);
 Status host_synchronize(Device *device, StreamHandle stream);
+Status host_query_event(Device *device, EventHandle event, bool *is_done);
 Status host_order(Device *device, void *later, void *earlier);
 
 extern const Algebra host_algebra;
@@ -29,6 +30,6 @@ extern const Algebra host_algebra;
     .stream_create = host_create_handle, .stream_synchronize = host_synchronize,                   \
     .stream_wait = host_order, .event_create = host_create_handle, .event_record = host_order,     \
     .event_synchronize = host_synchronize, .event_destroy = host_destroy_handle,                   \
-    .algebra = &host_algebra
+    .event_query = host_query_event, .algebra = &host_algebra
 
 #endif

@@ -27,6 +27,7 @@ typedef struct {
     int registers;
     size_t shared_bytes;     /* that it declares with a size */
     size_t max_shared_bytes; /* for those and a launch's together */
+    int max_threads;         /* in a block; 0 if the kernel sets no bound of its own */
 } KernelNeeds;
 
 struct Inspector {

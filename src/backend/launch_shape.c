@@ -16,3 +16,11 @@ Status launch_check_shape(const Launch *launch) {
                     grid[0], grid[1], grid[2], INT32_MAX, MAX_GRID_HEIGHT, MAX_GRID_HEIGHT);
     return STATUS_OK;
 }
+
+Status launch_check_threads(const Launch *launch, int registers, int most_threads) {
+    if (launch_block_threads(launch) > most_threads)
+        return FAIL("a block of %.0f threads is too large for this kernel, which uses %d registers "
+                    "a thread and allows at most %d",
+                    launch_block_threads(launch), registers, most_threads);
+    return STATUS_OK;
+}

@@ -17,4 +17,7 @@ static inline double launch_block_threads(const Launch *launch) {
 /* Says which bound the launch breaks. */
 Status launch_check_shape(const Launch *launch);
 
+/* Fails if the block has more threads than a kernel allows. */
+Status launch_check_threads(const Launch *launch, int registers, int most_threads);
+
 #endif

@@ -5,6 +5,8 @@
 typedef enum {
     STATUS_OK,
     STATUS_ERROR,
+    /* An error of earlier work, whose message starts with the line that asked for that. */
+    STATUS_EARLIER_ERROR,
     /* Nothing is lost: the caller collects garbage and makes the same call again. */
     STATUS_COLLECT,
 } Status;

@@ -40,10 +40,12 @@ _Noreturn void bind_raise(lua_State *L, const char *format, ...)
  * such a call, and so may raise. It needs one free slot. */
 void bind_allow_interruption(lua_State *L);
 
+_Noreturn void bind_fail(lua_State *L, Status status);
+
 /* For a call that cannot ask for a collection: raises its message if it failed. */
 static inline void bind_check(lua_State *L, Status status) {
     if (status != STATUS_OK)
-        bind_raise(L, "%s", status_message());
+        bind_fail(L, status);
 }
 
 /* For a call that did not succeed: raises its error, or runs the collection that it asked for. */

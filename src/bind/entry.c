@@ -1,5 +1,6 @@
 #include "bind/entry.h"
 
+#include "graph/bad_indices.h"
 #include "graph/streams.h"
 
 #include <assert.h>
@@ -99,6 +100,15 @@ static int synchronize(lua_State *L) {
 
 int gpuops_synchronize(lua_State *L) {
     return entry_call(L, (Entry){__func__, synchronize, NULL, NULL});
+}
+
+static int await_index_checks(lua_State *L) {
+    BIND_RUN(L, bad_index_await(bind_context(L)));
+    return 0;
+}
+
+int entry_await_index_checks(lua_State *L) {
+    return entry_call(L, (Entry){"gpuops", await_index_checks, NULL, NULL});
 }
 
 void bind_open_entry(lua_State *L, const BindTables *tables) {

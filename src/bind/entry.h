@@ -17,6 +17,9 @@ typedef struct {
 /* Returns 0 for success. After a failure the stack is as it was. */
 int entry_call(lua_State *L, Entry call);
 
+/* As gpuops_synchronize, but it waits only if a check of indices has not been read. */
+int entry_await_index_checks(lua_State *L);
+
 /* For such a function: pushes the array that borrows the view's memory. */
 void bind_push_loan(lua_State *L, const gpuops_view *view, void (*release)(void *), void *context);
 

@@ -19,11 +19,11 @@ static const char *closure_name(lua_State *L, lua_Debug *frame) {
     return name;
 }
 
-void bind_push_origin(lua_State *L) {
+/* The outermost gpuops function since the script's last frame, and the level of that frame. */
+static const char *find_origin(lua_State *L, int *level) {
     const char *name = "gpuops";
     lua_Debug frame;
-    int level = 0;
-    for (; lua_getstack(L, level, &frame); level++) {
+    for (*level = 0; lua_getstack(L, *level, &frame); ++*level) {
         lua_getinfo(L, "S", &frame);
         if (strcmp(frame.what, "C") == 0) {
             const char *outer = closure_name(L, &frame);
@@ -32,6 +32,17 @@ void bind_push_origin(lua_State *L) {
             break;
         }
     }
+    return name;
+}
+
+const char *bind_public_name(lua_State *L) {
+    int level = 0;
+    return find_origin(L, &level);
+}
+
+void bind_push_origin(lua_State *L) {
+    int level = 0;
+    const char *name = find_origin(L, &level);
     luaL_where(L, level);
     lua_pushfstring(L, "%s: ", name);
     lua_concat(L, 2);
@@ -63,6 +74,17 @@ void bind_raise(lua_State *L, const char *format, ...) {
     bind_push_origin(L);
     lua_pushstring(L, bind_binding(L)->closed ? STATE_IS_CLOSING : message);
     lua_concat(L, 2);
+    lua_error(L);
+    __builtin_unreachable();
+}
+
+void bind_fail(lua_State *L, Status status) {
+    if (status != STATUS_EARLIER_ERROR)
+        bind_raise(L, "%s", status_message());
+    char message[STATUS_MESSAGE_BYTES];
+    (void)snprintf(message, sizeof message, "%s", status_message());
+    luaL_checkstack(L, 1, message);
+    lua_pushstring(L, message);
     lua_error(L);
     __builtin_unreachable();
 }

@@ -1,6 +1,7 @@
 #include "bind/float_guard.h"
 
 #include "base/float_mode.h"
+#include "bind/compile.h"
 
 #include <fenv.h>
 
@@ -23,6 +24,7 @@ int bind_call_guarded(lua_State *L) {
     FloatFlags flags = float_flags();
     if (!float_mode_is_default(flags))
         return call_again_in_default_mode(L);
+    bind_note_thread(L);
     int results = lua_tocfunction(L, lua_upvalueindex(GUARDED_FUNCTION_UPVALUE))(L);
     if (float_flags() != flags)
         float_set_flags(flags);

@@ -3,7 +3,6 @@
 #include "graph/deferral.h"
 #include "ops/concatenate.h"
 #include "ops/gather.h"
-#include "ops/indices.h"
 
 /* (source, indices, axis, mode, along) */
 static int core_gather(lua_State *L) {
@@ -70,21 +69,6 @@ static int core_concatenate(lua_State *L) {
     return 1;
 }
 
-/* (indices, extent) */
-static int core_note_valid_indices(lua_State *L) {
-    const Array *indices = bind_check_array(L, 1, NULL);
-    array_note_valid_indices(bind_context(L), indices, bind_check_integer(L, 2, "the extent"));
-    return 0;
-}
-
-/* (indices, extent) */
-static int core_has_valid_indices(lua_State *L) {
-    const Array *indices = bind_check_array(L, 1, NULL);
-    int64_t extent = bind_check_integer(L, 2, "the extent");
-    lua_pushboolean(L, array_has_valid_indices(bind_context(L), indices, extent));
-    return 1;
-}
-
 /* Whether the array is pending, and only a few operations on much smaller arrays. */
 static int core_is_expansion(lua_State *L) {
     const Array *array = bind_check_array(L, 1, NULL);
@@ -97,8 +81,6 @@ void bind_open_indexing(lua_State *L, const BindTables *tables) {
         {"gather", core_gather},
         {"shift", core_shift},
         {"concatenate", core_concatenate},
-        {"note_valid_indices", core_note_valid_indices},
-        {"has_valid_indices", core_has_valid_indices},
         {"is_expansion", core_is_expansion},
         {NULL, NULL},
     };

@@ -3,6 +3,7 @@
 #include "bind/entry.h"
 #include "bind/pacing.h"
 #include "bind/resources.h"
+#include "graph/compiled.h"
 #include "graph/streams.h"
 #include "ops/adopt.h"
 
@@ -119,6 +120,8 @@ static const Array *check_any_array(lua_State *L) {
 }
 
 static int revoke_loan(lua_State *L) {
+    if (bind_context(L)->call.is_open)
+        BIND_RUN(L, compiled_flush(bind_context(L)));
     const Array *array = check_any_array(L);
     lua_getiuservalue(L, 2, 1);
     const Handle *watcher = bind_test_object(L, -1, CLASS_RESOURCE);

@@ -1,4 +1,5 @@
-/* Constructors. Each stores its array at once, so running out of memory is raised there. */
+/* Constructors. Each stores its array at once, so running out of memory is raised there, except in
+ * a compiled call. */
 #include "array/view.h"
 #include "bind/arrays.h"
 
@@ -154,7 +155,7 @@ static int convert(lua_State *L, bool always_copy) {
         return 1;
     }
     const Array *copy = bind_push_copy(L, source, request.device, request.dtype, request.pitched);
-    if (always_copy)
+    if (always_copy && !bind_context(L)->call.is_open)
         BIND_RUN(L, array_store(bind_context(L), &copy, 1));
     return 1;
 }

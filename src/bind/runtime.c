@@ -56,10 +56,11 @@ static int stats(lua_State *L) {
     bind_options(L, 0, 0, bind_no_options);
     PoolUsage usage = pool_usage(bind_current_device(L));
     KernelCounts counts = bind_context(L)->counts;
-    lua_createtable(L, 0, 6);
+    lua_createtable(L, 0, 7);
     set_count(L, "launches", counts.launches);
     set_count(L, "compiles", counts.compiles);
     set_count(L, "disk_hits", counts.disk_hits);
+    set_count(L, "copied_bytes", counts.copied_bytes);
     set_count(L, "bytes_in_use", usage.in_use);
     set_count(L, "bytes_peak", usage.peak);
     set_count(L, "bytes_pooled", usage.pooled);
@@ -94,7 +95,7 @@ int bind_eval(lua_State *L) {
             count++;
     if (count > 0) {
         Context *context = bind_context(L);
-        BIND_RUN_IN(L, context, array_store(context, arrays, count));
+        BIND_RUN_IN(L, context, array_eval(context, arrays, count));
     }
     lua_settop(L, given);
     return given;
@@ -112,6 +113,10 @@ static Status explain_afresh(Context *context, const Array *array, Text *source)
 }
 
 static int explain(lua_State *L) {
+    if (lua_isfunction(L, 1)) {
+        bind_call(L, SLOT_CORE, "explain_function", lua_gettop(L), 1);
+        return 1;
+    }
     bind_options(L, 1, 0, bind_no_options);
     const Array *array = bind_check_array(L, 1, NULL);
     Text *source = push_text(L);

@@ -37,9 +37,9 @@ static void push_new_metatable(lua_State *L, Class object_class) {
 }
 
 /* Of the table on top of the stack. */
-static void make_values_weak(lua_State *L) {
+static void make_weak(lua_State *L, const char *mode) {
     lua_newtable(L);
-    lua_pushliteral(L, "v");
+    lua_pushstring(L, mode);
     lua_setfield(L, -2, "__mode");
     lua_setmetatable(L, -2);
 }
@@ -58,8 +58,8 @@ void bind_new_binding(lua_State *L) {
     }
     for (int slot = SLOT_DTYPES; slot < SLOT_END; slot++) {
         lua_newtable(L);
-        if (slot == SLOT_SENTINEL)
-            make_values_weak(L);
+        if (slot == SLOT_SENTINEL || slot == SLOT_SUSPENDED)
+            make_weak(L, slot == SLOT_SENTINEL ? "v" : "k");
         lua_setiuservalue(L, -2, slot);
     }
 }

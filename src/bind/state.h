@@ -26,8 +26,10 @@ typedef enum {
     SLOT_MODULE,
     SLOT_OPERATORS,
     SLOT_CORE,
-    SLOT_WARNED,   /* the slips that have had their warning */
-    SLOT_SENTINEL, /* weak: shows whether a collection has found what died just before it */
+    SLOT_WARNED,    /* the slips that have had their warning */
+    SLOT_SENTINEL,  /* weak: shows whether a collection has found what died just before it */
+    SLOT_SUSPENDED, /* weak keys: for each thread whose compiled call is suspended, its function */
+    SLOT_CALLER,    /* no table, but the thread of the open compiled call; or nil */
     SLOT_END,
 } Slot;
 
@@ -37,6 +39,11 @@ typedef struct {
     size_t uncharged_bytes; /* see pacing.h */
     struct RecordName *record_names;
     struct Resource *resources;
+    /* See compile.h. While threads are watched, `thread` is the last to have called gpuops. */
+    bool watches_threads;
+    lua_State *thread;
+    lua_Integer function; /* of the open call */
+    size_t suspended_calls;
     Context context;
 } Binding;
 
@@ -52,6 +59,9 @@ static inline bool bind_is_library(const lua_Debug *frame) {
 
 /* Pushes "script.lua:3: sum: ". */
 void bind_push_origin(lua_State *L);
+
+/* The name in that. It is valid while the function runs. */
+const char *bind_public_name(lua_State *L);
 
 /* Pushes a new binding, with its tables empty and its context not yet open. */
 void bind_new_binding(lua_State *L);

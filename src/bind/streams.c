@@ -1,7 +1,9 @@
 /* Streams, events and captures. */
 #include "graph/streams.h"
+#include "bind/compile.h"
 #include "bind/pacing.h"
 #include "bind/resources.h"
+#include "graph/bad_indices.h"
 #include "graph/capture.h"
 #include "graph/deferral.h"
 
@@ -17,12 +19,18 @@ static void *check_object(lua_State *L, int index, Class object_class, const cha
     return object;
 }
 
-static void check_function(lua_State *L, int index) {
+static bool is_callable(lua_State *L, int index) {
     if (lua_isfunction(L, index))
-        return;
+        return true;
     if (lua_isnone(L, index) || luaL_getmetafield(L, index, "__call") == LUA_TNIL)
-        bind_raise(L, "expected a function, got %s", bind_describe(L, index));
+        return false;
     lua_pop(L, 1);
+    return true;
+}
+
+static int core_is_callable(lua_State *L) {
+    lua_pushboolean(L, is_callable(L, 1));
+    return 1;
 }
 
 /* Another finalizer can bring an object back after its own has run. */
@@ -70,7 +78,8 @@ static int call_and_evaluate(lua_State *L) {
 
 /* A protected call with no continuation is what refuses a yield. */
 static int run_on_stream(lua_State *L) {
-    check_function(L, 2);
+    if (!is_callable(L, 2))
+        bind_raise(L, "expected a function, got %s", bind_describe(L, 2));
     bind_push_function(L, "run", call_and_evaluate, 0);
     lua_insert(L, 2);
     launch_writes(L);
@@ -93,6 +102,7 @@ static int synchronize_stream(lua_State *L) {
     const Stream *stream = check_stream(L);
     check_not_capturing(L, stream->device);
     bind_check(L, stream_synchronize(stream));
+    BIND_RUN(L, bad_index_await(bind_context(L)));
     return 0;
 }
 
@@ -131,7 +141,17 @@ static int synchronize_event(lua_State *L) {
     const Event *event = check_event(L, 1);
     check_not_capturing(L, event->device);
     bind_check(L, await_event(event));
+    BIND_RUN(L, bad_index_await(bind_context(L)));
     return 0;
+}
+
+static int is_event_done(lua_State *L) {
+    const Event *event = check_event(L, 1);
+    bool is_done = false;
+    check_not_capturing(L, event->device);
+    bind_check(L, event->device->backend->event_query(event->device, event->handle, &is_done));
+    lua_pushboolean(L, is_done);
+    return 1;
 }
 
 static int wait_on_stream(lua_State *L) {
@@ -172,11 +192,16 @@ static int call_and_finish_capture(lua_State *L) {
     return 0;
 }
 
-static int new_capture(lua_State *L) {
-    check_function(L, 1);
-    bind_options(L, 1, 0, bind_no_options);
+static Status begin_capture(Binding *binding, lua_State *L, Capture **capture) {
+    TRY(capture_begin(&binding->context, capture));
+    binding->thread = L;
+    binding->watches_threads = true;
+    return STATUS_OK;
+}
+
+static int record_capture(lua_State *L) {
     Context *context = bind_context(L);
-    if (context->pending_nodes && !context->capture)
+    if (context->pending_nodes)
         lua_gc(L, LUA_GCCOLLECT); /* or dead temporaries would be computed too */
     bind_pace_collector(L, bind_binding(L), sizeof(Capture *));
     Capture **capture = bind_new_object(L, CLASS_CAPTURE, sizeof(Capture *));
@@ -184,11 +209,36 @@ static int new_capture(lua_State *L) {
     bind_push_function(L, "replay", replay, 1);
     bind_push_function(L, "capture", call_and_finish_capture, 0);
     lua_pushvalue(L, 1);
-    BIND_RUN(L, capture_begin(context, capture));
+    BIND_RUN(L, begin_capture(bind_binding(L), L, capture));
     if (lua_pcall(L, 1, 0, 0) != LUA_OK) {
         release_capture(L, capture);
         return lua_error(L);
     }
+    return 1;
+}
+
+/* (fn) gives its replay. A compiled call that this is made in stands still meanwhile. */
+static int core_capture(lua_State *L) {
+    if (bind_context(L)->capture)
+        bind_raise(L, "a capture cannot begin inside another; make it first, and replay it here");
+    lua_settop(L, 1);
+    bind_push_function(L, "capture", record_capture, 0);
+    lua_insert(L, 1);
+    bind_suspend_call(L);
+    int outcome = lua_pcall(L, 1, 1, 0);
+    bind_resume_call(L);
+    return outcome == LUA_OK ? 1 : lua_error(L);
+}
+
+/* (device) gives a 0-d int64 array that outlasts the capture being recorded, as an older one would.
+ */
+static int core_lasting_integer(lua_State *L) {
+    Device *device = bind_check_device(L, 1);
+    Array *array = bind_new_array(L);
+    DeviceState *state = NULL;
+    *array = (Array){.device = device, .dtype = dtype_of(DTYPE_INT64)};
+    bind_check(L, context_state(bind_context(L), device, &state));
+    BIND_RUN(L, buffer_create_lasting(bind_context(L), state, sizeof(int64_t), &array->buffer));
     return 1;
 }
 
@@ -207,15 +257,20 @@ static void define_class(lua_State *L, Class object_class, const luaL_Reg *metho
 }
 
 void bind_open_streams(lua_State *L, const BindTables *tables) {
-    static const luaL_Reg functions[] = {
-        {"stream", new_stream}, {"event", new_event}, {"capture", new_capture}, {0}};
+    static const luaL_Reg functions[] = {{"stream", new_stream}, {"event", new_event}, {0}};
     static const luaL_Reg stream_methods[] = {
         {"run", run_on_stream}, {"synchronize", synchronize_stream}, {"wait", wait_on_stream}, {0}};
-    static const luaL_Reg event_methods[] = {{"synchronize", synchronize_event}, {0}};
+    static const luaL_Reg event_methods[] = {
+        {"synchronize", synchronize_event}, {"done", is_event_done}, {0}};
     define_class(L, CLASS_STREAM, stream_methods);
     define_class(L, CLASS_EVENT, event_methods);
     bind_set_metamethods(L, CLASS_CAPTURE,
                          (const Metamethod[]){{"__gc", "free", collect_capture}, {0}});
     bind_set_functions(L, tables->module, functions);
-    bind_set_functions(L, tables->core, (const luaL_Reg[]){{"capturing", is_capturing}, {0}});
+    bind_set_functions(L, tables->core,
+                       (const luaL_Reg[]){{"capture", core_capture},
+                                          {"capturing", is_capturing},
+                                          {"is_callable", core_is_callable},
+                                          {"lasting_integer", core_lasting_integer},
+                                          {0}});
 }

@@ -1,6 +1,7 @@
 /* The gpuops command: a Lua interpreter with gpuops loaded. Each step below raises on failure, and
  * main reports the error. */
 #include "backend/devices.h"
+#include "bind/entry.h"
 #include "cli/allocator.h"
 #include "cli/call.h"
 #include "cli/options.h"
@@ -136,7 +137,10 @@ static int run_command(lua_State *L) {
         repl_run(L);
     else if (!has_work)
         run_loaded(L, luaL_loadfile(L, NULL));
-    return 0;
+    if (entry_await_index_checks(L) == 0)
+        return 0;
+    lua_pushstring(L, gpuops_error(L));
+    return lua_error(L);
 }
 
 static bool run_in_new_state(CommandLine *line) {

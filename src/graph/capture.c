@@ -1,7 +1,10 @@
 #include "graph/capture.h"
 
+#include "graph/bad_indices.h"
 #include "graph/deferral.h"
+#include "graph/evaluate.h"
 #include "graph/ownership.h"
+#include "graph/survivors.h"
 #include "runtime/recording.h"
 
 #include <stdlib.h>
@@ -22,10 +25,9 @@ typedef struct {
 struct Capture {
     Capture *prev, *next;
     Written *written;
-    int64_t launches;
-    /* Of the context, as recording began. */
-    int64_t former_launches;
-    FusionMode former_fusion;
+    int64_t launches, copied_bytes; /* of one replay */
+    KernelCounts former_counts;     /* of the context, but for what has been recorded */
+    uint32_t checked_devices;       /* whose records of bad indices a replay writes */
     int part_count;
     Part parts[MAX_DEVICES];
 };
@@ -46,19 +48,17 @@ static Status include_devices(Context *context) {
 }
 
 Status capture_begin(Context *context, Capture **capture) {
-    if (context->capture)
-        return FAIL("a capture cannot begin inside another; make it first, and replay it here");
+    if (context->call.is_open)
+        return FAIL("a capture cannot begin in a finalizer that interrupts the start of another");
+    TRY(bad_index_await(context));
     TRY(defer_store_all(context));
     Capture *made = malloc(sizeof *made);
     if (!made)
         return FAIL_HOST_MEMORY();
-    *made =
-        (Capture){.former_launches = context->counts.launches, .former_fusion = context->fusion};
+    *made = (Capture){.former_counts = context->counts};
     DL_APPEND(context->captures, made);
     context->capture = made;
-    /* What is recorded will run often enough to earn its compiles. */
-    if (context->fusion == FUSION_BUDGETED)
-        context->fusion = FUSION_ALWAYS;
+    compiled_open(context, 0);
     Status status = include_devices(context);
     if (status == STATUS_OK)
         *capture = made;
@@ -68,58 +68,59 @@ Status capture_begin(Context *context, Capture **capture) {
 }
 
 Status capture_note_write(Context *context, Buffer *buffer) {
-    if (buffer->noted_by_capture || buffer->made_in_capture)
+    if (buffer->is_noted_by_capture || buffer_is_made_in_call(buffer))
         return STATUS_OK;
     Written *written = malloc(sizeof *written);
     if (!written)
         return FAIL_HOST_MEMORY();
     written->buffer = buffer;
-    buffer->noted_by_capture = true;
+    buffer->is_noted_by_capture = true;
     buffer->refs++;
     LL_PREPEND(context->capture->written, written);
     return STATUS_OK;
 }
 
-/* Lent memory stays, since it is no temporary. */
-static void withdraw_temporaries(Context *context) {
-    for (Buffer *buffer = context->buffers; buffer; buffer = buffer->next) {
-        if (buffer->made_in_capture && buffer->value && !value_is_shared(buffer->value))
-            buffer_replace(buffer, NULL);
-        buffer->made_in_capture = false;
-    }
-}
-
-/* Each such write is a node on top of the value before it, which ends at the one in memory. */
-static void drop_deferred_writes(Buffer *buffer) {
-    Value *value = buffer->value;
-    while (value->node && node_target(value->node, 0))
-        value = node_target(value->node, 0)->value;
-    value->refs++;
-    buffer_replace(buffer, value);
+Status capture_store_constants(Context *context, Value *const *values, int count) {
+    for (int k = 0; k < count; k++)
+        if (!value_is_constant(context, values[k]))
+            return stream_fail_recording();
+    DeviceState *state = values[0]->state;
+    Stream *stand_in = state->stream;
+    int64_t launches = context->counts.launches;
+    state->stream = stream_live(stand_in);
+    Status status = evaluate(context, values, count);
+    state->stream = stand_in;
+    context->capture->former_counts.launches += context->counts.launches - launches;
+    return status;
 }
 
 static void stop_recording(Context *context) {
     Capture *capture = context->capture;
-    withdraw_temporaries(context);
-    for (const Written *written = capture->written; written; written = written->next) {
-        drop_deferred_writes(written->buffer);
-        written->buffer->noted_by_capture = false;
+    if (context->call.is_open) {
+        (void)survivors_withdraw_others(context);
+        compiled_abandon(context);
     }
-    context->guesses.contested_seconds = 0;
+    for (const Written *written = capture->written; written; written = written->next) {
+        if (written->buffer->value)
+            buffer_drop_pending_writes(written->buffer);
+        written->buffer->is_noted_by_capture = false;
+    }
     for (const Part *part = capture->parts; part < capture->parts + capture->part_count; part++)
         part->state->stream = part->live;
-    capture->launches = context->counts.launches - capture->former_launches;
-    context->counts.launches = capture->former_launches;
-    context->fusion = capture->former_fusion;
+    KernelCounts *counts = &context->counts;
+    capture->launches = counts->launches - capture->former_counts.launches;
+    capture->copied_bytes = counts->copied_bytes - capture->former_counts.copied_bytes;
+    counts->launches -= capture->launches;
+    counts->copied_bytes -= capture->copied_bytes;
+    capture->checked_devices = context->checks.unread_devices;
+    context->checks.unread_devices = 0;
+    context->checks.first_unprotected = 0;
     context->capture = NULL;
 }
 
 Status capture_finish(Context *context) {
     Capture *capture = context->capture;
-    /* With the temporaries gone, it is known that nothing else reads what the writes replace. */
-    withdraw_temporaries(context);
-    context->guesses.contested_seconds = 0;
-    TRY(defer_launch_writes(context));
+    TRY(compiled_finish(context));
     stop_recording(context);
     for (Part *part = capture->parts; part < capture->parts + capture->part_count;) {
         if (recording_is_empty(part->recording)) {
@@ -144,6 +145,7 @@ void capture_release(Context *context, Capture *capture) {
         recording_release(capture->parts[k].recording);
     DL_DELETE(context->captures, capture);
     free(capture);
+    bad_index_release_records(context);
 }
 
 void capture_release_all(Context *context) {
@@ -156,9 +158,12 @@ void capture_release_all(Context *context) {
 Status capture_replay(Context *context, Capture *capture) {
     TRY(defer_launch_writes(context));
     for (const Written *written = capture->written; written; written = written->next)
-        TRY(buffer_own(context, written->buffer));
+        TRY(written->buffer->value ? buffer_own(context, written->buffer)
+                                   : FAIL("an array that the capture writes has been lost"));
     for (const Part *part = capture->parts; part < capture->parts + capture->part_count; part++)
         TRY(recording_replay(part->recording, part->state->stream));
     context->counts.launches += capture->launches;
+    context->counts.copied_bytes += capture->copied_bytes;
+    context->checks.unread_devices |= capture->checked_devices;
     return STATUS_OK;
 }

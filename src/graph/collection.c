@@ -1,7 +1,6 @@
 #include "graph/collection.h"
 
 #include "graph/graph.h"
-#include "runtime/recording.h"
 
 #include <stdio.h>
 
@@ -16,6 +15,9 @@ static const double YOUNG_SECONDS_PER_FULL_SECOND = 16;
 
 /* The garbage that is let pile up to spare quick collections. A GPU works on while they run. */
 static const size_t MOST_GARBAGE_FOR_SPEED = (size_t)640 << 20;
+
+/* The same for the results of compiled calls, which have no other garbage to wait for. */
+static const size_t MOST_DEAD_RESULT_BYTES = (size_t)3 << 20;
 
 void collector_init(Collector *collector) {
     *collector = (Collector){.young_finds_all = true,
@@ -42,6 +44,37 @@ Status collector_run_if_cheaper(Collector *collector, double seconds) {
     return collector->full_seconds < seconds ? ask_for(collector, COLLECT_FULL) : STATUS_OK;
 }
 
+Status collector_run_full(Collector *collector) {
+    return collector->done == COLLECT_FULL ? STATUS_OK : ask_for(collector, COLLECT_FULL);
+}
+
+Status collector_find_all(Collector *collector) {
+    if (collector_has_found_all(collector))
+        return STATUS_OK;
+    bool tries_young = collector->young_finds_all && collector->done == COLLECT_NONE;
+    return ask_for(collector, tries_young ? COLLECT_YOUNG : COLLECT_FULL);
+}
+
+static Collection young_or_overdue_full(const Collector *collector) {
+    double young_seconds = collector->young_since_full * collector->young_seconds;
+    return young_seconds > YOUNG_SECONDS_PER_FULL_SECOND * collector->full_seconds ? COLLECT_FULL
+                                                                                   : COLLECT_YOUNG;
+}
+
+Status collector_find_dead_results(Context *context) {
+    Collector *collector = &context->collector;
+    if (collector->done != COLLECT_NONE || !collector->young_finds_all)
+        return STATUS_OK;
+    for (uint32_t left = context->used_devices; left; left &= left - 1) {
+        DeviceState *state = &context->states[__builtin_ctz(left)];
+        if (state->stored_bytes < state->least_stored)
+            state->least_stored = state->stored_bytes;
+        if (state->stored_bytes - state->least_stored > MOST_DEAD_RESULT_BYTES)
+            return ask_for(collector, COLLECT_YOUNG);
+    }
+    return STATUS_OK;
+}
+
 /* What the device moves in the time of four collections. */
 static size_t worth_collecting(const DeviceState *state, double seconds) {
     size_t bytes = (size_t)(4 * seconds * state->device->limits.bytes_per_second);
@@ -52,6 +85,10 @@ static size_t worth_collecting(const DeviceState *state, double seconds) {
 
 static size_t half_of_free(PoolUsage usage) {
     return usage.in_use < usage.size ? (usage.size - usage.in_use) / 2 : 0;
+}
+
+bool memory_is_free(Device *device, size_t bytes) {
+    return bytes / 2 <= half_of_free(pool_usage(device));
 }
 
 bool memory_is_ample(Device *device, size_t bytes) {
@@ -109,19 +146,20 @@ static void lower_to(size_t *threshold, size_t most) {
     *threshold = *threshold < most ? *threshold : most;
 }
 
-static Collection collection_due(const Collector *collector, DeviceState *state, size_t bytes) {
+static Collection collection_due(const Context *context, DeviceState *state, size_t bytes) {
+    const Collector *collector = &context->collector;
     /* Arrays may have been freed, or the limit changed, since the thresholds were set. */
     size_t stored = state->stored_bytes;
     lower_to(&state->threshold, stored + half_of_free(pool_usage(state->device)));
     lower_to(&state->young_threshold, stored + worth_collecting(state, collector->young_seconds));
     if (stored + bytes > state->threshold)
         return next_collection(collector);
-    /* Dead temporaries that are found early are reused while the pool is still small. */
-    if (stored <= state->young_threshold || collector->done != COLLECT_NONE)
+    /* Dead temporaries that are found early are reused while the pool is still small. A compiled
+     * call withdraws its own. */
+    if (stored <= state->young_threshold || collector->done != COLLECT_NONE ||
+        context->call.is_open)
         return COLLECT_NONE;
-    double young_seconds = collector->young_since_full * collector->young_seconds;
-    return young_seconds > YOUNG_SECONDS_PER_FULL_SECOND * collector->full_seconds ? COLLECT_FULL
-                                                                                   : COLLECT_YOUNG;
+    return young_or_overdue_full(collector);
 }
 
 /* Whether `bytes` might be found by storing the pending values that keep old contents alive. */
@@ -141,27 +179,26 @@ static Status handle_shortage(Collector *collector, const DeviceState *state, si
     return ask_for(collector, COLLECT_FULL);
 }
 
-Status memory_allocate(Context *context, DeviceState *state, size_t bytes, Block **block) {
-    Collection due = collection_due(&context->collector, state, bytes);
-    if (due != COLLECT_NONE)
-        return ask_for(&context->collector, due);
-    Recording *recording = state->stream->recording;
-    if (!recording || !(*block = recording_reuse_block(recording, bytes)))
-        TRY(pool_allocate(state->device, bytes, block));
+Status memory_allocate_briefly(Context *context, DeviceState *state, size_t bytes, Block **block) {
+    TRY(pool_allocate(state->device, bytes, block));
     if (!*block)
         return handle_shortage(&context->collector, state, bytes);
-    (*block)->transient = recording != NULL;
+    (*block)->is_constant = context->capture && !state->stream->recording;
     state->stored_bytes += bytes;
     return STATUS_OK;
+}
+
+Status memory_allocate(Context *context, DeviceState *state, size_t bytes, Block **block) {
+    Collection due = collection_due(context, state, bytes);
+    if (due != COLLECT_NONE)
+        return ask_for(&context->collector, due);
+    return memory_allocate_briefly(context, state, bytes, block);
 }
 
 void memory_release(DeviceState *state, Block *block) {
     if (!block->dispose)
         state->stored_bytes -= block->bytes;
-    if (block->transient)
-        recording_free_block(state->stream->recording, block);
-    else
-        pool_release(block);
+    pool_release(block);
 }
 
 /* An array with a deferred write has a pending value, but the memory of its old one is still its
@@ -191,6 +228,7 @@ void collector_report(Context *context, Collection collection, bool found_all, d
     update_estimate(full ? &collector->full_seconds : &collector->young_seconds, seconds);
     for (DeviceState *state = context->states; state < context->states + MAX_DEVICES; state++) {
         state->young_threshold = SIZE_MAX;
+        state->least_stored = state->stored_bytes;
         if (!state->device || !full)
             continue;
         size_t headroom = memory_headroom(context, state);

@@ -28,15 +28,30 @@ static inline bool collector_has_found_all(const Collector *collector) {
  * and the current call has not had one. */
 Status collector_run_if_cheaper(Collector *collector, double seconds);
 
+/* These give STATUS_COLLECT until the current call has had a full collection, or any that finds all
+ * dead arrays. */
+Status collector_run_full(Collector *collector);
+Status collector_find_all(Collector *collector);
+
+/* For the start of a compiled call: asks for a young collection if earlier results have piled up.
+ * Later in the call, a result that is passed back in would live through two, and so grow old. */
+Status collector_find_dead_results(Context *context);
+
 /* Gives STATUS_COLLECT when enough has been allocated since the last collection, or when the device
  * is full; fails only if it is still full after a full one. */
 Status memory_allocate(Context *context, DeviceState *state, size_t bytes, Block **block);
+
+/* The same for memory that is released before the script goes on, and so brings no collection on.
+ */
+Status memory_allocate_briefly(Context *context, DeviceState *state, size_t bytes, Block **block);
+
 void memory_release(DeviceState *state, Block *block);
 
 /* Fails as memory_allocate would if so many bytes could not fit even on an empty device. */
 Status memory_check_size(Device *device, size_t bytes);
 
-/* Whether that much could be allocated with room to spare. */
+/* Whether that much could be allocated; and whether with room to spare. */
+bool memory_is_free(Device *device, size_t bytes);
 bool memory_is_ample(Device *device, size_t bytes);
 
 /* How much may be allocated before the next collection is due. */

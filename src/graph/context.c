@@ -1,9 +1,11 @@
 #include "graph/context.h"
 
 #include "backend/devices.h"
+#include "graph/bad_indices.h"
 #include "graph/budget.h"
 #include "graph/capture.h"
 #include "graph/collection.h"
+#include "graph/compiled.h"
 #include "graph/deferral.h"
 #include "graph/streams.h"
 #include "schedule/schedule.h"
@@ -33,12 +35,14 @@ static void close_state(Context *context, DeviceState *state) {
     /* The host is free to release what it lent as soon as the state is closed. */
     if (state->home_is_chosen)
         (void)stream_synchronize(state->home);
+    graph_cache_free(&state->graphs, state->device);
     stream_release(state->home);
     *state = (DeviceState){0};
 }
 
 void context_close(Context *context) {
     capture_release_all(context);
+    compiled_free(context);
     while (context->buffers) {
         context->buffers->refs = 1;
         buffer_release(context->buffers);
@@ -47,6 +51,7 @@ void context_close(Context *context) {
         if (context->states[index].device)
             close_state(context, &context->states[index]);
     schedule_free(context->schedule);
+    site_names_free(&context->names);
     recycler_empty(&context->records);
 }
 
@@ -57,12 +62,19 @@ Status context_device(Context *context, Device **device) {
     return STATUS_OK;
 }
 
+void context_count_copy(Context *context, Site site, size_t bytes) {
+    context->counts.copied_bytes += (int64_t)bytes;
+    if (profile_enabled)
+        profile_add_copy(site_text(&context->names, site).text, bytes);
+}
+
 Status context_state(Context *context, Device *device, DeviceState **state) {
     DeviceState *own = &context->states[device->index];
     if (!own->device) {
         TRY(stream_acquire(device, &own->home));
         own->stream = own->home;
         own->device = device;
+        context->used_devices |= UINT32_C(1) << device->index;
         own->threshold = memory_headroom(context, own);
         own->young_threshold = SIZE_MAX;
     }
@@ -71,18 +83,19 @@ Status context_state(Context *context, Device *device, DeviceState **state) {
 }
 
 static Status synchronize_state(const DeviceState *state) {
-    TRY(stream_check_live(state->stream));
     for (const Stream *stream = state->further; stream; stream = stream->next)
         TRY(stream_synchronize(stream));
     return stream_synchronize(state->home);
 }
 
 Status context_synchronize(Context *context) {
+    if (context->capture)
+        return stream_fail_recording();
     TRY(defer_launch_writes(context));
     for (int index = 0; index < MAX_DEVICES; index++) {
         const Device *device = context->states[index].device;
         if (device && (device == context->device || !device_is_lost(device)))
             TRY(synchronize_state(&context->states[index]));
     }
-    return STATUS_OK;
+    return bad_index_await(context);
 }

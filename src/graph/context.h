@@ -5,8 +5,11 @@
 
 #include "base/recycler.h"
 #include "graph/primitive.h"
+#include "graph/sites.h"
 #include "kernel/build.h"
+#include "runtime/graph_cache.h"
 #include "runtime/pool.h"
+#include "runtime/profile.h"
 
 typedef enum { FUSION_OFF, FUSION_BUDGETED, FUSION_ALWAYS } FusionMode;
 
@@ -22,6 +25,9 @@ typedef struct {
     size_t buffered_bytes;  /* of those that a buffer holds */
     size_t threshold;       /* collect before stored_bytes passes this */
     size_t young_threshold; /* and run a young collection once it has passed this */
+    size_t least_stored;    /* since the last collection, at the start of a compiled call */
+    GraphCache graphs;
+    struct Buffer *index_record; /* or NULL: see bad_indices.h */
 } DeviceState;
 
 /* What collection.c knows of the script's garbage collector. */
@@ -43,9 +49,41 @@ typedef struct {
     int free_compiles, free_unlikely_compiles;
 } Guesses;
 
+/* Memory that the host can see. The block may have gone, and only tells one loan from another. */
+typedef struct {
+    const Block *block;
+    uintptr_t first, end;
+} SharedRange;
+
+/* What compiled.c knows of the open call, and survivors.c of earlier ones. */
+typedef struct {
+    bool is_open;
+    uint64_t sequence;            /* a hash of the function, and of its operations so far */
+    int64_t first_buffer;         /* the number of the first that it makes */
+    uint64_t first_node;          /* a bound on the numbers of its nodes */
+    uint64_t first_constant_node; /* older ones may read what a capture has only recorded */
+    int part_nodes;               /* made since the last part ended */
+    Site latest_site, part_end;
+    double contested_seconds; /* as in Guesses, but only for readers from before the call */
+    LIST_OF(struct Value *) effects, roots;
+    LIST_OF(struct Buffer *) held; /* which must be stored, even if the script drops them */
+    LIST_OF(SharedRange) shared;   /* that pending work may use */
+    bool shared_overlaps;
+    struct Survivors *learned;
+    int learned_count;
+} CompiledCall;
+
+/* What bad_indices.c knows of the checks that the host has not waited for. */
+typedef struct {
+    uint32_t unread_devices;   /* bit k: device k */
+    int64_t first_unprotected; /* the number of a buffer */
+    int64_t failures;
+} IndexChecks;
+
 typedef struct Context {
     Device *device; /* the current one; NULL until something needs it */
     DeviceState states[MAX_DEVICES];
+    uint32_t used_devices; /* bit k: states[k] has its device */
     FusionMode fusion;
     KernelCounts counts;
 
@@ -53,10 +91,19 @@ typedef struct Context {
     struct Buffer *buffers;
     struct Buffer *written; /* those with a write that may not have been launched */
     size_t pending_nodes;
+    int64_t buffers_made;
     uint64_t clock;            /* numbers the nodes, and stamps walks over them */
     struct Schedule *schedule; /* the scheduler's working memory; NULL until first needed */
 
     struct Capture *captures, *capture; /* all of them, and the one being recorded or NULL */
+
+    CompiledCall call;
+    IndexChecks checks;
+    Text *explanation; /* or NULL: is given a line for each launch */
+
+    /* Gives the line that the script is at. */
+    Site (*find_site)(struct Context *context);
+    SiteNames names;
 
     /* How often each primitive has been called, other than by the implementation of another. */
     int64_t primitive_calls[PRIMITIVE_COUNT];
@@ -79,10 +126,19 @@ static inline void context_count_call(Context *context, PrimitiveId primitive) {
     context->primitive_calls[primitive] += !context->in_implementation;
 }
 
+/* The line that the script is at, if anything will want to know. */
+static inline Site context_site(Context *context) {
+    return context->call.is_open || profile_enabled ? context->find_site(context) : (Site){0};
+}
+
+/* Counts a copy that the script did not ask for, which work of that site has caused. */
+void context_count_copy(Context *context, Site site, size_t bytes);
+
 Status context_state(Context *context, Device *device, DeviceState **state);
 
 /* Launches the deferred writes, and waits for all the work that the context has launched, but for
- * that on a lost device which is no longer the current one. May give STATUS_COLLECT. */
+ * that on a lost device which is no longer the current one. Raises any bad index. May give
+ * STATUS_COLLECT. */
 Status context_synchronize(Context *context);
 
 #endif

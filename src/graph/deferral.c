@@ -16,6 +16,7 @@ enum {
     CUT_SLACK = 64,
     /* It is also cut when one kernel's pending work keeps more large arrays alive than this. */
     MOST_LARGE_INPUTS = 12,
+    MOST_COUNTED = 1 << 20,
     LARGE_BYTES = 1 << 20,
     SMALL_BYTES = 64 << 10,
     /* Work that has been computed so many times more often than what is built on it is at the
@@ -81,7 +82,12 @@ static Weight weigh_roughly(const Node *node) {
             weight.depth = producer->weight.depth + 1;
         if (source_bytes_of(input, fusing) > weight.source_bytes)
             weight.source_bytes = source_bytes_of(input, fusing);
+        /* Nothing cuts a compiled call's graph, where these could double at every node. */
+        weight.nodes = (int)least(weight.nodes, MOST_COUNTED);
+        weight.large_inputs = (int)least(weight.large_inputs, MOST_COUNTED);
     }
+    if (node->task)
+        weight.source_bytes = SIZE_MAX;
     return weight;
 }
 
@@ -186,7 +192,7 @@ Status defer_admit(Context *context, Node *node) {
             !input->value->wanted_again)
             weigh_second_use(context, input->value);
     node->weight = weigh_roughly(node);
-    if (!should_cut(context, node))
+    if (context->call.is_open || !should_cut(context, node))
         return STATUS_OK;
     TRY(cut(context, node));
     node->weight = weigh_roughly(node);
@@ -196,7 +202,7 @@ Status defer_admit(Context *context, Node *node) {
 /* Writes --------------------------------------------------------------------------------------- */
 
 /* A write that cannot go in place copies the rest of the value, and leaves the old to crowd the
- * cache. In a capture, that would be paid at every replay. */
+ * cache. */
 void defer_note_write(Context *context, const Value *value, size_t bytes) {
     if (!value->readers)
         return;
@@ -208,7 +214,9 @@ void defer_note_write(Context *context, const Value *value, size_t bytes) {
     /* No script expects a small write to cost a second array, however quickly that is made. */
     if (value->bytes > SMALL_BYTES && bytes < value->bytes / 4)
         seconds += HIDDEN_COPY_SECONDS;
-    context->guesses.contested_seconds += context->capture ? HUGE_VAL : seconds;
+    context->guesses.contested_seconds += seconds;
+    if (value->readers->reader->number < context->call.first_node)
+        context->call.contested_seconds += seconds;
 }
 
 /* Whether the node's work reads `old` only where `target` will then write it, element for element.
@@ -249,6 +257,10 @@ Status defer_settle_writes(Context *context) {
 
 /* Storing -------------------------------------------------------------------------------------- */
 
+static Status store(Context *context, Value *const *values, int count) {
+    return (context->call.is_open ? compiled_store : evaluate)(context, values, count);
+}
+
 /* A small result that the script may hold is cheaper to store than an overwritten value is to keep.
  */
 __attribute__((noinline)) static Status
@@ -257,14 +269,14 @@ evaluate_with_small_readers(Context *context, Value *const *values, int count) {
     for (roots.count = 0; roots.count < count; roots.count++)
         roots.values[roots.count] = values[roots.count];
     held_add_related(context, &roots, false);
-    return evaluate(context, roots.values, roots.count);
+    return store(context, roots.values, roots.count);
 }
 
 static Status store_together(Context *context, Value *const *values, int count) {
     bool may_overwrite = context->written || context->guesses.contested_seconds > 0;
     return may_overwrite && count < MOST_HELD_VALUES
                ? evaluate_with_small_readers(context, values, count)
-               : evaluate(context, values, count);
+               : store(context, values, count);
 }
 
 Status defer_store_new(Context *context, Value *const *values, int count) {
@@ -304,6 +316,8 @@ static bool is_pending_on_live_device(const Buffer *buffer) {
 }
 
 Status defer_launch_writes(Context *context) {
+    if (context->call.is_open)
+        return compiled_flush(context);
     int count = 0;
     for (Buffer *buffer = context->written, *next; buffer; buffer = next) {
         next = buffer->next_written;
@@ -346,9 +360,8 @@ Status defer_store_holders(Context *context) {
 }
 
 Status defer_clear_readers(Context *context, Value *value) {
-    const Limits *limits = &value->state->device->limits;
-    double copying = limits->launch_seconds + 2 * (double)value->bytes / limits->bytes_per_second;
-    TRY(collector_run_if_cheaper(&context->collector, context->capture ? HUGE_VAL : copying));
+    double copying = context->capture ? HUGE_VAL : value_storing_seconds(value);
+    TRY(collector_run_if_cheaper(&context->collector, copying));
     size_t bytes = 0;
     int count = 0;
     for (const Input *input = value->readers; input && bytes <= value->bytes;
@@ -364,7 +377,7 @@ Status defer_clear_readers(Context *context, Value *value) {
             output++;
         Value *reader = *output;
         reader->refs++;
-        Status status = evaluate(context, &reader, 1);
+        Status status = store(context, &reader, 1);
         value_release(context, reader);
         TRY(status);
     }

@@ -9,7 +9,7 @@
 #ifndef GPUOPS_GRAPH_DEFERRAL_H
 #define GPUOPS_GRAPH_DEFERRAL_H
 
-#include "graph/graph.h"
+#include "graph/compiled.h"
 
 /* Readies a node that is about to be linked. If too much work is pending beneath it, that is stored
  * first. An input that has been computed before is marked to be stored next time. */
@@ -49,9 +49,11 @@ Status defer_clear_readers(Context *context, Value *value);
 
 Status defer_store_holders(Context *context);
 
-/* If the last collection left much memory held by pending values alone, stores those that the
- * script can reach, which lets go of it. */
+/* For the start of an operation. If the last collection left much memory held by pending values
+ * alone, stores those that the script can reach, which lets go of it. */
 static inline Status defer_relieve_memory(Context *context) {
+    if (context->call.is_open)
+        return compiled_limit_length(context);
     return context->collector.pending_hold_much ? defer_store_holders(context) : STATUS_OK;
 }
 

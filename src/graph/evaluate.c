@@ -92,7 +92,8 @@ static Status run_with_new_kernels(Context *context, Value *const *values, int c
                                    ScheduleMode mode) {
     Evaluation evaluation = evaluation_of(context, values, count, mode);
     bool finished = false;
-    if (context->fusion == FUSION_BUDGETED)
+    /* The work of a compiled call is expected to come often enough to earn its compiles. */
+    if (context->fusion == FUSION_BUDGETED && !context->call.is_open)
         TRY(apply_budget(&evaluation));
     if (evaluation.mode != mode)
         TRY(schedule_run(context, values, count, evaluation.mode, false, &finished));

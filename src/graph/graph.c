@@ -112,10 +112,31 @@ Status buffer_create(Context *context, Value *value, Buffer **buffer) {
         value_release(context, value);
         return FAIL_HOST_MEMORY();
     }
-    *made = (Buffer){.refs = 1, .context = context, .made_in_capture = context->capture != NULL};
+    *made = (Buffer){.refs = 1, .context = context, .number = context->buffers_made++};
+    if (context->call.is_open)
+        made->site = value->node ? value->node->site : context->find_site(context);
     DL_APPEND(context->buffers, made);
     buffer_replace(made, value);
     *buffer = made;
+    return STATUS_OK;
+}
+
+Status buffer_create_lasting(Context *context, DeviceState *state, size_t bytes, Buffer **buffer) {
+    Stream *live = stream_live(state->stream);
+    Value *value = NULL;
+    TRY(value_allocate(context, state, bytes, &value));
+    Status status = block_use(value->block, live);
+    if (status == STATUS_OK)
+        status = stream_zero(live, value->block->address, bytes);
+    if (status != STATUS_OK) {
+        value_release(context, value);
+        return status;
+    }
+    TRY(buffer_create(context, value, buffer));
+    context->buffers_made--;
+    (*buffer)->number = -1;
+    DL_DELETE(context->buffers, *buffer);
+    DL_PREPEND(context->buffers, *buffer);
     return STATUS_OK;
 }
 
@@ -131,6 +152,24 @@ void buffer_replace(Buffer *buffer, Value *value) {
     if (--old->buffers == 0 && !old->node)
         old->state->buffered_bytes -= old->bytes;
     value_release(buffer->context, old);
+}
+
+void buffer_withdraw(Buffer *buffer, Withdrawal why) {
+    buffer->withdrawal = why;
+    buffer_replace(buffer, NULL);
+}
+
+/* Each such write is a node on top of the value before it. */
+void buffer_drop_pending_writes(Buffer *buffer) {
+    Value *value = buffer->value;
+    while (value->node) {
+        const Input *input = value->node->inputs;
+        while (input->successor != value->output)
+            input++;
+        value = input->value;
+    }
+    value->refs++;
+    buffer_replace(buffer, value);
 }
 
 void buffer_release(Buffer *buffer) {
@@ -162,7 +201,10 @@ Status node_begin(Context *context, const NodeOutline *outline, Node **node) {
         return FAIL_HOST_MEMORY();
     made->primitive = outline->primitive;
     made->op = made->reducer = made->clamp = NULL;
+    made->task = NULL;
+    made->site = context_site(context);
     made->axes = 0;
+    made->reads_shared = made->is_constant = false;
     made->exclusive = made->overwrites = made->starts_from_targets = made->is_alias = false;
     made->leader = -1;
     made->order_itemsize = 0;
@@ -241,7 +283,8 @@ static bool inputs_equal(const Node *node, int index, const Input *a, const Inpu
 bool node_equals(const Node *a, const Node *b) {
     if (a->op != b->op || a->reducer != b->reducer || a->primitive != b->primitive ||
         a->axes != b->axes || a->input_count != b->input_count || a->leader != b->leader ||
-        a->overwrites || b->overwrites || !shape_equal(&a->shape, &b->shape))
+        a->exclusive != b->exclusive || a->overwrites || b->overwrites ||
+        !shape_equal(&a->shape, &b->shape))
         return false;
     for (int k = 0; k < a->input_count; k++)
         if (!inputs_equal(a, k, &a->inputs[k], &b->inputs[k]))

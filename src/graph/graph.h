@@ -35,15 +35,22 @@ typedef struct Value {
     struct CheckedIndices *checked; /* owned: see ops/indices.c */
     uint64_t stamp;                 /* of the last walk or schedule that reached it */
     int place;                      /* in the lists of the last structure that had it */
+    int uses;                       /* by the nodes of that structure */
     struct Slot *slot;              /* its record in that schedule */
 } Value;
+
+typedef enum { WITHDRAWN_BY_CALL, WITHDRAWN_BY_CAPTURE, WITHDRAWN_BY_FAILURE } Withdrawal;
 
 /* The identity of an array's memory, which its views share. */
 typedef struct Buffer {
     int refs;
     Value *value; /* NULL once withdrawn */
     Context *context;
-    bool made_in_capture, noted_by_capture;
+    int64_t number; /* in the order of making */
+    Site site;      /* if a compiled call made it */
+    Withdrawal withdrawal;
+    bool is_result, is_marked; /* the call that made it returned it, or gave it to gpu.eval */
+    bool is_held_by_call, is_noted_by_capture;
     struct Buffer *prev, *next;
     struct Buffer *prev_written, *next_written; /* NULL unless it is in the context's list */
 } Buffer;
@@ -58,6 +65,7 @@ typedef enum {
     INPUT_POINTER,
     INPUT_RAW_CONTIGUOUS,
     INPUT_RAW_STRIDED,
+    INPUT_ADDRESS, /* of a task, and with no layout */
 } InputKind;
 
 enum { NO_SUCCESSOR = -1 };
@@ -76,7 +84,10 @@ struct Input {
         const void *scalar;     /* of the port's dtype */
         const Layout *layout;   /* of an array that is taken whole */
     };
-    int64_t length; /* of a join's piece along the join's axis, or of a gathered axis */
+    union {
+        int64_t length; /* of a join's piece along the join's axis, or of a gathered axis */
+        int64_t field;  /* where an address goes among a task's arguments */
+    };
     Node *reader;
     Input *prev, *next;
 };
@@ -88,20 +99,43 @@ typedef struct {
     size_t source_bytes;     /* of the largest array that its elements are spread from */
 } Weight;
 
+enum { MOST_WORK_AREAS = 3 };
+
+/* Work that the scheduler cannot look into: a library's call, or a kernel that is launched by hand.
+ * It is given its arguments with the addresses filled in. */
+typedef struct {
+    StreamWork *work;  /* NULL if the node only gives its output memory */
+    uint64_t identity; /* as in a Command */
+    const char *name;
+    const void *arguments;
+    size_t bytes;
+    size_t array_bytes;  /* that it is given, for reports */
+    int work_area_count; /* of scratch memory */
+    struct {
+        size_t bytes, field;
+    } work_areas[MOST_WORK_AREAS];
+} Task;
+
 /* The inputs are those of the op's ports, then the reducer's, then any targets: one for each
  * result. A gather's op takes an index and an extent, and its third input is what it reads. A
- * join's first input is the position along its axis, and the others are its pieces. */
+ * join's first input is the position along its axis, and the others are its pieces. A task's op has
+ * no ports, and its inputs are addresses. An output with no dtype is a token: it has no contents,
+ * and asking for it has the node run. */
 struct Node {
     const Primitive *primitive;
     Op *op;
-    Op *reducer;              /* of a reduction or a scan */
-    Op *clamp;                /* of a join: brings a position into a piece */
+    Op *reducer;      /* of a reduction or a scan */
+    Op *clamp;        /* of a join: brings a position into a piece */
+    const Task *task; /* or NULL */
+    Site site;
     uint64_t number;          /* greater than that of any node which it reads */
     AxisSet axes;             /* that are reduced or scanned; or a join's axis */
     bool exclusive;           /* of a scan */
     bool overwrites;          /* some input has a successor */
     bool starts_from_targets; /* their elements are the first values of its results */
     bool is_alias;            /* it stands for an equal node, whose output is its only input */
+    bool reads_shared;        /* it is computed from memory that the host can see */
+    bool is_constant;         /* in a capture: it gives the same at every replay */
     /* The input whose strides fix a reduction's order, or -1 for row-major ones. */
     int leader;
     size_t order_itemsize;
@@ -110,6 +144,7 @@ struct Node {
     uint64_t computations; /* by kernels that did not store it */
     Weight weight;
     uint64_t stamp; /* of the last walk that reached it */
+    int place;      /* in the list of the last structure that had it */
     size_t bytes;   /* of this record */
     char *room;     /* the part of it that node_take_room has not given out */
     Node *next_dead;
@@ -131,27 +166,54 @@ void value_release(Context *context, Value *value);
 /* Hands a pending value its computed contents. The caller must hold a reference to it. */
 void value_store(Context *context, Value *value, Block *block);
 
-/* Others can reach its memory, so no pending node may read it, and writes to it cannot wait. */
+/* About how long a launch takes that only writes the value. */
+static inline double value_storing_seconds(const Value *value) {
+    const Limits *limits = &value->state->device->limits;
+    return limits->launch_seconds + 2 * (double)value->bytes / limits->bytes_per_second;
+}
+
+/* Others can reach its memory, so outside a compiled call no pending node may read it, and writes
+ * to it cannot wait. */
 static inline bool value_is_shared(const Value *value) {
     return value->block && value->block->shared;
 }
 
 /* Whether the host or a capture knows the block's address, so that writes must go there. */
 static inline bool block_is_pinned(const Context *context, const Block *block) {
-    return block->shared || (context->capture ? !block->transient : block->holders > 1);
+    return block->shared || (context->capture ? !block->is_constant : block->holders > 1);
 }
 
 static inline bool value_is_pinned(const Context *context, const Value *value) {
     return value->block ? block_is_pinned(context, value->block) : value->pinned;
 }
 
+/* In a capture: whether it comes of numbers and lists alone, so that it can be computed at once. */
+static inline bool value_is_constant(const Context *context, const Value *value) {
+    const Node *node = value->node;
+    return node ? node->is_constant && node->number >= context->call.first_constant_node
+                : value->block->is_constant;
+}
+
 /* Takes over the caller's reference to the value, even on failure. */
 Status buffer_create(Context *context, Value *value, Buffer **buffer);
 void buffer_release(Buffer *buffer);
 
-/* Takes over the caller's reference to `value`. The old one stays with its readers. A buffer that
- * is given NULL is withdrawn, and its arrays then fail array_check. */
+/* A buffer of zeros that counts as older than any call or capture, even one that is open. May give
+ * STATUS_COLLECT. */
+Status buffer_create_lasting(Context *context, DeviceState *state, size_t bytes, Buffer **buffer);
+
+static inline bool buffer_is_lasting(const Buffer *buffer) {
+    return buffer->number < 0;
+}
+
+/* Takes over the caller's reference to `value`. The old one stays with its readers. */
 void buffer_replace(Buffer *buffer, Value *value);
+
+/* Takes its value away, so that its arrays fail array_check. */
+void buffer_withdraw(Buffer *buffer, Withdrawal why);
+
+/* Gives a buffer whose memory is pinned its stored value back. */
+void buffer_drop_pending_writes(Buffer *buffer);
 
 /* Puts the buffer on the context's list of those with deferred writes, or takes it off. */
 void buffer_set_written(Buffer *buffer, bool written);

@@ -7,6 +7,7 @@
 
 typedef struct {
     int64_t launches, compiles, disk_hits;
+    int64_t copied_bytes; /* by copies that the script did not ask for */
 } KernelCounts;
 
 /* One kernel to be built. Whoever fills it in frees `source`. */

@@ -1,6 +1,5 @@
 #include "kernel/bundle.h"
 
-#include "kernel/launch.h"
 #include "runtime/profile.h"
 
 #include <stdio.h>
@@ -26,7 +25,7 @@ void bundle_clear(Bundle *bundle) {
     bundle->all_are_tiny = true;
     bundle->used = aligned(sizeof(GpuopsBundle));
     bundle->bytes_moved = 0;
-    bundle->parameters.header.count = bundle->parameters.header.in_order = 0;
+    memset(bundle->parameters.bytes, 0, bundle->used);
 }
 
 bool bundle_suits(const Program *program, const Plan *plan, const Limits *limits) {
@@ -54,10 +53,15 @@ bool bundle_add(Bundle *bundle, Kernel *kind, const Program *program, const Plan
         bundle->programs[number] = program;
         bundle->forms[number] = &plan->form;
     }
-    char *part = bundle->parameters.bytes + bundle->used;
-    memcpy(part, &plan->schedule.map, sizeof plan->schedule.map);
-    launch_pack_geometry(program, plan, (int64_t *)(void *)(part + sizeof plan->schedule.map));
-    memcpy(part + scalars_at, program->scalars, program->scalar_bytes);
+    size_t *starts = bundle->starts;
+    starts[PARAMETER_SCHEDULE] = bundle->used;
+    starts[PARAMETER_GEOMETRY] = bundle->used + sizeof plan->schedule.map;
+    starts[PARAMETER_SCALARS] = bundle->used + scalars_at;
+    char *all = bundle->parameters.bytes;
+    memset(all + bundle->used, 0, bytes);
+    memcpy(all + starts[PARAMETER_SCHEDULE], &plan->schedule.map, sizeof plan->schedule.map);
+    launch_pack_geometry(program, plan, (int64_t *)(void *)(all + starts[PARAMETER_GEOMETRY]));
+    memcpy(all + starts[PARAMETER_SCALARS], program->scalars, program->scalar_bytes);
     int first_block = header->count > 0 ? header->part[header->count - 1].end_block : 0;
     header->part[header->count++] =
         (GpuopsPart){(short)number, (short)bundle->used, first_block + (int)plan->blocks};
@@ -83,15 +87,23 @@ void bundle_describe(const Bundle *bundle, Build *build) {
     snprintf(build->name.text, sizeof build->name.text, SOURCE_BUNDLE_NAME);
 }
 
-Status bundle_launch(Bundle *bundle, Stream *stream, FunctionHandle function) {
+/* What is not used is cleared, so that two launches of the same work compare equal. */
+Launch bundle_prepare(Bundle *bundle) {
     const GpuopsBundle *header = &bundle->parameters.header;
     uint32_t blocks = header->in_order ? 1 : (uint32_t)header->part[header->count - 1].end_block;
-    Launch launch = {.grid = {blocks, 1, 1},
-                     .block = {bundle->forms[0]->threads, 1, 1},
-                     .parameters = (void *[]){&bundle->parameters},
-                     .parameter_sizes = (size_t[]){parameter_bytes(bundle)},
-                     .parameter_count = 1,
-                     .awaits_predecessor = true};
+    bundle->parameter = &bundle->parameters;
+    bundle->parameter_bytes = parameter_bytes(bundle);
+    memset(bundle->parameters.bytes + bundle->used, 0, bundle->parameter_bytes - bundle->used);
+    return (Launch){.grid = {blocks, 1, 1},
+                    .block = {bundle->forms[0]->threads, 1, 1},
+                    .parameters = &bundle->parameter,
+                    .parameter_sizes = &bundle->parameter_bytes,
+                    .parameter_count = 1,
+                    .awaits_predecessor = true};
+}
+
+Status bundle_launch(Bundle *bundle, Stream *stream, FunctionHandle function) {
+    Launch launch = bundle_prepare(bundle);
     if (profile_enabled)
         return profile_launch(stream, function, &launch, "small maps together",
                               bundle->bytes_moved);

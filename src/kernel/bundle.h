@@ -6,7 +6,7 @@
 #define GPUOPS_KERNEL_BUNDLE_H
 
 #include "kernel/build.h"
-#include "runtime/stream.h"
+#include "kernel/launch.h"
 
 enum { BUNDLE_KINDS = 6, BUNDLE_BYTES = 4000 };
 
@@ -16,7 +16,9 @@ typedef struct Bundle {
     const Program *programs[BUNDLE_KINDS];
     const PlanForm *forms[BUNDLE_KINDS];
     bool all_are_tiny;
-    size_t used;
+    size_t used, parameter_bytes;
+    size_t starts[KERNEL_PARAMETERS]; /* of the last part's own parameters */
+    void *parameter;
     double bytes_moved;
     union {
         GpuopsBundle header;
@@ -37,6 +39,10 @@ bool bundle_add(Bundle *bundle, Kernel *kind, const Program *program, const Plan
 
 Status bundle_find_kernel(const Bundle *bundle, Kernel **kernel);
 void bundle_describe(const Bundle *bundle, Build *build);
+
+/* It points into the bundle. */
+Launch bundle_prepare(Bundle *bundle);
+
 Status bundle_launch(Bundle *bundle, Stream *stream, FunctionHandle function);
 
 #endif

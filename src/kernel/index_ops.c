@@ -44,3 +44,11 @@ Status index_op_pad(const Dtype *element, const Dtype *position, Op **op) {
                           DTYPES(element, position, position, element, element, element), 5,
                           known_for(known, element, position), op);
 }
+
+Status index_op_unless_failed(const Dtype *element, Op **op) {
+    static KnownOps known;
+    const Dtype *failure = dtype_of(DTYPE_INT64);
+    return op_of_function("gpuops::indexing::unless_failed", "guard",
+                          DTYPES(element, element, failure, element), 3,
+                          known_for(known, element, failure), op);
+}

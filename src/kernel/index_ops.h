@@ -35,4 +35,7 @@ Status index_op_join(const Dtype *element, const Dtype *position, Op **op);
 /* (inside, position, extent, before, after) gives the first, or one of the last two. */
 Status index_op_pad(const Dtype *element, const Dtype *position, Op **op);
 
+/* (wanted, old, failure): the old element if `failure`, an int64, is not 0. */
+Status index_op_unless_failed(const Dtype *element, Op **op);
+
 #endif

@@ -4,10 +4,7 @@
 
 #include <string.h>
 
-enum {
-    AXIS_WORDS = sizeof(GpuopsAxis) / sizeof(int64_t),
-    GEOMETRY_WORDS = MAX_PLAN_AXES * (AXIS_WORDS + MAX_WALKS) + MAX_OPERANDS,
-};
+enum { AXIS_WORDS = sizeof(GpuopsAxis) / sizeof(int64_t) };
 
 size_t launch_geometry_bytes(const Program *program, const Plan *plan) {
     int words = plan->form.axes * (AXIS_WORDS + program->walk_count) + program->operand_count;
@@ -31,25 +28,31 @@ void launch_pack_geometry(const Program *program, const Plan *plan, int64_t *wor
             next[program->operands[k].walk] = plan->strides[axis][k];
 }
 
-int launch_first_address_word(const Plan *plan) {
-    return plan->form.axes * AXIS_WORDS;
+size_t launch_operand_address(const Plan *plan, int operand) {
+    return (size_t)(plan->form.axes * AXIS_WORDS + operand) * sizeof(int64_t);
+}
+
+int launch_find_schedule_addresses(const Plan *plan, size_t offsets[MOST_SCHEDULE_ADDRESSES]) {
+    if (plan->scratch_bytes > 0 && plan->form.skeleton == SKELETON_SCAN) {
+        offsets[0] = offsetof(GpuopsScanSchedule, states);
+        return 1;
+    }
+    if (plan->scratch_bytes > 0) {
+        offsets[0] = offsetof(GpuopsReduceSchedule, partials);
+        offsets[1] = offsetof(GpuopsReduceSchedule, counters);
+        return 2;
+    }
+    const GpuopsLookahead *ahead = &plan->schedule.map.ahead;
+    if (plan->form.skeleton != SKELETON_MAP || plan->form.threads == 1 || ahead->blocks <= 0)
+        return 0;
+    for (int k = 0; k < ahead->count; k++)
+        offsets[k] = (size_t)((const char *)&ahead->range[k].first - (const char *)&plan->schedule);
+    return (int)ahead->count;
 }
 
 size_t launch_scalar_bytes(const Program *program) {
     size_t bytes = program->scalar_bytes > 0 ? program->scalar_bytes : 1;
     return (bytes + program->scalar_alignment - 1) & ~(program->scalar_alignment - 1);
-}
-
-static Status attach_scratch(Stream *stream, Plan *plan, void *scratch) {
-    if (plan->form.skeleton == SKELETON_SCAN) {
-        plan->schedule.scan.states = scratch;
-        return scratch ? stream_zero(stream, scratch, plan->scratch_bytes) : STATUS_OK;
-    }
-    if (scratch)
-        TRY(stream_need_counters(stream));
-    plan->schedule.reduce.partials = scratch;
-    plan->schedule.reduce.counters = stream->counters;
-    return STATUS_OK;
 }
 
 double launch_bytes_moved(const Program *program) {
@@ -77,10 +80,10 @@ static bool is_worth_naming(const Program *program, int index) {
     return strcmp(label, "copy") != 0 && strcmp(label, instruction[1].op->is.label) != 0;
 }
 
-/* As "float32: sin, add, sum", with the dtype of the first array read and the last few ops. */
-static void name_program(const Program *program, Text *name) {
+void launch_name_program(const Program *program, Text *name) {
     enum { MOST_NAMED = 6 };
-    for (int k = 0; k < program->operand_count && name->length == 0; k++)
+    size_t start = name->length;
+    for (int k = 0; k < program->operand_count && name->length == start; k++)
         if (program->operands[k].role == ROLE_READ || program->operands[k].role == ROLE_ADDRESS)
             text_printf(name, "%s: ", program->operands[k].dtype->name);
     int left = 0;
@@ -103,10 +106,12 @@ static const char *label_of_hand_indexer(const Program *program) {
     return NULL;
 }
 
-static Status launch_profiled(Stream *stream, FunctionHandle function, const Launch *launch,
-                              const Program *program) {
+Status launch_program(Stream *stream, FunctionHandle function, const Program *program,
+                      const Launch *launch) {
+    if (!profile_enabled)
+        return stream_launch(stream, function, launch);
     Text name = {0};
-    name_program(program, &name);
+    launch_name_program(program, &name);
     Status status =
         profile_launch(stream, function, launch, text_string(&name), launch_bytes_moved(program));
     text_free(&name);
@@ -128,33 +133,30 @@ size_t launch_parameter_bytes(const Program *program, const Plan *plan) {
     return scalars_start + launch_scalar_bytes(program);
 }
 
-void launch_describe(const Program *program, const Plan *plan, size_t sizes[KERNEL_PARAMETERS],
-                     Launch *launch) {
-    sizes[PARAMETER_SCHEDULE] = size_of_schedule(plan);
-    sizes[PARAMETER_GEOMETRY] = launch_geometry_bytes(program, plan);
-    sizes[PARAMETER_SCALARS] = launch_scalar_bytes(program);
-    *launch = (Launch){.grid = {(uint32_t)plan->blocks, 1, 1},
-                       .block = {plan->form.threads, 1, 1},
-                       .parameter_sizes = sizes,
-                       .parameter_count = KERNEL_PARAMETERS,
-                       .awaits_predecessor = true,
-                       .label = label_of_hand_indexer(program)};
-}
-
-Status launch_program(Stream *stream, FunctionHandle function, Program *program, Plan *plan,
-                      void *scratch) {
+Status launch_prepare(Program *program, Plan *plan, void *scratch, uint32_t *counters,
+                      ProgramLaunch *prepared) {
     if (plan->blocks > INT32_MAX)
         return FAIL("%s elements are more than one kernel can take",
                     shape_text(&program->shape).text);
-    if (program->reduces)
-        TRY(attach_scratch(stream, plan, scratch));
-    int64_t geometry[GEOMETRY_WORDS];
-    launch_pack_geometry(program, plan, geometry);
-    void *parameters[] = {&plan->schedule, geometry, program->scalars};
-    size_t sizes[KERNEL_PARAMETERS];
-    Launch launch;
-    launch_describe(program, plan, sizes, &launch);
-    launch.parameters = parameters;
-    return profile_enabled ? launch_profiled(stream, function, &launch, program)
-                           : stream_launch(stream, function, &launch);
+    if (program->scans) {
+        plan->schedule.scan.states = scratch;
+    } else if (program->reduces) {
+        plan->schedule.reduce.partials = scratch;
+        plan->schedule.reduce.counters = counters;
+    }
+    launch_pack_geometry(program, plan, prepared->geometry);
+    prepared->parameters[PARAMETER_SCHEDULE] = &plan->schedule;
+    prepared->parameters[PARAMETER_GEOMETRY] = prepared->geometry;
+    prepared->parameters[PARAMETER_SCALARS] = program->scalars;
+    prepared->sizes[PARAMETER_SCHEDULE] = size_of_schedule(plan);
+    prepared->sizes[PARAMETER_GEOMETRY] = launch_geometry_bytes(program, plan);
+    prepared->sizes[PARAMETER_SCALARS] = launch_scalar_bytes(program);
+    prepared->launch = (Launch){.grid = {(uint32_t)plan->blocks, 1, 1},
+                                .block = {plan->form.threads, 1, 1},
+                                .parameters = prepared->parameters,
+                                .parameter_sizes = prepared->sizes,
+                                .parameter_count = KERNEL_PARAMETERS,
+                                .awaits_predecessor = true,
+                                .label = label_of_hand_indexer(program)};
+    return STATUS_OK;
 }

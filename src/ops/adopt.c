@@ -1,5 +1,6 @@
 #include "ops/adopt.h"
 
+#include "graph/bad_indices.h"
 #include "graph/ownership.h"
 
 #include <stdlib.h>
@@ -96,6 +97,7 @@ Status array_share(Context *context, const Array *array, Block **block) {
     TRY(array_check(array));
     if (context->capture)
         return FAIL("the host cannot be given an array inside a capture");
+    TRY(bad_index_await(context));
     TRY(buffer_own(context, array->buffer));
     const Value *value = array->buffer->value;
     value->block->shared = true;

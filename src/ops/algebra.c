@@ -2,10 +2,12 @@
 
 #include "graph/collection.h"
 #include "graph/ownership.h"
+#include "ops/nodes.h"
+#include "ops/task.h"
+#include "schedule/schedule.h"
 
 #include <limits.h>
-
-enum { MOST_WORK_AREAS = 3 };
+#include <xxhash.h>
 
 typedef struct {
     AlgebraCall call; /* first, so that `reserve` can find the rest */
@@ -40,76 +42,147 @@ static Status choose_element(const Dtype *dtype, AlgebraCall *call) {
     return FAIL("the libraries take no %s", dtype->name);
 }
 
-/* The arrays from `first_written` on will be written. */
 static Status begin(Session *session, Context *context, const Dtype *dtype,
-                    const Array *const *arrays, int count, int first_written) {
+                    const Array *const *arrays, int count) {
     Device *device = arrays[0]->device;
     *session = (Session){.context = context};
     for (int k = 1; k < count; k++)
         if (arrays[k]->device != device)
             return FAIL("the arrays are on %s and %s: move one with :to", device->name,
                         arrays[k]->device->name);
+    for (int k = 0; k < count; k++)
+        TRY(array_check(arrays[k]));
     TRY(choose_element(dtype, &session->call));
     TRY(context_state(context, device, &session->state));
-    TRY(array_store(context, arrays, count));
+    session->call.device = device;
+    session->call.stream = session->state->stream->handle;
+    session->call.reserve = reserve;
+    return STATUS_OK;
+}
+
+/* For a call that runs now. The arrays from `first_written` on will be written. */
+static Status find_addresses(Session *session, const Array *const *arrays, int count,
+                             int first_written) {
+    TRY(array_store(session->context, arrays, count));
     for (int k = first_written; k < count; k++)
-        TRY(buffer_own(context, arrays[k]->buffer));
+        TRY(buffer_own(session->context, arrays[k]->buffer));
     for (int k = 0; k < count; k++) {
         Block *block = arrays[k]->buffer->value->block;
         TRY(block_use(block, session->state->stream));
         session->addresses[k] = block->address + arrays[k]->layout.offset;
     }
-    session->call.device = device;
-    session->call.stream = session->state->stream->handle;
-    session->call.reserve = reserve;
-    session->call.is_dry_run = context->capture != NULL;
     return STATUS_OK;
 }
 
-static Status finish(Session *session, Status status) {
+static Status finish(Session *session, PrimitiveId primitive, const Array *const *arrays, int count,
+                     Status status) {
+    Context *context = session->context;
     while (session->work_count > 0)
         memory_release(session->state, session->work[--session->work_count]);
-    session->context->counts.launches += status == STATUS_OK;
-    return status;
+    TRY(status);
+    context->counts.launches++;
+    context_count_call(context, primitive);
+    size_t bytes = 0;
+    for (int k = 0; k < count; k++)
+        bytes += array_bytes(arrays[k]);
+    if (context->explanation)
+        explain_task(context, primitives[primitive].name, context_site(context), bytes);
+    return STATUS_OK;
 }
 
-/* A product or a transform, in a form that a capture can keep. */
+/* A product or a transform, as a task's arguments. */
 typedef struct {
-    AlgebraCall call; /* first, as in a Session */
+    Element element;
+    size_t itemsize;
     Product product;
     Fourier fourier; /* of rank 0 for a product */
     void *input, *output, *work[MOST_WORK_AREAS];
-    int work_taken;
-} Task;
+} Problem;
 
-static Status run_task(AlgebraCall *call, const Task *task) {
+static Status solve(AlgebraCall *call, const Problem *problem) {
     const Algebra *algebra = call->device->backend->algebra;
-    return task->fourier.rank ? algebra->transform(call, &task->fourier, task->input, task->output)
-                              : algebra->multiply(call, &task->product);
+    return problem->fourier.rank
+               ? algebra->transform(call, &problem->fourier, problem->input, problem->output)
+               : algebra->multiply(call, &problem->product);
 }
 
-static Status reserve_as_in_dry_run(AlgebraCall *call, size_t bytes, void **address) {
-    (void)bytes;
-    Task *task = (Task *)call;
-    *address = task->work[task->work_taken++];
+/* A task's work areas are sized by a dry run, and then given out in the same order. */
+typedef struct {
+    AlgebraCall call; /* first, as in a Session */
+    Task *task;
+    const Problem *problem;
+    int taken;
+} TaskCall;
+
+static Status note_work_area(AlgebraCall *call, size_t bytes, void **address) {
+    Task *task = ((TaskCall *)call)->task;
+    if (task->work_area_count == MOST_WORK_AREAS)
+        return FAIL("a library asked for too many work areas");
+    task->work_areas[task->work_area_count].bytes = bytes;
+    task->work_areas[task->work_area_count].field =
+        offsetof(Problem, work) + (size_t)task->work_area_count * sizeof(void *);
+    task->work_area_count++;
+    *address = NULL;
     return STATUS_OK;
 }
 
-static Status replay_task(Device *device, StreamHandle stream, const void *recorded) {
-    Task task = *(const Task *)recorded;
-    task.call = (AlgebraCall){device, stream, task.call.element, task.call.itemsize,
-                              .reserve = reserve_as_in_dry_run};
-    return run_task(&task.call, &task);
+static Status take_work_area(AlgebraCall *call, size_t bytes, void **address) {
+    (void)bytes;
+    TaskCall *own = (TaskCall *)call;
+    *address = own->taken < MOST_WORK_AREAS ? own->problem->work[own->taken++] : NULL;
+    return *address ? STATUS_OK : FAIL("a library asked for a work area that it had not planned");
 }
 
-static Status submit(Session *session, Task *task) {
-    TRY(run_task(&session->call, task));
-    if (!session->call.is_dry_run)
-        return STATUS_OK;
-    task->call = session->call;
-    for (int k = 0; k < session->work_count; k++)
-        task->work[k] = session->work[k]->address;
-    return stream_submit(session->state->stream, replay_task, task, sizeof *task);
+static Status run_task(Device *device, StreamHandle stream, const void *arguments) {
+    const Problem *problem = arguments;
+    TaskCall own = {
+        {device, stream, problem->element, problem->itemsize, .reserve = take_work_area},
+        .problem = problem};
+    return solve(&own.call, problem);
+}
+
+/* An address that is no better aligned than the array's will be. */
+static uintptr_t worst_address(const Array *array) {
+    const Value *value = array->buffer->value;
+    uintptr_t start = value->block ? (uintptr_t)value->block->address : DEVICE_ALIGNMENT;
+    if (value->node && value->pinned)
+        return DEVICE_ALIGNMENT + array->dtype->alignment;
+    return start + (uintptr_t)array->layout.offset;
+}
+
+static Status record(Session *session, PrimitiveId primitive, Problem *problem,
+                     const TaskArray *arrays, int count) {
+    /* A graph keeps a transform's plan for good, so transforms of other sizes are not patched in.
+     */
+    Task task = {run_task, XXH3_64bits(&problem->fourier, sizeof problem->fourier),
+                 primitives[primitive].name, problem, .bytes = sizeof *problem};
+    TaskCall dry_run = {session->call, .task = &task};
+    dry_run.call.is_dry_run = true;
+    dry_run.call.reserve = note_work_area;
+    for (int k = 0; k < count; k++) {
+        uintptr_t address = worst_address(arrays[k].array);
+        memcpy((char *)problem + arrays[k].field, &address, sizeof address);
+    }
+    TRY(solve(&dry_run.call, problem));
+    return task_submit(session->context, session->state, primitive, &task, arrays, count, false);
+}
+
+/* `fields` say where each array's address goes in the problem. */
+static Status submit(Session *session, PrimitiveId primitive, Problem *problem,
+                     const Array *const *arrays, const size_t *fields, int count,
+                     int first_written) {
+    problem->element = session->call.element;
+    problem->itemsize = session->call.itemsize;
+    if (session->context->call.is_open) {
+        TaskArray listed[ALGEBRA_MOST_ARRAYS];
+        for (int k = 0; k < count; k++)
+            listed[k] = (TaskArray){arrays[k], fields[k], k >= first_written};
+        return record(session, primitive, problem, listed, count);
+    }
+    TRY(find_addresses(session, arrays, count, first_written));
+    for (int k = 0; k < count; k++)
+        memcpy((char *)problem + fields[k], &session->addresses[k], sizeof(char *));
+    return finish(session, primitive, arrays, count, solve(&session->call, problem));
 }
 
 /* Products ------------------------------------------------------------------------------------- */
@@ -135,36 +208,39 @@ bool algebra_takes_layout(const Array *array) {
     return last > 0 && (line_step(array, last, last - 1) || line_step(array, last - 1, last));
 }
 
-static Factor factor_of(const Array *array, const char *address) {
+static void describe_factor(const Array *array, Factor *factor) {
     int last = array->layout.shape.ndim - 1;
     int64_t row_step = line_step(array, last, last - 1);
-    int64_t batch_stride = last > 1 ? array->layout.strides[0] : 0;
-    return (Factor){address, row_step ? row_step : line_step(array, last - 1, last),
-                    batch_stride / (int64_t)array->dtype->itemsize, !row_step};
+    factor->line_step = row_step ? row_step : line_step(array, last - 1, last);
+    factor->batch_step = last > 1 ? array->layout.strides[0] / (int64_t)array->dtype->itemsize : 0;
+    factor->transposed = !row_step;
 }
 
+/* Problems are cleared and then filled field by field, so that equal ones have equal padding. */
 Status algebra_multiply(Context *context, const Array *const *arrays) {
+    static const size_t fields[] = {offsetof(Problem, product.left.data),
+                                    offsetof(Problem, product.right.data),
+                                    offsetof(Problem, product.result)};
     const int64_t *extent = arrays[2]->layout.shape.extent;
     int last = arrays[2]->layout.shape.ndim - 1;
     Session session;
-    TRY(begin(&session, context, arrays[2]->dtype, arrays, 3, 2));
-    Product product = {
-        .batch = last > 1 ? extent[0] : 1,
-        .rows = extent[last - 1],
-        .depth = arrays[0]->layout.shape.extent[last],
-        .columns = extent[last],
-        .left = factor_of(arrays[0], session.addresses[0]),
-        .right = factor_of(arrays[1], session.addresses[1]),
-        .result = session.addresses[2],
-    };
+    TRY(begin(&session, context, arrays[2]->dtype, arrays, 3));
+    Problem problem;
+    memset(&problem, 0, sizeof problem);
+    Product *product = &problem.product;
+    product->batch = last > 1 ? extent[0] : 1;
+    product->rows = extent[last - 1];
+    product->depth = arrays[0]->layout.shape.extent[last];
+    product->columns = extent[last];
+    describe_factor(arrays[0], &product->left);
+    describe_factor(arrays[1], &product->right);
     /* A stack of matrices times one matrix is a single tall product. */
-    if (product.right.batch_step == 0 && !product.left.transposed &&
-        product.left.batch_step == product.rows * product.left.line_step) {
-        product.rows *= product.batch;
-        product.batch = 1;
+    if (product->right.batch_step == 0 && !product->left.transposed &&
+        product->left.batch_step == product->rows * product->left.line_step) {
+        product->rows *= product->batch;
+        product->batch = 1;
     }
-    context_count_call(context, PRIMITIVE_MATMUL);
-    return finish(&session, submit(&session, &(Task){.product = product}));
+    return submit(&session, PRIMITIVE_MATMUL, &problem, arrays, fields, 3, 2);
 }
 
 /* Factorizations ------------------------------------------------------------------------------- */
@@ -174,9 +250,10 @@ Status algebra_factor(Context *context, Routine routine, const Array *const *arr
     const int64_t *extent = arrays[0]->layout.shape.extent;
     Session session;
     if (context->capture)
-        return FAIL("a capture cannot record a factorization");
-    TRY(begin(&session, context, arrays[0]->dtype, arrays, count, 0));
-    context_count_call(context, PRIMITIVE_FACTOR);
+        return FAIL("a capture cannot record a factorization, which waits for the device: factor "
+                    "before it, or use gpu.compile");
+    TRY(begin(&session, context, arrays[0]->dtype, arrays, count));
+    TRY(find_addresses(&session, arrays, count, 0));
     Batched operands[ALGEBRA_MOST_ARRAYS] = {0};
     for (int k = 0; k < count; k++) {
         int64_t size = shape_size(&arrays[k]->layout.shape) / extent[0];
@@ -198,22 +275,25 @@ Status algebra_factor(Context *context, Routine routine, const Array *const *arr
     Status status =
         session.call.device->backend->algebra->factor(&session.call, routine, &factoring);
     *gave_plain_v = factoring.gave_plain_v;
-    return finish(&session, status);
+    return finish(&session, PRIMITIVE_FACTOR, arrays, count, status);
 }
 
 /* Transforms ----------------------------------------------------------------------------------- */
 
 Status algebra_transform(Context *context, FourierKind kind, const Array *const *arrays) {
+    static const size_t fields[] = {offsetof(Problem, input), offsetof(Problem, output)};
     bool to_real = kind == FOURIER_TO_REAL;
     const Shape *shape = &arrays[to_real]->layout.shape;
-    Fourier fourier = {kind, shape->ndim - 1, .batch = shape->extent[0]};
-    if (fourier.rank < 1 || fourier.rank > FOURIER_MAX_RANK)
+    if (shape->ndim < 2 || shape->ndim - 1 > FOURIER_MAX_RANK)
         return FAIL("a transform runs along 1 to %d axes", FOURIER_MAX_RANK);
-    for (int axis = 0; axis < fourier.rank; axis++)
-        fourier.lengths[axis] = shape->extent[axis + 1];
+    Problem problem;
+    memset(&problem, 0, sizeof problem);
+    problem.fourier.kind = kind;
+    problem.fourier.rank = shape->ndim - 1;
+    problem.fourier.batch = shape->extent[0];
+    for (int axis = 1; axis < shape->ndim; axis++)
+        problem.fourier.lengths[axis - 1] = shape->extent[axis];
     Session session;
-    TRY(begin(&session, context, arrays[!to_real]->dtype, arrays, 2, to_real ? 0 : 1));
-    context_count_call(context, PRIMITIVE_FFT);
-    Task task = {.fourier = fourier, .input = session.addresses[0], .output = session.addresses[1]};
-    return finish(&session, submit(&session, &task));
+    TRY(begin(&session, context, arrays[!to_real]->dtype, arrays, 2));
+    return submit(&session, PRIMITIVE_FFT, &problem, arrays, fields, 2, to_real ? 0 : 1);
 }

@@ -1,18 +1,30 @@
 #include "ops/array.h"
 
+#include "graph/collection.h"
 #include "graph/deferral.h"
 #include "graph/evaluate.h"
 #include "ops/operation.h"
+#include "ops/task.h"
 
 #include <stdlib.h>
+
+static Status fail_withdrawn(const Buffer *buffer) {
+    if (buffer->withdrawal == WITHDRAWN_BY_CAPTURE)
+        return FAIL("the array was made inside a capture, and cannot be used outside it: write "
+                    "results into an array made before");
+    if (buffer->withdrawal == WITHDRAWN_BY_FAILURE)
+        return FAIL("the array was lost when an error stopped the work that it depended on");
+    return FAIL("the array made at %s was not kept, since earlier calls of its compiled function "
+                "dropped it: return it, or pass it to gpu.eval there",
+                site_text(&buffer->context->names, buffer->site).text);
+}
 
 Status array_check(const Array *array) {
     if (!array->buffer)
         return FAIL("the array has been freed");
     const Value *value = array->buffer->value;
     if (!value)
-        return FAIL("the array was made inside a capture, and cannot be used outside it: write "
-                    "results into an array made before");
+        return fail_withdrawn(array->buffer);
     if (value->block && value->block->revoked)
         return FAIL("the array's memory was a loan, which the host has revoked");
     return STATUS_OK;
@@ -39,7 +51,12 @@ Status array_allocate(Context *context, DeviceState *state, const Dtype *dtype, 
     else
         layout_contiguous(&made.layout, shape, dtype->itemsize);
     Value *value = NULL;
-    TRY(value_allocate(context, state, bytes, &value));
+    if (context->call.is_open && bytes > 0 && !runs_unfused_at_once(context)) {
+        TRY(memory_check_size(state->device, bytes));
+        TRY(task_allocate(context, state, dtype, bytes, &value));
+    } else {
+        TRY(value_allocate(context, state, bytes, &value));
+    }
     TRY(buffer_create(context, value, &made.buffer));
     *result = made;
     return STATUS_OK;
@@ -84,7 +101,7 @@ Status array_view(Context *context, const Array *base, const Dtype *dtype, const
 }
 
 Status array_snapshot(Context *context, const Array *array, Array *result) {
-    TRY(array_store(context, &array, 1));
+    TRY(context->call.is_open ? array_check(array) : array_store(context, &array, 1));
     Array snapshot = *array;
     snapshot.readonly = true;
     array->buffer->value->refs++;
@@ -107,6 +124,16 @@ Status array_store(Context *context, const Array *const *arrays, int count) {
     if (values != few)
         free(values);
     return status;
+}
+
+Status array_eval(Context *context, const Array *const *arrays, int count) {
+    if (!context->call.is_open)
+        return array_store(context, arrays, count);
+    for (int k = 0; k < count; k++) {
+        TRY(array_check(arrays[k]));
+        TRY(compiled_mark(context, arrays[k]->buffer));
+    }
+    return STATUS_OK;
 }
 
 Status array_convert(Context *context, const Array *source, const Dtype *dtype, Array *result) {

@@ -27,7 +27,7 @@ static inline bool array_is_contiguous(const Array *array) {
     return layout_is_contiguous(&array->layout, array->dtype->itemsize);
 }
 
-/* Fails if the array has been released or revoked, or has outlived its capture. */
+/* Fails if the array has been released or revoked, or its buffer withdrawn. */
 Status array_check(const Array *array);
 
 /* False for an array that is not alive. */
@@ -36,7 +36,7 @@ bool array_is_pending(const Array *array);
 /* Does nothing the second time. */
 void array_release(Array *array);
 
-/* Contiguous or pitched, and uninitialised. */
+/* Contiguous or pitched, and uninitialised. In a compiled call it gets memory only when needed. */
 Status array_create(Context *context, Device *device, const Dtype *dtype, const Shape *shape,
                     bool pitched, Array *result);
 
@@ -56,6 +56,9 @@ Status array_view(Context *context, const Array *base, const Dtype *dtype, const
 
 /* Computes those of the arrays that are pending, by one schedule for each device. */
 Status array_store(Context *context, const Array *const *arrays, int count);
+
+/* gpu.eval: the same, except that in a compiled call it only marks them. */
+Status array_eval(Context *context, const Array *const *arrays, int count);
 
 /* A contiguous copy in any dtype that `source` can be cast to. It is deferred. */
 Status array_convert(Context *context, const Array *source, const Dtype *dtype, Array *result);

@@ -49,11 +49,11 @@ Status array_concatenate(Context *context, const Array *const *pieces, int count
     context_count_call(context, PRIMITIVE_CONCATENATE);
     if (shape_size(&shape) == 0)
         return array_allocate(context, state, dtype, &shape, false, result);
-    bool at_once = false;
+    bool at_once = runs_unfused_at_once(context);
     for (int k = 0; k < count; k++) {
         if (full_count == 1 && pieces[k]->layout.shape.extent[axis] > 0)
             return array_convert(context, pieces[k], dtype, result);
-        at_once |= must_be_read_at_once(context, pieces[k]);
+        TRY(array_admit(context, pieces[k], &at_once));
     }
     const Dtype *position = position_dtype(shape.extent[axis]);
     Op *join = NULL, *clamp = NULL;

@@ -37,6 +37,10 @@ static Status submit(Context *context, Gather *gather, Array *result) {
     Op *op = NULL;
     TRY(index_op_gather(gather->mode, indices ? indices->dtype : gather->position, gather->position,
                         &op));
+    bool at_once = runs_unfused_at_once(context);
+    TRY(array_admit(context, source, &at_once));
+    if (indices)
+        TRY(array_admit(context, indices, &at_once));
     Node *node = NULL;
     TRY(node_begin(context,
                    &(NodeOutline){&primitives[PRIMITIVE_GATHER], state, &gather->shape, INPUTS, 1,
@@ -56,8 +60,6 @@ static Status submit(Context *context, Gather *gather, Array *result) {
     node->inputs[SOURCE].length = extent;
     output_set(node, 0, source->dtype,
                (size_t)shape_size(&gather->shape) * source->dtype->itemsize);
-    bool at_once = must_be_read_at_once(context, source) ||
-                   (indices && must_be_read_at_once(context, indices));
     return node_submit_as_array(context, node, at_once, result);
 }
 

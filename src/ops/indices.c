@@ -14,7 +14,8 @@ typedef struct {
 } CheckedView;
 
 typedef struct CheckedIndices {
-    int noted; /* how many views have been; the latest are kept */
+    int64_t failures; /* of the context. A check that was not waited for may be among later ones */
+    int noted;        /* how many views have been; the latest are kept */
     CheckedView views[MOST_VIEWS];
 } CheckedIndices;
 
@@ -29,6 +30,8 @@ void array_note_valid_indices(const Context *context, const Array *indices, int6
     if (!can_be_known(context, value) ||
         (!value->checked && !(value->checked = calloc(1, sizeof(CheckedIndices)))))
         return;
+    if (value->checked->failures != context->checks.failures)
+        *value->checked = (CheckedIndices){.failures = context->checks.failures};
     value->checked->views[value->checked->noted++ % MOST_VIEWS] =
         (CheckedView){indices->dtype, indices->layout, extent};
 }
@@ -52,6 +55,8 @@ static bool includes(const CheckedView *view, const Layout *layout) {
 bool array_has_valid_indices(const Context *context, const Array *indices, int64_t extent) {
     const Value *value = indices->buffer->value;
     const CheckedIndices *checked = can_be_known(context, value) ? value->checked : NULL;
+    if (checked && checked->failures != context->checks.failures)
+        return false;
     for (int k = 0; checked && k < checked->noted && k < MOST_VIEWS; k++) {
         const CheckedView *view = &checked->views[k];
         if (view->dtype == indices->dtype && view->extent <= extent &&
@@ -59,4 +64,11 @@ bool array_has_valid_indices(const Context *context, const Array *indices, int64
             return true;
     }
     return false;
+}
+
+Array array_of_index_record(Buffer *record, int elements) {
+    Array array = {record, record->value->state->device, dtype_of(DTYPE_INT64),
+                   .readonly = !elements};
+    layout_contiguous(&array.layout, &(Shape){elements > 0, {elements}}, sizeof(int64_t));
+    return array;
 }

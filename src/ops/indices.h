@@ -11,4 +11,8 @@ void array_note_valid_indices(const Context *context, const Array *indices, int6
 
 bool array_has_valid_indices(const Context *context, const Array *indices, int64_t extent);
 
+/* A view of a record of bad indices, which holds no reference. It has that many elements, or for 0
+ * is the origin alone, with no axes. */
+Array array_of_index_record(Buffer *record, int elements);
+
 #endif

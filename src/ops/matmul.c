@@ -81,7 +81,8 @@ bool matmul_plan(const Array *x, const Array *y, MatrixProduct *product) {
 static Status by_library(Context *context, const Array *left, const Array *right, Array *result) {
     Shape shape = left->layout.shape;
     shape.extent[shape.ndim - 1] = extent_from_end(&right->layout, -1);
-    TRY(array_store(context, (const Array *[]){left, right}, 2));
+    if (!context->call.is_open)
+        TRY(array_store(context, (const Array *[]){left, right}, 2));
     TRY(array_create(context, left->device, left->dtype, &shape, false, result));
     Status status = algebra_multiply(context, (const Array *[]){left, right, result});
     if (status != STATUS_OK)

@@ -1,5 +1,7 @@
 #include "ops/nodes.h"
 
+#include "graph/bad_indices.h"
+#include "graph/capture.h"
 #include "graph/deferral.h"
 
 #include <assert.h>
@@ -55,6 +57,63 @@ void input_set_scalar(Node *node, Input *input, const void *scalar, size_t bytes
     input->scalar = memcpy(node_take_room(node, bytes), scalar, bytes);
 }
 
+void input_set_address(Input *input, const Array *array, size_t field) {
+    input_start(input, INPUT_ADDRESS, array->buffer->value, array->dtype, array->layout.offset);
+    input->field = (int64_t)field;
+}
+
+void input_set_successor(const Context *context, Node *node, Input *input, int output) {
+    input->successor = (int16_t)output;
+    node->overwrites = true;
+    output_set(node, output, input->dtype, input->value->bytes);
+    node->outputs[output]->pinned = value_is_pinned(context, input->value);
+}
+
+Status buffer_prepare_write(Context *context, Buffer *buffer, size_t bytes, bool is_guarded) {
+    /* An implementation guards its own writes. */
+    if (bad_index_protects(buffer) && !is_guarded && !context->in_implementation)
+        TRY(bad_index_await(context));
+    defer_note_write(context, buffer->value, bytes);
+    if (!context->call.is_open)
+        return STATUS_OK;
+    TRY(compiled_note_write(context, buffer));
+    return context->capture ? capture_note_write(context, buffer) : STATUS_OK;
+}
+
+/* The buffers let go of the old values before the schedule is made, or those would count as wanted.
+ */
+static void hand_over_successors(Value *const *outputs, Buffer *const *buffers, int count) {
+    for (int k = 0; k < count; k++)
+        if (buffers[k]) {
+            outputs[k]->refs++;
+            buffer_replace(buffers[k], outputs[k]);
+        }
+}
+
+/* Whether a compiled call's own arrays need their writes is only known at its return. */
+void node_defer_writes(Value *const *outputs, Buffer *const *buffers, int buffer_count) {
+    hand_over_successors(outputs, buffers, buffer_count);
+    for (int k = 0; k < buffer_count; k++)
+        if (buffers[k] && !buffer_is_made_in_call(buffers[k]))
+            buffer_set_written(buffers[k], true);
+}
+
+Status node_run_writes(Context *context, Value *const *outputs, int output_count,
+                       Buffer *const *buffers, int buffer_count) {
+    const Node *node = outputs[0]->node;
+    hand_over_successors(outputs, buffers, buffer_count);
+    Status status = defer_store_new(context, outputs, output_count);
+    if (status == STATUS_OK)
+        return STATUS_OK;
+    /* The node is still pending, and still holds the old values. */
+    for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++)
+        if (input->successor != NO_SUCCESSOR && buffers[input->successor]->value) {
+            input->value->refs++;
+            buffer_replace(buffers[input->successor], input->value);
+        }
+    return status;
+}
+
 /* An equal node reads the same values, so it is among the latest readers of any of them. One that
  * has been computed is left alone, since it is most likely dead, and a second use would have it
  * stored. */
@@ -95,6 +154,8 @@ static Status begin_alias(Context *context, Value *equal, Node **alias) {
     node->op = copy;
     node->is_alias = true;
     node->weight = original->weight;
+    node->reads_shared = original->reads_shared;
+    node->is_constant = value_is_constant(context, equal);
     input_start(node->inputs, INPUT_ARRAY, equal, equal->dtype, 0);
     node->inputs->strides = copy_strides(node, strides, shape.ndim);
     output_set(node, 0, equal->dtype, equal->bytes);
@@ -104,6 +165,8 @@ static Status begin_alias(Context *context, Value *equal, Node **alias) {
 Status node_submit(Context *context, Node *node, bool may_stand_for_equal, Value **outputs) {
     Value *equal = may_stand_for_equal && node->output_count == 1 ? find_equal(node) : NULL;
     Status status = equal ? STATUS_OK : defer_admit(context, node);
+    if (status == STATUS_OK && context->call.is_open)
+        compiled_admit(context, node);
     if (equal || status != STATUS_OK)
         node_discard(context, node);
     TRY(status);

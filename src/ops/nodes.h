@@ -2,7 +2,7 @@
 #ifndef GPUOPS_OPS_NODES_H
 #define GPUOPS_OPS_NODES_H
 
-#include "graph/graph.h"
+#include "graph/compiled.h"
 #include "ops/array.h"
 
 Status array_fail_on_device(const Array *array, const Device *device);
@@ -21,6 +21,11 @@ void input_set_position(Node *node, Input *input, const Dtype *dtype, int64_t fi
                         const int64_t *strides);
 void input_set_scalar(Node *node, Input *input, const void *scalar, size_t bytes);
 
+void input_set_address(Input *input, const Array *array, size_t field);
+
+/* Makes one of the node's outputs the value that the input's becomes by being written. */
+void input_set_successor(const Context *context, Node *node, Input *input, int output);
+
 /* The room that one input's strides take. */
 static inline size_t strides_room(const Shape *shape) {
     return (size_t)(shape->ndim + 1) * sizeof(int64_t);
@@ -31,10 +36,31 @@ static inline void output_set(Node *node, int output, const Dtype *dtype, size_t
     node->outputs[output]->bytes = bytes;
 }
 
-/* Whether work that reads the array cannot be deferred. */
-static inline bool must_be_read_at_once(const Context *context, const Array *array) {
-    return context->fusion == FUSION_OFF || value_is_shared(array->buffer->value);
+/* A capture runs nothing at once, and gains its arena by waiting. */
+static inline bool runs_unfused_at_once(const Context *context) {
+    return context->fusion == FUSION_OFF && !context->capture;
 }
+
+/* Notes that work is about to use a live array, and sets *at_once if that cannot be deferred. May
+ * give STATUS_COLLECT. */
+static inline Status array_admit(Context *context, const Array *array, bool *at_once) {
+    const Value *value = array->buffer->value;
+    if (value_is_shared(value) && context->call.is_open)
+        return compiled_note_shared(context, value->block, at_once);
+    *at_once |= value_is_shared(value);
+    return STATUS_OK;
+}
+
+/* To be called before making a node that writes so many of the buffer's bytes. Unless the write
+ * `is_guarded`, this may wait for a check of indices. May give STATUS_COLLECT. */
+Status buffer_prepare_write(Context *context, Buffer *buffer, size_t bytes, bool is_guarded);
+
+/* These give each buffer that is not NULL the output in its place, which a linked node has written.
+ * The first leaves the node pending. The second stores all its outputs, and after a failure the
+ * buffers are as they were. */
+void node_defer_writes(Value *const *outputs, Buffer *const *buffers, int buffer_count);
+Status node_run_writes(Context *context, Value *const *outputs, int output_count,
+                       Buffer *const *buffers, int buffer_count);
 
 /* Links a node that has been filled in, or one that stands for an equal node, and gives a reference
  * to each of its outputs. After a failure the node has been discarded. May give STATUS_COLLECT. */

@@ -1,5 +1,6 @@
 #include "ops/operation.h"
 
+#include "graph/bad_indices.h"
 #include "graph/capture.h"
 #include "graph/deferral.h"
 #include "graph/evaluate.h"
@@ -16,6 +17,7 @@ void operation_init(Operation *operation, Op *op) {
     operation->op = op;
     operation->reducer = NULL;
     operation->axes = 0;
+    operation->is_guarded = false;
     operation->keepdims = operation->exclusive = operation->starts_from_targets = false;
 }
 
@@ -68,29 +70,39 @@ static bool can_defer_update(const Submission *call) {
     const Array *target = call->operation->outputs[0].target,
                 *source = call->operation->arguments[0].array;
     const Value *old = target->buffer->value;
-    if (value_is_shared(old) || (!call->context->capture && value_is_pinned(call->context, old)))
+    if (value_is_pinned(call->context, old))
         return false;
     return !source || defer_can_wait_to_write(call->context, old, &target->layout,
                                               source->buffer->value, &source->layout);
 }
 
+/* A plain script runs these at the call, where their errors and effects belong. */
+static bool plain_script_can_defer(const Submission *call) {
+    const Operation *operation = call->operation;
+    const OpDefinition *op = &operation->op->is;
+    if (op->has_effects || op->is_isolated ||
+        !(primitives[operation->primitive].properties & PRIMITIVE_DEFERS))
+        return false;
+    return !call->has_targets ||
+           (operation->primitive == PRIMITIVE_UPDATE && can_defer_update(call));
+}
+
 /* Also finds out whether the operation must run at once, and whether it writes. */
 static Status check(Submission *call) {
     const Operation *operation = call->operation;
-    const OpDefinition *op = &operation->op->is;
-    call->at_once = call->context->fusion == FUSION_OFF || op->has_effects || op->is_isolated ||
-                    !(primitives[operation->primitive].properties & PRIMITIVE_DEFERS);
+    Context *context = call->context;
+    call->at_once = runs_unfused_at_once(context);
     size_t widest = 1;
     for (int k = 0; k < call->result_count; k++) {
         const Array *target = operation->outputs[k].target;
         size_t itemsize = op_output(call->last_op, k)->dtype->itemsize;
         widest = itemsize > widest ? itemsize : widest;
-        call->at_once |= operation->outputs[k].element != NULL;
+        call->has_elements |= operation->outputs[k].element != NULL;
         if (!target)
             continue;
         TRY(check_target(call, target));
         call->has_targets = true;
-        call->at_once |= operation->primitive != PRIMITIVE_UPDATE;
+        TRY(array_admit(context, target, &call->at_once));
     }
     for (const Argument *argument = operation->arguments;
          argument < operation->arguments + call->argument_count; argument++) {
@@ -100,12 +112,14 @@ static Status check(Submission *call) {
         if (argument->written)
             TRY(check_writable(argument->array));
         call->written_count += argument->written;
-        call->at_once |= value_is_shared(argument->array->buffer->value);
+        TRY(array_admit(context, argument->array, &call->at_once));
     }
     TRY(shape_check(&operation->shape, widest));
-    if (call->has_targets && !call->at_once)
-        call->at_once = !can_defer_update(call);
-    call->at_once |= shape_size(&operation->shape) == 0;
+    call->at_once = call->at_once || call->has_elements || shape_size(&operation->shape) == 0 ||
+                    !(context->call.is_open || plain_script_can_defer(call));
+    /* The library's own kernels with effects only write arrays, which may turn out to be dead. */
+    call->has_token =
+        !call->at_once && operation->op->is.has_effects && !operation->op->is.is_trusted;
     return STATUS_OK;
 }
 
@@ -148,7 +162,7 @@ static Status make_results(Submission *call) {
 
 /* Results that go to the host are written to memory that it has mapped. */
 static Status aim_at_host(const Submission *call) {
-    Stream *stream = call->state->stream;
+    Stream *stream = stream_live(call->state->stream);
     size_t used = 0;
     for (int k = 0; k < call->result_count; k++) {
         if (!call->operation->outputs[k].element)
@@ -165,93 +179,73 @@ static Status aim_at_host(const Submission *call) {
     return STATUS_OK;
 }
 
-static Status fetch_from_host(const Submission *call) {
-    bool waited = false;
-    for (int k = 0; k < call->result_count; k++) {
-        if (!call->operation->outputs[k].element)
-            continue;
-        assert(call->values[k]);
-        if (!waited)
-            TRY(stream_synchronize(call->state->stream));
-        waited = true;
-        memcpy(call->operation->outputs[k].element, call->values[k]->host, call->values[k]->bytes);
-    }
+static Status fetch_from_host(const Submission *call, Value *const *values) {
+    TRY(stream_synchronize(stream_live(call->state->stream)));
+    for (int k = 0; k < call->result_count; k++)
+        if (call->operation->outputs[k].element)
+            memcpy(call->operation->outputs[k].element, values[k]->host, values[k]->bytes);
     return STATUS_OK;
 }
 
 /* Writes --------------------------------------------------------------------------------------- */
 
-static Status prepare_write(const Submission *call, const Array *array, size_t bytes) {
-    defer_note_write(call->context, array->buffer->value, bytes);
-    return call->context->capture ? capture_note_write(call->context, array->buffer) : STATUS_OK;
-}
-
 static Status prepare_writes(const Submission *call) {
     const Operation *operation = call->operation;
-    for (int k = 0; k < call->result_count; k++)
-        if (operation->outputs[k].target)
-            TRY(prepare_write(call, operation->outputs[k].target,
-                              array_bytes(operation->outputs[k].target)));
+    for (int k = 0; k < call->result_count; k++) {
+        const Array *target = operation->outputs[k].target;
+        if (target)
+            TRY(buffer_prepare_write(call->context, target->buffer, array_bytes(target),
+                                     operation->is_guarded));
+    }
     for (int k = 0; k < call->argument_count; k++)
         if (operation->arguments[k].array && operation->arguments[k].written)
-            TRY(prepare_write(call, operation->arguments[k].array, 0));
+            TRY(buffer_prepare_write(call->context, operation->arguments[k].array->buffer, 0,
+                                     false));
     return STATUS_OK;
-}
-
-/* The buffers let go of the old values before the schedule is made, or those would count as wanted.
- */
-static void hand_over_successors(const Submission *call) {
-    for (int k = 0; k < call->value_count; k++)
-        if (call->buffers[k]) {
-            assert(call->values[k]);
-            call->values[k]->refs++;
-            buffer_replace(call->buffers[k], call->values[k]);
-        }
-}
-
-/* After a failure, the node is still pending, and still holds the old values. */
-static void take_back_successors(const Submission *call, const Node *node) {
-    for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++)
-        if (input->successor != NO_SUCCESSOR) {
-            input->value->refs++;
-            buffer_replace(call->buffers[input->successor], input->value);
-        }
 }
 
 /* Submitting ----------------------------------------------------------------------------------- */
 
 static Status run_now(Submission *call) {
-    const Node *node = call->values[0]->node;
+    Context *context = call->context;
     TRY(aim_at_host(call));
-    Value *roots[MAX_PORTS];
+    Value *roots[MAX_PORTS + 1];
     memcpy(roots, call->values, (size_t)call->value_count * sizeof(Value *));
     /* Made first, since nothing may fail once the targets have changed. */
     TRY(make_results(call));
-    hand_over_successors(call);
-    Status status = defer_store_new(call->context, roots, call->value_count);
-    if (status != STATUS_OK) {
-        take_back_successors(call, node);
-        return status;
-    }
+    if (!call->has_elements || !context->capture)
+        TRY(node_run_writes(context, roots, call->value_count, call->buffers, call->value_count));
+    else
+        TRY(roots[0]->node->overwrites
+                ? stream_fail_recording()
+                : capture_store_constants(context, roots, call->value_count));
     accept(call);
-    return fetch_from_host(call);
+    return call->has_elements ? fetch_from_host(call, roots) : STATUS_OK;
 }
 
 static Status defer(Submission *call) {
+    Value *outputs[MAX_PORTS + 1];
     if (is_untried(call))
         TRY(evaluate_compile_only(call->context, call->values[0]));
     accept(call);
-    if (!call->has_targets)
+    if (!call->has_targets && call->written_count == 0 && !call->has_token)
         return make_results(call);
-    hand_over_successors(call);
-    buffer_set_written(call->buffers[0], true);
+    memcpy(outputs, call->values, (size_t)call->value_count * sizeof(Value *));
+    if (call->has_token)
+        TRY(compiled_reserve_effect(call->context));
+    TRY(make_results(call));
+    node_defer_writes(outputs, call->buffers, call->value_count);
+    if (call->has_token)
+        compiled_add_effect(call->context, outputs[call->value_count - 1]);
     return STATUS_OK;
 }
 
 static Status submit_node(Submission *call, Status (*go_on)(Submission *)) {
     Node *node = NULL;
     TRY(operation_node(call, &node));
-    TRY(node_submit(call->context, node, !call->at_once && !call->has_targets, call->values));
+    bool may_stand_for_equal =
+        !call->at_once && !call->has_targets && !call->operation->op->is.has_effects;
+    TRY(node_submit(call->context, node, may_stand_for_equal, call->values));
     Status status = go_on(call);
     release_values(call);
     return status;
@@ -273,16 +267,24 @@ static Status submit_empty(Submission *call) {
     return STATUS_OK;
 }
 
+static bool reads_arrays(const Submission *call) {
+    for (int k = 0; k < call->argument_count; k++)
+        if (call->operation->arguments[k].array)
+            return true;
+    return false;
+}
+
 static Status submit(Submission *call) {
-    TRY(check(call));
     TRY(defer_relieve_memory(call->context));
+    TRY(check(call));
     if (shape_size(call->result_shape) == 0)
         return submit_empty(call);
     if (call->has_targets || call->written_count > 0)
         TRY(prepare_writes(call));
     if (call->at_once)
         TRY(defer_settle_writes(call->context));
-    return submit_node(call, call->at_once ? run_now : defer);
+    TRY(submit_node(call, call->at_once ? run_now : defer));
+    return call->has_elements && reads_arrays(call) ? bad_index_await(call->context) : STATUS_OK;
 }
 
 Status operation_submit(Context *context, const Operation *operation) {
@@ -300,7 +302,7 @@ Status operation_submit(Context *context, const Operation *operation) {
                           (operation->reducer ? operation->reducer->is.input_count : 0);
     call.result_count = call.last_op->is.output_count;
     call.result_shape = operation->reducer ? &reduced : &operation->shape;
-    call.has_targets = false;
+    call.has_targets = call.has_elements = call.has_token = false;
     call.written_count = 0;
     call.state = &context->states[device->index];
     if (!call.state->device || context->capture)
@@ -308,11 +310,14 @@ Status operation_submit(Context *context, const Operation *operation) {
     for (int k = 0; k < call.result_count; k++)
         if (operation->outputs[k].result)
             operation->outputs[k].result->buffer = NULL;
+    uint64_t sequence = context->call.sequence;
     Status status = submit(&call);
-    if (status != STATUS_OK)
-        release_results(&call);
-    else
+    if (status == STATUS_OK) {
         context_count_call(context,
                            operation->op->is.has_effects ? PRIMITIVE_EFFECT : operation->primitive);
+        return STATUS_OK;
+    }
+    release_results(&call);
+    context->call.sequence = sequence; /* a retry is no further operation */
     return status;
 }

@@ -33,6 +33,7 @@ typedef struct {
     AxisSet axes;
     bool keepdims, exclusive;
     bool starts_from_targets;          /* their elements are the first values of their results */
+    bool is_guarded;                   /* as bad_indices.h describes */
     Argument arguments[2 * MAX_PORTS]; /* the op's, then the reducer's */
     Output outputs[MAX_PORTS];
 } Operation;
@@ -55,8 +56,9 @@ int64_t operation_number_elements(const Operation *operation, AxisSet axes, int6
                                   Layout *positions);
 
 /* An operation with no device runs on the current one. Its results are deferred where they can be.
- * So is the write of an update, but other operations write their targets at once. May give
- * STATUS_COLLECT. A failure leaves the results unfilled and the targets unchanged. */
+ * So is the write of an update, but outside a compiled call other operations write their targets at
+ * once. May give STATUS_COLLECT. A failure leaves the results unfilled and the targets unchanged.
+ */
 Status operation_submit(Context *context, const Operation *operation);
 
 #endif

@@ -43,13 +43,8 @@ static void set_successor(Submission *call, Node *node, Input *input, const Arra
     int first = 0;
     while (first < output && call->buffers[first] != array->buffer)
         first++;
-    input->successor = (int16_t)first;
-    node->overwrites = true;
-    if (first < output)
-        return;
-    call->buffers[output] = array->buffer;
-    output_set(node, output, array->dtype, input->value->bytes);
-    node->outputs[output]->pinned = value_is_pinned(call->context, input->value);
+    call->buffers[first] = array->buffer;
+    input_set_successor(call->context, node, input, first);
 }
 
 static Status set_argument(const Operation *operation, Node *node, int index) {
@@ -112,8 +107,12 @@ static void set_target(Submission *call, Node *node, int result) {
 /* A deferred write of all of an array needs nothing of its old value, and is a map like any other.
  */
 static bool replaces_target(const Submission *call) {
-    const Array *target = call->operation->outputs[0].target;
-    return call->has_targets && !call->at_once && array_is_contiguous(target) &&
+    const Operation *operation = call->operation;
+    if (!call->has_targets || call->at_once || call->result_count > 1 || operation->reducer ||
+        operation->starts_from_targets || operation->op->is.has_effects)
+        return false;
+    const Array *target = operation->outputs[0].target;
+    return target->dtype == op_output(operation->op, 0)->dtype && array_is_contiguous(target) &&
            array_bytes(target) == target->buffer->value->bytes &&
            !value_is_pinned(call->context, target->buffer->value);
 }
@@ -151,7 +150,8 @@ Status operation_node(Submission *call, Node **node) {
     bool replaces = replaces_target(call);
     int target_count = call->has_targets && !replaces ? call->result_count : 0;
     /* An op that only has effects gets an empty output, by which it can be asked for. */
-    call->value_count = (int)greatest(call->result_count + call->written_count, 1);
+    call->value_count =
+        (int)greatest(call->result_count + call->written_count + call->has_token, 1);
     NodeOutline outline = {
         &primitives[operation->primitive],   call->state,       &operation->shape,
         call->argument_count + target_count, call->value_count, 0};

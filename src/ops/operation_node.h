@@ -13,13 +13,14 @@ typedef struct {
     const Shape *result_shape;
     int argument_count, result_count;
     int written_count; /* of the arguments */
-    bool has_targets, at_once;
+    bool has_targets, has_elements, at_once;
+    bool has_token; /* its effects are deferred, so it needs an output that nothing else is */
 
-    /* The node's outputs: one for each result, then one for each array that the op writes by hand.
-     * Where one is a written array's next value, its buffer is beside it. */
+    /* The node's outputs: one for each result, then one for each array that the op writes by hand,
+     * then any token. Where one is a written array's next value, its buffer is beside it. */
     int value_count;
-    Value *values[MAX_PORTS];
-    Buffer *buffers[MAX_PORTS];
+    Value *values[MAX_PORTS + 1];
+    Buffer *buffers[MAX_PORTS + 1];
 } Submission;
 
 static inline AxisSet operation_reduced_axes(const Operation *operation) {

@@ -1,8 +1,16 @@
 #include "ops/raw.h"
 
+#include "backend/commands.h"
+#include "backend/launch_shape.h"
+#include "graph/compiled.h"
 #include "graph/ownership.h"
 #include "ops/adopt.h"
-#include "runtime/profile.h"
+#include "ops/task.h"
+#include "schedule/schedule.h"
+
+#include <stdlib.h>
+
+_Static_assert((int)GPUOPS_MAX_ARGUMENTS <= MOST_LAUNCH_PARAMETERS, "any launch can be packed");
 
 /* Whole rows, one pitch apart. */
 static bool is_pitched(const Array *array) {
@@ -93,41 +101,94 @@ static Status launch_between_copies(const RawCall *call, Stream *stream, const L
     return STATUS_OK;
 }
 
-static Status launch_on(Stream *stream, RawCall *call) {
-    const RawSymbol *kernel = call->kernel;
+/* A launch that points into itself, and into its call. */
+typedef struct {
+    Launch launch;
     char *pointers[GPUOPS_MAX_ARGUMENTS];
     size_t sizes[GPUOPS_MAX_ARGUMENTS];
+} RawLaunch;
+
+/* Leaves the pointers NULL. */
+static void describe_launch(RawCall *call, RawLaunch *raw) {
+    const RawSymbol *kernel = call->kernel;
     for (int k = 0; k < kernel->type_count; k++) {
-        const Array *array = call->arrays[k];
-        sizes[k] = array ? sizeof(void *) : kernel->types[k].is.size;
-        if (!array)
-            continue;
-        TRY(block_use(array->buffer->value->block, stream));
-        pointers[k] = array->buffer->value->block->address + array->layout.offset;
-        call->values[k] = &pointers[k];
+        raw->sizes[k] = call->arrays[k] ? sizeof(void *) : kernel->types[k].is.size;
+        raw->pointers[k] = NULL;
+        if (call->arrays[k])
+            call->values[k] = &raw->pointers[k];
     }
-    Launch launch = {.grid = {call->grid[0], call->grid[1], call->grid[2]},
-                     .block = {call->block[0], call->block[1], call->block[2]},
-                     .shared_bytes = call->shared_bytes,
-                     .parameters = call->values,
-                     .parameter_sizes = sizes,
-                     .parameter_count = kernel->type_count,
-                     .is_raw = true,
-                     .label = kernel->name};
-    return launch_between_copies(call, stream, &launch);
+    raw->launch = (Launch){.grid = {call->grid[0], call->grid[1], call->grid[2]},
+                           .block = {call->block[0], call->block[1], call->block[2]},
+                           .shared_bytes = call->shared_bytes,
+                           .parameters = call->values,
+                           .parameter_sizes = raw->sizes,
+                           .parameter_count = kernel->type_count,
+                           .is_raw = true,
+                           .label = kernel->name};
 }
 
-Status raw_launch(Context *context, RawCall *call) {
-    TRY(check_call(call));
-    DeviceState *state = NULL;
-    TRY(context_state(context, call->kernel->instance->device, &state));
+static Status launch_now(Context *context, DeviceState *state, const RawCall *call,
+                         RawLaunch *raw) {
+    if (context->call.is_open)
+        TRY(compiled_flush(context));
     TRY(prepare_arrays(context, call));
     if (call->kernel->instance->state)
         TRY(use_variables(call, state->stream));
-    TRY(launch_on(state->stream, call));
+    for (int k = 0; k < call->kernel->type_count; k++) {
+        const Array *array = call->arrays[k];
+        if (!array)
+            continue;
+        TRY(block_use(array->buffer->value->block, state->stream));
+        raw->pointers[k] = array->buffer->value->block->address + array->layout.offset;
+    }
+    TRY(launch_between_copies(call, state->stream, &raw->launch));
     context->counts.launches++;
     context_count_call(context, PRIMITIVE_RAW_LAUNCH);
+    if (context->explanation)
+        explain_task(context, call->kernel->name, context_site(context),
+                     (size_t)bytes_passed(call));
     return STATUS_OK;
+}
+
+/* What the device would refuse is refused here, at the script's line. The library's own kernels
+ * only write arrays, which may turn out to be dead. */
+static Status record(Context *context, DeviceState *state, const RawCall *call,
+                     const Launch *launch) {
+    const RawSymbol *kernel = call->kernel;
+    TRY(launch_check_shape(launch));
+    if (kernel->needs.max_threads > 0)
+        TRY(launch_check_threads(launch, kernel->needs.registers, kernel->needs.max_threads));
+    TaskArray arrays[GPUOPS_MAX_ARGUMENTS];
+    int count = 0;
+    for (int k = 0; k < kernel->type_count; k++)
+        if (call->arrays[k])
+            arrays[count++] = (TaskArray){call->arrays[k], packed_launch_offset(launch, k),
+                                          !kernel->types[k].is.is_const};
+    size_t bytes = packed_launch_offset(launch, launch->parameter_count);
+    void *packed = calloc(1, bytes);
+    if (!packed)
+        return FAIL_HOST_MEMORY();
+    packed_launch_write(packed, kernel->function, launch);
+    Task task = {packed_launch_run, (uintptr_t)kernel->function, kernel->name, packed,
+                 .bytes = bytes};
+    Status status = task_submit(context, state, PRIMITIVE_RAW_LAUNCH, &task, arrays, count,
+                                !context->in_implementation);
+    free(packed);
+    return status;
+}
+
+Status raw_launch(Context *context, RawCall *call) {
+    const RawInstance *instance = call->kernel->instance;
+    DeviceState *state = NULL;
+    RawLaunch raw;
+    TRY(check_call(call));
+    TRY(context_state(context, instance->device, &state));
+    describe_launch(call, &raw);
+    /* The graph knows nothing of a module's variables, so their kernels end a part of a compiled
+     * call. */
+    if (context->call.is_open && !instance->state && !call->kernel->mirrors)
+        return record(context, state, call, &raw.launch);
+    return launch_now(context, state, call, &raw);
 }
 
 static void release_state(void *state) {

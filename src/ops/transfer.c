@@ -1,8 +1,12 @@
 /* Moves arrays' bytes between the host and their device. */
 #include "ops/array.h"
 
-#include "graph/graph.h"
-#include "runtime/recording.h"
+#include "array/number.h"
+#include "graph/bad_indices.h"
+#include "graph/capture.h"
+#include "graph/collection.h"
+#include "graph/compiled.h"
+#include "ops/task.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,11 +18,14 @@ enum {
     FEW_ELEMENTS = 8,
 };
 
-/* Stores the array, and orders its stream after other users of its memory. */
+/* Stores the array, and orders its stream after other users of its memory. In a capture, that is
+ * the live stream, and only a constant can be reached. */
 static Status reach(Context *context, const Array *array, Stream **stream, char **buffer) {
-    TRY(array_store(context, &array, 1));
+    TRY(array_check(array));
     Value *value = array->buffer->value;
-    *stream = value->state->stream;
+    TRY(context->capture ? capture_store_constants(context, &value, 1)
+                         : array_store(context, &array, 1));
+    *stream = stream_live(value->state->stream);
     *buffer = value->block->address;
     return block_use(value->block, *stream);
 }
@@ -28,11 +35,12 @@ static Status download(Context *context, const Array *array, int64_t from, size_
     Stream *stream = NULL;
     char *buffer = NULL;
     TRY(reach(context, array, &stream, &buffer));
-    TRY(stream_check_live(stream));
-    if (bytes == 0)
-        return STATUS_OK;
-    return array->device->backend->download(array->device, stream->handle, host, buffer + from,
-                                            bytes);
+    if (bytes > 0)
+        TRY(array->device->backend->download(array->device, stream->handle, host, buffer + from,
+                                             bytes));
+    TRY(bad_index_await(context));
+    compiled_note_operation(context, PRIMITIVE_DOWNLOAD);
+    return STATUS_OK;
 }
 
 Status array_download_bytes(Context *context, const Array *array, size_t offset, size_t bytes,
@@ -41,34 +49,58 @@ Status array_download_bytes(Context *context, const Array *array, size_t offset,
     return download(context, array, array->layout.offset + (int64_t)offset, bytes, host);
 }
 
+/* The host's bytes will not last, so even a compiled call sends them now. Nothing else need run. */
 Status array_upload_bytes(Context *context, const Array *array, size_t offset, size_t bytes,
                           const void *host) {
+    TRY(array_check(array));
+    Value *value = array->buffer->value;
+    if (value_is_unallocated(value)) {
+        Block *block = NULL;
+        TRY(memory_allocate_briefly(context, value->state, value->bytes, &block));
+        block->is_constant = context->capture != NULL;
+        value_store(context, value, block);
+    }
+    if (bytes == 0)
+        return STATUS_OK;
     Stream *stream = NULL;
     char *buffer = NULL;
     TRY(reach(context, array, &stream, &buffer));
-    if (bytes == 0)
-        return STATUS_OK;
     context_count_call(context, PRIMITIVE_UPLOAD);
-    char *to = buffer + array->layout.offset + offset;
-    if (stream->recording)
-        return recording_add_upload(stream->recording, to, host, bytes);
-    return array->device->backend->upload(array->device, stream->handle, to, host, bytes);
+    return array->device->backend->upload(array->device, stream->handle,
+                                          buffer + array->layout.offset + offset, host, bytes);
+}
+
+/* As a map of one number, which fuses with its readers. */
+static Status fill_with_zeros(Context *context, const Array *array) {
+    static const char zeros[NUMBER_MAX_BYTES];
+    size_t bytes = array->buffer->value->bytes;
+    Array whole = *array;
+    if (array->dtype->kind == KIND_RECORD || array_bytes(array) != bytes) {
+        whole.dtype = dtype_of(DTYPE_UINT8);
+        layout_contiguous(&whole.layout, &(Shape){1, {(int64_t)bytes}}, 1);
+    }
+    return array_fill(context, &whole, zeros, true);
 }
 
 Status array_zero(Context *context, const Array *array) {
-    Stream *stream = NULL;
-    char *buffer = NULL;
-    TRY(reach(context, array, &stream, &buffer));
+    TRY(array_check(array));
+    if (array_is_pending(array))
+        return fill_with_zeros(context, array);
+    const Value *value = array->buffer->value;
     context_count_call(context, PRIMITIVE_CONSTANT);
-    size_t bytes = array->buffer->value->bytes;
-    return bytes > 0 ? stream_zero(stream, buffer, bytes) : STATUS_OK;
+    TRY(block_use(value->block, value->state->stream));
+    return value->bytes > 0 ? stream_zero(value->state->stream, value->block->address, value->bytes)
+                            : STATUS_OK;
 }
 
 Status array_locate(Context *context, const Array *array, Stream **stream, char **address) {
+    if (context->capture)
+        return stream_fail_recording();
+    TRY(bad_index_await(context));
     TRY(reach(context, array, stream, address));
     if (array->layout.offset != 0)
         *address += array->layout.offset;
-    return stream_check_live(*stream);
+    return STATUS_OK;
 }
 
 /* The source's stream waits in its turn, so that its later work cannot overwrite what is read. */

@@ -1,4 +1,7 @@
 /* Writes into arrays. */
+#include "graph/bad_indices.h"
+#include "kernel/index_ops.h"
+#include "ops/indices.h"
 #include "ops/operation.h"
 
 static Status submit_write(Context *context, PrimitiveId primitive, const Array *target,
@@ -12,6 +15,16 @@ static Status submit_write(Context *context, PrimitiveId primitive, const Array 
     operation.shape = target->layout.shape;
     operation.arguments[0] = source;
     operation.outputs[0] = (Output){.target = target};
+    TRY(array_check(target));
+    Buffer *record = bad_index_protects(target->buffer) ? bad_index_guard(target->buffer) : NULL;
+    Array failure;
+    if (record) {
+        failure = array_of_index_record(record, 0);
+        TRY(index_op_unless_failed(target->dtype, &operation.op));
+        operation.arguments[1] = (Argument){.kind = INPUT_ARRAY, .array = target};
+        operation.arguments[2] = (Argument){.kind = INPUT_ARRAY, .array = &failure};
+        operation.is_guarded = true;
+    }
     return operation_submit(context, &operation);
 }
 

@@ -264,7 +264,7 @@ Status pool_allocate(Device *device, size_t bytes, Block **block) {
         assert((*block)->capacity >= bytes && (uintptr_t)(*block)->address % DEVICE_ALIGNMENT == 0);
         (*block)->bytes = bytes;
         atomic_store_explicit(&(*block)->holders, 1, memory_order_relaxed);
-        (*block)->shared = (*block)->transient = false;
+        (*block)->shared = (*block)->is_constant = false;
         pool->in_use += bytes;
         if (pool->in_use > pool->peak)
             pool->peak = pool->in_use;

@@ -14,7 +14,7 @@ typedef struct Block {
     atomic_int holders;
     bool shared;                          /* the host can reach it */
     bool revoked;                         /* the host has taken it back */
-    bool transient;                       /* allocated inside a capture */
+    bool is_constant;                     /* filled while a capture was recorded, and never again */
     Recording *recording;                 /* an unfinished one that holds it, or NULL */
     void (*dispose)(struct Block *block); /* set if the memory is not the pool's */
     /* The pool's own. */

@@ -1,6 +1,7 @@
 #include "runtime/profile.h"
 
 #include "base/clock.h"
+#include "base/list.h"
 #include "base/lock.h"
 
 #include <stdio.h>
@@ -18,11 +19,19 @@ typedef struct {
     char name[120];
 } Row;
 
+/* The copies that work of one line has caused, and that the script did not ask for. */
+typedef struct {
+    char site[96];
+    long count;
+    size_t bytes;
+} Copies;
+
 bool profile_enabled;
 
 static Row *rows;
 static size_t row_count;
 static Tally all_calls, compiles, disk_hits;
+static LIST_OF(Copies) copies;
 
 static void tally_add(Tally *tally, double seconds) {
     tally->count++;
@@ -88,6 +97,19 @@ void profile_add_build(bool from_disk, double seconds) {
     lock_release(LOCK_PROFILE);
 }
 
+void profile_add_copy(const char *site, size_t bytes) {
+    lock_acquire(LOCK_PROFILE);
+    int found = 0;
+    while (found < copies.count && strcmp(copies.at[found].site, site) != 0)
+        found++;
+    if (found < copies.count || LIST_APPEND(&copies, (Copies){0})) {
+        snprintf(copies.at[found].site, sizeof copies.at->site, "%s", site);
+        copies.at[found].count++;
+        copies.at[found].bytes += bytes;
+    }
+    lock_release(LOCK_PROFILE);
+}
+
 static int costlier_first(const void *left, const void *right) {
     double left_seconds = ((const Row *)left)->calls.seconds;
     double right_seconds = ((const Row *)right)->calls.seconds;
@@ -113,5 +135,9 @@ void profile_report(Text *out) {
     print_tally(out, all_calls, 0, "(all kernels)");
     print_tally(out, compiles, 0, "(compiling)");
     print_tally(out, disk_hits, 0, "(loading from the disk cache)");
+    if (copies.count > 0)
+        text_printf(out, "\n%9s %14s  %s\n", "copies", "bytes", "not asked for, but caused by");
+    for (const Copies *row = copies.at; row && row < copies.at + copies.count; row++)
+        text_printf(out, "%9ld %14zu  %s\n", row->count, row->bytes, row->site);
     lock_release(LOCK_PROFILE);
 }

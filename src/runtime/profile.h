@@ -23,6 +23,9 @@ Status profile_launch(Stream *stream, FunctionHandle function, const Launch *lau
 
 void profile_add_build(bool from_disk, double seconds);
 
+/* A copy that the script did not ask for. If memory is short, it is left out. */
+void profile_add_copy(const char *site, size_t bytes);
+
 /* Appends a table, the costliest row first. Calls no back end, so it may run at exit. */
 void profile_report(Text *out);
 

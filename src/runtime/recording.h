@@ -5,6 +5,7 @@
 #ifndef GPUOPS_RUNTIME_RECORDING_H
 #define GPUOPS_RUNTIME_RECORDING_H
 
+#include "backend/commands.h"
 #include "runtime/pool.h"
 
 /* Gives the stream that stands for a new recording. `live` runs what cannot wait for a replay. */
@@ -22,19 +23,11 @@ bool recording_is_empty(const Recording *recording);
 Status recording_replay(Recording *recording, Stream *stream);
 
 /* What the functions of stream.h do for a stand-in. */
-Status recording_add(Recording *recording, StreamWork *work, const void *arguments, size_t bytes);
-Status recording_add_launch(Recording *recording, FunctionHandle function, const Launch *launch);
+Stream *recording_live_stream(const Recording *recording);
+Commands *recording_commands(Recording *recording);
 Status recording_add_counters(Recording *recording, size_t bytes, uint32_t **counters);
-
-/* Keeps a copy of the host's bytes, which each replay writes to `to`. */
-Status recording_add_upload(Recording *recording, void *to, const void *host, size_t bytes);
 
 /* Keeps the block for as long as the recording. */
 Status recording_hold(Recording *recording, Block *block);
-
-/* A temporary that recorded work has finished with serves later work of the same recording.
- * recording_reuse_block gives NULL if it has none of that size. */
-void recording_free_block(Recording *recording, Block *block);
-Block *recording_reuse_block(Recording *recording, size_t bytes);
 
 #endif

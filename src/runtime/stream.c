@@ -113,10 +113,18 @@ Status stream_rejoin(Stream *stream) {
     return stream_follow(stream->home, stream);
 }
 
+Stream *stream_live(Stream *stream) {
+    return stream->recording ? recording_live_stream(stream->recording) : stream;
+}
+
+Status stream_fail_recording(void) {
+    return FAIL("a capture records work without running it, so nothing inside it can read to the "
+                "host or wait for the device: keep the value in an array, as keepdims = true does, "
+                "or use gpu.compile, which can wait");
+}
+
 Status stream_check_live(const Stream *stream) {
-    return stream->recording ? FAIL("a capture records work without running it, so nothing inside "
-                                    "it can read to the host or wait for the device")
-                             : STATUS_OK;
+    return stream->recording ? stream_fail_recording() : STATUS_OK;
 }
 
 Status stream_synchronize(const Stream *stream) {
@@ -125,31 +133,27 @@ Status stream_synchronize(const Stream *stream) {
 }
 
 Status stream_submit(Stream *stream, StreamWork *work, const void *arguments, size_t bytes) {
-    return stream->recording ? recording_add(stream->recording, work, arguments, bytes)
-                             : work(stream->device, stream->handle, arguments);
+    return stream->recording
+               ? commands_add(recording_commands(stream->recording), work, 0, arguments, bytes)
+               : work(stream->device, stream->handle, arguments);
 }
 
 Status stream_launch(Stream *stream, FunctionHandle function, const Launch *launch) {
     assert(function);
     if (stream->recording)
-        return recording_add_launch(stream->recording, function, launch);
+        return commands_add_launch(recording_commands(stream->recording), function, launch);
     return stream->device->backend->launch(stream->device, stream->handle, function, launch);
 }
 
-typedef struct {
-    void *to;
-    const void *from; /* NULL writes zeros */
-    size_t bytes;
-} Overwrite;
-
-static Status overwrite(Device *device, StreamHandle handle, const void *arguments) {
-    const Overwrite *asked = arguments;
+Status stream_run_copy(Device *device, StreamHandle handle, const void *arguments) {
+    const StreamCopy *asked = arguments;
     return asked->from ? device->backend->copy(device, handle, asked->to, asked->from, asked->bytes)
                        : device->backend->zero(device, handle, asked->to, asked->bytes);
 }
 
 Status stream_copy(Stream *stream, void *to, const void *from, size_t bytes) {
-    return stream_submit(stream, overwrite, &(Overwrite){to, from, bytes}, sizeof(Overwrite));
+    return stream_submit(stream, stream_run_copy, &(StreamCopy){to, from, bytes},
+                         sizeof(StreamCopy));
 }
 
 Status stream_zero(Stream *stream, void *to, size_t bytes) {
@@ -178,7 +182,6 @@ Status stream_need_counters(Stream *stream) {
 Status stream_need_results(Stream *stream) {
     if (stream->results)
         return STATUS_OK;
-    TRY(stream_check_live(stream));
     void *results = NULL;
     TRY(stream->device->backend->allocate_mapped(stream->device, STREAM_RESULT_BYTES, &results));
     stream->results = results;

@@ -44,6 +44,12 @@ Status stream_await(const Stream *stream);
 /* Orders the home stream after this one, if this one has touched shared memory. */
 Status stream_rejoin(Stream *stream);
 
+/* The stream itself, or the one that it stands in for. */
+Stream *stream_live(Stream *stream);
+
+/* The error of reading or waiting in a capture. */
+Status stream_fail_recording(void);
+
 /* Fails while the stream is recording. */
 Status stream_check_live(const Stream *stream);
 Status stream_synchronize(const Stream *stream);
@@ -52,6 +58,15 @@ Status stream_synchronize(const Stream *stream);
 Status stream_submit(Stream *stream, StreamWork *work, const void *arguments, size_t bytes);
 
 Status stream_launch(Stream *stream, FunctionHandle function, const Launch *launch);
+/* The arguments of stream_run_copy, which is the work of the next two. */
+typedef struct {
+    void *to;
+    const void *from; /* NULL writes zeros */
+    size_t bytes;
+} StreamCopy;
+
+StreamWork stream_run_copy;
+
 Status stream_copy(Stream *stream, void *to, const void *from, size_t bytes);
 Status stream_zero(Stream *stream, void *to, size_t bytes);
 

@@ -38,6 +38,7 @@ static Status submit_copy(Run *run, const Memory *to, const Region *written, con
     lowered->memories[0] = (Memory){.base = from->base, .block = from->block};
     lowered->memories[1] = *to;
     lowered->memories[1].is_written = true;
+    run_count_copy(run, (size_t)shape_size(read->shape) * dtype->itemsize);
     return run_submit(run, lowered, NULL);
 }
 

@@ -31,6 +31,7 @@ Step *step_create(Schedule *schedule, Node *root, const Shape *shape) {
     step->schedule = schedule;
     step->rank = schedule->step_count++;
     step->first_root = root;
+    step->ending = schedule->ending;
     step->root_count = 1;
     step->reserved = step->reduction_count = step->accumulator_bytes = 0;
     step->size = step->tentative = (Size){0};

@@ -17,8 +17,10 @@ static Memory memory_of(Slot *slot) {
     return (Memory){.slot = slot, .base = slot->address, .block = slot->block};
 }
 
+/* Every replay of a capture reads its constants again. */
 static bool is_last_use(const Slot *slot, const Step *step) {
-    return slot->other_refs == 0 && slot->last_use == step->rank && !slot->is_taken_over;
+    return slot->other_refs == 0 && slot->last_use == step->rank && !slot->is_taken_over &&
+           !(step->schedule->context->capture && slot->block && slot->block->is_constant);
 }
 
 static bool is_pinned(const Run *run, const Slot *slot) {
@@ -27,6 +29,10 @@ static bool is_pinned(const Run *run, const Slot *slot) {
 
 static bool is_shared(const Slot *slot) {
     return slot && slot->block && slot->block->shared;
+}
+
+static bool is_pointer(const Input *input) {
+    return input->kind == INPUT_POINTER || input->kind == INPUT_ADDRESS;
 }
 
 /* What is in a write's way --------------------------------------------------------------------- */
@@ -72,7 +78,7 @@ static bool is_in_the_way(Lowered *lowered, int reader, const Slot *result, cons
     const Input *whole = reader < program->operand_count
                              ? NULL
                              : lowered->wholes[reader - program->operand_count].input;
-    if (memory->is_written || (whole && whole->kind == INPUT_POINTER) ||
+    if (memory->is_written || (whole && is_pointer(whole)) ||
         (memory->slot != old && !(is_shared(memory->slot) && is_shared(old))))
         return false;
     if (!whole && program->operands[reader].role == ROLE_ADDRESS)
@@ -256,7 +262,7 @@ static void set_memories(const Step *step, Lowered *lowered) {
         const Slot *slot = whole->memory.slot;
         if (!slot)
             continue;
-        bool sees_writes = whole->memory.is_written || whole->input->kind == INPUT_POINTER;
+        bool sees_writes = whole->memory.is_written || is_pointer(whole->input);
         bool is_overwritten = slot->overwrite && slot->overwrite->step == step;
         set_memory(&whole->memory,
                    sees_writes && is_overwritten ? slot->overwrite->successor : slot);
@@ -285,6 +291,9 @@ Status place_results(Run *run, Step *step, Lowered *lowered) {
     for (const Write *write = step->writes; write; write = write->next)
         if (!write->slot->address && !write->target)
             TRY(place_result(run, step, lowered, write->slot));
+    const Task *task = step->first_root->task;
+    if (task && !task->work)
+        TRY(give_new_block(run, step->finished));
     set_memories(step, lowered);
     return STATUS_OK;
 }

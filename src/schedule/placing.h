@@ -12,7 +12,7 @@ typedef struct {
 /* What the readers of a node need of it. */
 typedef struct {
     Demand demand;
-    bool must_be_stored;
+    Ending ending;  /* why it must be stored, if it must */
     int after_rank; /* a step that stores it must have a higher rank than this */
     int last_use;   /* of any of its outputs */
 } Needs;

@@ -1,272 +1,163 @@
 #include "schedule/replay.h"
 
 #include "graph/collection.h"
-#include "kernel/launch.h"
-#include "runtime/profile.h"
-#include "schedule/structure.h"
+#include "runtime/recording.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { REPLAYS = 256, MOST_RESULTS = 8, MOST_PATCHES = 96, NO_DONOR = -1 };
-
-/* A result is written to the host, takes over its donor's block, or gets a new one. */
-typedef struct {
-    int8_t value, donor;
-} Result;
-
-/* Values, nodes and inputs are named by their places in the structure. */
-typedef struct {
-    char *field; /* among the parameters */
-    int value;
-    int64_t offset;
-} AddressPatch;
-
-typedef struct {
-    char *field;
-    uint8_t node, input;
-    uint16_t bytes;
-} ScalarPatch;
-
-typedef struct {
-    FunctionHandle function;
-    Launch launch;
-    void *parameters[KERNEL_PARAMETERS];
-    size_t sizes[KERNEL_PARAMETERS];
-    uint64_t computed; /* bit k: the kernel computes node k */
-    int result_count, address_count, scalar_count, word_count;
-    Result results[MOST_RESULTS];
-    AddressPatch addresses[MOST_PATCHES];
-    ScalarPatch scalars[MOST_PATCHES];
-    _Alignas(16) uint64_t words[]; /* the structure's, and then the parameters */
-} Replay;
-
-/* A structure has one place in the table, which it takes from any other. */
-typedef struct Replays {
-    Structure structure; /* of the work at hand */
-    bool is_worth_remembering;
-    uint64_t last_hashes[REPLAYS];
-    Replay *table[REPLAYS];
-} Replays;
-
-void replays_free(Replays *replays) {
-    for (int k = 0; replays && k < REPLAYS; k++)
-        free(replays->table[k]);
-    free(replays);
+void replay_free(Replay *replay) {
+    commands_free(&replay->commands);
+    free(replay->areas.at);
+    free(replay->addresses.at);
+    free(replay->scalars.at);
+    free(replay->recomputable.at);
+    free(replay->words);
+    free(replay);
 }
-
-/* Remembering ---------------------------------------------------------------------------------- */
-
-static size_t padded(size_t bytes) {
-    return (bytes + 15) & ~(size_t)15;
-}
-
-static Replay *new_replay(const Structure *structure, const Lowered *lowered) {
-    const Program *program = &lowered->program;
-    size_t key_bytes = (size_t)structure->word_count * sizeof(uint64_t);
-    size_t padding = (KERNEL_PARAMETERS + 1) * padded(1);
-    Replay *replay = malloc(sizeof *replay + key_bytes +
-                            launch_parameter_bytes(program, &lowered->plan) + padding);
-    if (!replay)
-        return NULL;
-    replay->word_count = structure->word_count;
-    memcpy(replay->words, structure->words, key_bytes);
-    launch_describe(program, &lowered->plan, replay->sizes, &replay->launch);
-    replay->launch.parameters = replay->parameters;
-    char *room = (char *)replay->words + padded(key_bytes);
-    for (int k = 0; k < KERNEL_PARAMETERS; room += padded(replay->sizes[k++]))
-        replay->parameters[k] = room;
-    memcpy(replay->parameters[PARAMETER_SCHEDULE], &lowered->plan.schedule,
-           replay->sizes[PARAMETER_SCHEDULE]);
-    launch_pack_geometry(program, &lowered->plan, replay->parameters[PARAMETER_GEOMETRY]);
-    memcpy(replay->parameters[PARAMETER_SCALARS], program->scalars,
-           replay->sizes[PARAMETER_SCALARS]);
-    return replay;
-}
-
-static int place_of_node(const Structure *structure, const Node *node) {
-    int place = 0;
-    while (structure->nodes[place] != node)
-        place++;
-    return place;
-}
-
-static void note_patches(Replay *replay, const Structure *structure, const Lowered *lowered) {
-    const Program *program = &lowered->program;
-    char *scalars = replay->parameters[PARAMETER_SCALARS];
-    int64_t *addresses = (int64_t *)replay->parameters[PARAMETER_GEOMETRY] +
-                         launch_first_address_word(&lowered->plan);
-    AddressPatch *patch = replay->addresses;
-    for (int k = 0; k < program->operand_count; k++) {
-        const Memory *memory = &lowered->memories[k];
-        if (memory->slot)
-            *patch++ = (AddressPatch){(char *)&addresses[k], memory->slot->value->place,
-                                      program->operands[k].address - (intptr_t)memory->base};
-    }
-    /* An array that is written by hand has its successor's block, which is its own. */
-    for (const WholeArray *whole = lowered->wholes; whole < lowered->wholes + lowered->whole_count;
-         whole++)
-        *patch++ = (AddressPatch){scalars + (whole->address_field - program->scalars),
-                                  whole->input->value->place, whole->input->offset};
-    replay->address_count = (int)(patch - replay->addresses);
-    replay->scalar_count = lowered->placed_count;
-    for (int k = 0; k < lowered->placed_count; k++) {
-        const PlacedScalar *placed = &lowered->placed[k];
-        const Node *node = placed->input->reader;
-        replay->scalars[k] =
-            (ScalarPatch){scalars + placed->offset, (uint8_t)place_of_node(structure, node),
-                          (uint8_t)(placed->input - node->inputs), placed->bytes};
-    }
-}
-
-static void note_results(Replay *replay, const Structure *structure, const Step *step) {
-    replay->result_count = 0;
-    for (const Slot *slot = step->finished; slot; slot = slot->next_finished)
-        replay->results[replay->result_count++] =
-            (Result){(int8_t)slot->value->place,
-                     (int8_t)(slot->donor ? slot->donor->value->place : NO_DONOR)};
-    replay->computed = 0;
-    for (const Instance *instance = step->instances; instance; instance = instance->next)
-        replay->computed |= UINT64_C(1) << place_of_node(structure, instance->node);
-}
-
-/* Scratch memory, and the addresses that a large map fetches ahead, are not patched. Such kernels
- * take far longer than planning them does. */
-static bool can_be_replayed(const Step *step, const Lowered *lowered) {
-    const Plan *plan = &lowered->plan;
-    int results = 0;
-    for (const Slot *slot = step->finished; slot; slot = slot->next_finished, results++)
-        if (!slot->address)
-            return false;
-    for (const Overwrite *overwrite = step->overwrites; overwrite; overwrite = overwrite->next)
-        if (lowered->whole_count > 0 && overwrite->successor->donor != overwrite->old)
-            return false;
-    bool fetches_ahead = plan->form.skeleton == SKELETON_MAP && plan->form.threads > 1 &&
-                         plan->schedule.map.ahead.blocks > 0;
-    return results <= MOST_RESULTS && plan->scratch_bytes == 0 && !fetches_ahead &&
-           lowered->program.operand_count + lowered->whole_count <= MOST_PATCHES &&
-           lowered->placed_count <= MOST_PATCHES;
-}
-
-void replay_remember(Schedule *schedule, const Lowered *lowered, FunctionHandle function) {
-    Replays *replays = schedule->replays;
-    if (!replays || !replays->is_worth_remembering || !can_be_replayed(schedule->steps, lowered))
-        return;
-    const Structure *structure = &replays->structure;
-    Replay *replay = new_replay(structure, lowered);
-    if (!replay)
-        return;
-    replay->function = function;
-    note_patches(replay, structure, lowered);
-    note_results(replay, structure, schedule->steps);
-    free(replays->table[structure->hash % REPLAYS]);
-    replays->table[structure->hash % REPLAYS] = replay;
-}
-
-/* Replaying ------------------------------------------------------------------------------------ */
 
 typedef struct {
     Context *context;
     DeviceState *state;
-    const Structure *structure;
-    const Replay *replay;
-    Block *blocks[STRUCTURE_VALUES];
+    Node *const *nodes;
+    Value *const *values;
+    int node_count;
+    Replay *replay;
+    Area *found_end; /* the areas before this have their memory */
 } Repeat;
 
-static Status find_blocks(Repeat *repeat) {
-    Value *const *values = repeat->structure->values;
-    for (int k = 0; k < repeat->structure->value_count; k++)
-        repeat->blocks[k] = values[k]->block;
-    for (int k = 0; k < repeat->replay->result_count; k++) {
-        Result result = repeat->replay->results[k];
-        if (result.donor != NO_DONOR)
-            repeat->blocks[result.value] = repeat->blocks[result.donor];
-        else if (!values[result.value]->host)
-            TRY(memory_allocate(repeat->context, repeat->state, values[result.value]->bytes,
-                                &repeat->blocks[result.value]));
+static Status find_memory(const Repeat *repeat, Area *area) {
+    area->block = NULL;
+    switch (area->kind) {
+    case AREA_STORED:
+        area->block = repeat->values[area->source]->block;
+        return STATUS_OK;
+    case AREA_HOST:
+        area->address = repeat->values[area->source]->host;
+        return STATUS_OK;
+    case AREA_RESULT:
+        return memory_allocate(repeat->context, repeat->state, area->bytes, &area->block);
+    case AREA_ARENA:
+        return memory_allocate_briefly(repeat->context, repeat->state, area->bytes, &area->block);
+    case AREA_COUNTERS:
+        TRY(stream_need_counters(repeat->state->stream));
+        area->address = (char *)repeat->state->stream->counters;
+        return STATUS_OK;
+    default:
+        return STATUS_OK;
+    }
+}
+
+static Status find_areas(Repeat *repeat) {
+    for (int k = 0; k < repeat->replay->areas.count; k++) {
+        Area *area = &repeat->replay->areas.at[k];
+        TRY(find_memory(repeat, area));
+        repeat->found_end = area + 1;
+        if (area->block) {
+            area->address = area->block->address;
+            TRY(block_use(area->block, repeat->state->stream));
+        }
     }
     return STATUS_OK;
 }
 
 static void release_new_blocks(const Repeat *repeat) {
-    for (int k = 0; k < repeat->replay->result_count; k++) {
-        Result result = repeat->replay->results[k];
-        if (result.donor == NO_DONOR && repeat->blocks[result.value])
-            memory_release(repeat->state, repeat->blocks[result.value]);
-    }
+    for (const Area *area = repeat->replay->areas.at; area != repeat->found_end; area++)
+        if (area->kind == AREA_RESULT || area->kind == AREA_ARENA)
+            memory_release(repeat->state, area->block);
 }
 
-static Status patch_and_launch(const Repeat *repeat) {
+/* Scalars come first, since a task's arguments have addresses among them. */
+static void patch(const Repeat *repeat) {
     const Replay *replay = repeat->replay;
-    for (const AddressPatch *patch = replay->addresses;
-         patch < replay->addresses + replay->address_count; patch++) {
-        Block *block = repeat->blocks[patch->value];
-        if (block)
-            TRY(block_use(block, repeat->state->stream));
-        const char *base = block ? block->address : repeat->structure->values[patch->value]->host;
-        intptr_t address = (intptr_t)base + patch->offset;
-        memcpy(patch->field, &address, sizeof address);
+    char *arguments = replay->commands.arguments.at;
+    for (int k = 0; k < replay->scalars.count; k++) {
+        const ScalarPatch *scalar = &replay->scalars.at[k];
+        const Node *node = repeat->nodes[scalar->node];
+        memcpy(arguments + scalar->field,
+               scalar->input == TASK_ARGUMENTS ? node->task->arguments
+                                               : node->inputs[scalar->input].scalar,
+               (size_t)scalar->bytes);
     }
-    for (const ScalarPatch *patch = replay->scalars; patch < replay->scalars + replay->scalar_count;
-         patch++)
-        memcpy(patch->field, repeat->structure->nodes[patch->node]->inputs[patch->input].scalar,
-               patch->bytes);
-    return stream_launch(repeat->state->stream, replay->function, &replay->launch);
+    for (int k = 0; k < replay->addresses.count; k++) {
+        const AddressPatch *field = &replay->addresses.at[k];
+        intptr_t address = (intptr_t)replay->areas.at[field->area].address + field->offset;
+        memcpy(arguments + field->field, &address, sizeof address);
+    }
 }
 
-/* As run.c commits a step. */
+/* Some launches may have overwritten values that the others still needed, so the work can neither
+ * be finished nor started again. All that may depend on it is newer than its oldest node. */
+static void withdraw_dependents(const Repeat *repeat) {
+    uint64_t oldest = UINT64_MAX;
+    for (int k = 0; k < repeat->node_count; k++)
+        oldest = repeat->nodes[k]->number < oldest ? repeat->nodes[k]->number : oldest;
+    for (Buffer *buffer = repeat->context->buffers; buffer; buffer = buffer->next)
+        if (buffer->value && buffer->value->node && buffer->value->node->number >= oldest)
+            buffer_withdraw(buffer, WITHDRAWN_BY_FAILURE);
+}
+
+/* A plain script's replays are short, and launched one by one. */
+static Status launch(const Repeat *repeat) {
+    const Commands *commands = &repeat->replay->commands;
+    Stream *stream = repeat->state->stream;
+    Device *device = stream->device;
+    if (stream->recording)
+        return commands_append(recording_commands(stream->recording), commands);
+    GraphHandle graph = repeat->context->call.is_open
+                            ? graph_cache_find(&repeat->state->graphs, device, commands)
+                            : NULL;
+    Status status = graph ? device->backend->graph_launch(device, stream->handle, graph)
+                          : commands_run(commands, device, stream->handle);
+    if (status != STATUS_OK && repeat->replay->writes_in_place && commands->list.count > 1 &&
+        !device_is_lost(device))
+        withdraw_dependents(repeat);
+    return status;
+}
+
+static void hand_over(const Repeat *repeat, const Area *area) {
+    Value *owner = area->owner == NO_VALUE ? NULL : repeat->values[area->owner];
+    if (owner && owner->node)
+        value_store(repeat->context, owner, area->block);
+    else if (owner)
+        owner->block = area->block;
+    else
+        memory_release(repeat->state, area->block);
+}
+
 static void commit(const Repeat *repeat) {
     const Replay *replay = repeat->replay;
-    Value *const *values = repeat->structure->values;
-    for (int k = 0; k < repeat->structure->node_count; k++)
-        repeat->structure->nodes[k]->computations += replay->computed >> k & 1;
-    const Result *end = replay->results + replay->result_count;
-    for (const Result *result = replay->results; result < end; result++) {
-        values[result->value]->refs++;
-        if (result->donor != NO_DONOR)
-            values[result->donor]->block = NULL;
+    Context *context = repeat->context;
+    for (int k = 0; k < replay->recomputable.count; k++)
+        repeat->nodes[replay->recomputable.at[k]]->computations++;
+    /* Storing one value may drop the last reader of another. */
+    const Area *end = repeat->found_end;
+    for (const Area *area = replay->areas.at; area != end; area++) {
+        if (area->owner != area->source && area->owner != NO_VALUE)
+            repeat->values[area->owner]->refs++;
+        if (area->owner != area->source && area->source != NO_VALUE)
+            repeat->values[area->source]->block = NULL;
     }
-    for (const Result *result = replay->results; result < end; result++)
-        if (!values[result->value]->host)
-            value_store(repeat->context, values[result->value], repeat->blocks[result->value]);
-    for (const Result *result = replay->results; result < end; result++)
-        value_release(repeat->context, values[result->value]);
-    repeat->context->collector.done = COLLECT_NONE;
-    repeat->context->counts.launches++;
+    for (const Area *area = replay->areas.at; area != end; area++)
+        if (area->owner != area->source || area->kind == AREA_ARENA)
+            hand_over(repeat, area);
+    for (const Area *area = replay->areas.at; area != end; area++)
+        if (area->owner != area->source && area->owner != NO_VALUE)
+            value_release(context, repeat->values[area->owner]);
+    context->collector.done = COLLECT_NONE;
+    context->counts.launches += replay->launches;
+    context->counts.copied_bytes += (int64_t)replay->copied_bytes;
 }
 
-static const Replay *find_replay(Replays *replays) {
-    const Structure *structure = &replays->structure;
-    size_t at = structure->hash % REPLAYS;
-    const Replay *replay = replays->table[at];
-    if (replay && replay->word_count == structure->word_count &&
-        memcmp(replay->words, structure->words, (size_t)structure->word_count * sizeof(uint64_t)) ==
-            0)
-        return replay;
-    replays->is_worth_remembering = replays->last_hashes[at] == structure->hash;
-    replays->last_hashes[at] = structure->hash;
-    return NULL;
-}
-
-Status replay_if_known(Schedule *schedule, Value *const *roots, int count, bool *replayed) {
-    Context *context = schedule->context;
-    *replayed = false;
-    if (!schedule->replays && !(schedule->replays = calloc(1, sizeof(Replays))))
-        return FAIL_HOST_MEMORY();
-    schedule->replays->is_worth_remembering = false;
-    if (context->capture || profile_enabled ||
-        !structure_find(context, roots, count, &schedule->replays->structure))
-        return STATUS_OK;
-    Repeat repeat;
-    repeat.context = context;
-    repeat.state = roots[0]->state;
-    repeat.structure = &schedule->replays->structure;
-    if (!(repeat.replay = find_replay(schedule->replays)))
-        return STATUS_OK;
-    Status status = find_blocks(&repeat);
-    if (status == STATUS_OK)
-        status = patch_and_launch(&repeat);
-    *replayed = status == STATUS_OK;
-    (*replayed ? commit : release_new_blocks)(&repeat);
+Status replay_run(Context *context, DeviceState *state, const Structure *structure,
+                  Replay *replay) {
+    Repeat repeat = {
+        context, state,           structure->nodes.at, structure->values.at, structure->nodes.count,
+        replay,  replay->areas.at};
+    Status status = find_areas(&repeat);
+    if (status == STATUS_OK) {
+        patch(&repeat);
+        status = launch(&repeat);
+    }
+    (status == STATUS_OK ? commit : release_new_blocks)(&repeat);
     return status;
 }

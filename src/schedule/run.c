@@ -2,12 +2,13 @@
  *
  * A step is lowered, given memory, launched, and then committed: only then do its values count as
  * stored. Until then the graph is untouched, so a run that stops leaves it whole. A small map is
- * not launched at once, since the next may be able to share its launch. */
+ * not launched at once, since the next may be able to share its launch.
+ *
+ * A survey and a draft go through the same steps, but neither launch nor commit. */
 #include "schedule/run.h"
 
 #include "graph/collection.h"
-#include "kernel/launch.h"
-#include "schedule/replay.h"
+#include "schedule/explain.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -15,8 +16,14 @@
 
 /* Memory --------------------------------------------------------------------------------------- */
 
+static bool is_live(const Run *run) {
+    return !run->visit && !run->draft;
+}
+
 Status run_allocate(Run *run, size_t bytes, Memory *memory) {
     *memory = (Memory){0};
+    if (run->draft)
+        return draft_allocate(run->draft, bytes, &memory->base);
     if (run->visit) {
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): a plan looks at addresses, never through them
          */
@@ -37,7 +44,7 @@ Status run_allocate_scratch(Run *run, size_t bytes, Memory *memory) {
 }
 
 static void release(const Run *run, Block *block) {
-    if (block)
+    if (block && is_live(run))
         memory_release(run->schedule->state, block);
 }
 
@@ -46,9 +53,16 @@ static void release_scratch(Run *run) {
         release(run, run->scratch[--run->scratch_count]);
 }
 
-static Status use(const Run *run, const Memory *memory) {
-    return memory->block && !run->visit ? block_use(memory->block, run->schedule->state->stream)
-                                        : STATUS_OK;
+void run_count_copy(const Run *run, size_t bytes) {
+    if (run->draft)
+        run->draft->replay->copied_bytes += bytes;
+    else if (is_live(run))
+        context_count_copy(run->schedule->context, run->current->first_root->site, bytes);
+}
+
+Status run_use(const Run *run, const Memory *memory) {
+    return memory->block && is_live(run) ? block_use(memory->block, run->schedule->state->stream)
+                                         : STATUS_OK;
 }
 
 Status run_take_buffer(Run *run, Lowered **lowered) {
@@ -88,7 +102,7 @@ static void commit(const Run *run, const Step *step) {
 
 static void commit_launched(Run *run) {
     for (; run->uncommitted != run->current; run->uncommitted = run->uncommitted->next)
-        if (!run->visit)
+        if (is_live(run))
             commit(run, run->uncommitted);
 }
 
@@ -124,21 +138,58 @@ static Status find_function(Run *run, const ScheduledLaunch *launch, FunctionHan
     return status;
 }
 
+static Status submit_copy(Run *run, StreamCopy copy) {
+    return run->draft ? draft_add_copy(run->draft, &copy)
+                      : stream_copy(run->schedule->state->stream, copy.to, copy.from, copy.bytes);
+}
+
+static Status prepare_launch(Run *run, Lowered *lowered, ProgramLaunch *prepared) {
+    Stream *stream = run->schedule->state->stream;
+    size_t bytes = lowered->plan.scratch_bytes;
+    Memory scratch = {0};
+    uint32_t *counters = NULL;
+    if (bytes > 0) {
+        TRY(run_allocate_scratch(run, bytes, &scratch));
+        TRY(run_use(run, &scratch));
+    }
+    if (bytes > 0 && lowered->program.scans) {
+        TRY(submit_copy(run, (StreamCopy){scratch.base, NULL, bytes}));
+    } else if (bytes > 0) {
+        TRY(run->draft ? STATUS_OK : stream_need_counters(stream));
+        counters = run->draft ? draft_counters() : stream->counters;
+    }
+    return launch_prepare(&lowered->program, &lowered->plan, scratch.base, counters, prepared);
+}
+
+static Status draft_alone(Draft *draft, FunctionHandle function, const Lowered *lowered,
+                          const Launch *launch) {
+    size_t starts[KERNEL_PARAMETERS];
+    for (int k = 0; k < KERNEL_PARAMETERS; k++)
+        starts[k] = packed_launch_offset(launch, k);
+    TRY(draft_note_program(draft, lowered, starts));
+    return draft_add_launch(draft, function, launch, 0);
+}
+
+static void count_launch(Run *run) {
+    Context *context = run->schedule->context;
+    context->counts.launches++;
+    run->explained = context->explanation ? context->explanation->length : 0;
+}
+
 static Status launch_alone(Run *run, const ScheduledLaunch *launch, Lowered *lowered) {
     if (run->visit)
         return run->visit(launch, run->argument);
+    if (run->draft)
+        run->draft->fields.count = 0; /* noted in case it became part of a bundle */
     FunctionHandle function = NULL;
+    ProgramLaunch prepared;
     TRY(find_function(run, launch, &function));
-    Memory scratch = {0};
-    if (lowered->plan.scratch_bytes > 0) {
-        TRY(run_allocate_scratch(run, lowered->plan.scratch_bytes, &scratch));
-        TRY(use(run, &scratch));
-    }
-    TRY(launch_program(run->schedule->state->stream, function, &lowered->program, &lowered->plan,
-                       scratch.base));
-    run->schedule->context->counts.launches++;
-    if (lowered == run->only_program)
-        replay_remember(run->schedule, lowered, function);
+    TRY(prepare_launch(run, lowered, &prepared));
+    if (run->draft)
+        return draft_alone(run->draft, function, lowered, &prepared.launch);
+    TRY(launch_program(run->schedule->state->stream, function, &lowered->program,
+                       &prepared.launch));
+    count_launch(run);
     return STATUS_OK;
 }
 
@@ -150,8 +201,13 @@ static Status launch_bundle(Run *run) {
         return run->visit(&launch, run->argument);
     FunctionHandle function = NULL;
     TRY(find_function(run, &launch, &function));
+    if (run->draft) {
+        Launch prepared = bundle_prepare(&run->bundle);
+        return draft_add_launch(run->draft, function, &prepared,
+                                packed_launch_offset(&prepared, 0));
+    }
     TRY(bundle_launch(&run->bundle, run->schedule->state->stream, function));
-    run->schedule->context->counts.launches++;
+    count_launch(run);
     return STATUS_OK;
 }
 
@@ -162,8 +218,7 @@ static void release_kinds(Run *run) {
                 run->schedule->buffers[k]->in_use = false;
 }
 
-/* Launches what is waiting, and commits the steps that are then complete. */
-static Status flush(Run *run) {
+Status run_flush(Run *run) {
     Lowered *first = run->first_lowered;
     run->first_lowered = NULL;
     if (first) {
@@ -186,9 +241,12 @@ static bool follows_waiting_parts(const Run *run, const Lowered *lowered) {
     return false;
 }
 
-/* Memory that the host shares may overlap other such memory at another address. */
+/* Memory that the host shares may overlap other such memory at another address. Only a compiled
+ * call knows that it does not. */
 static bool can_wait(const Run *run, const Lowered *lowered) {
-    for (int k = 0; k < lowered->program.operand_count; k++)
+    const CompiledCall *call = &run->schedule->context->call;
+    bool may_overlap = !call->is_open || call->shared_overlaps;
+    for (int k = 0; may_overlap && k < lowered->program.operand_count; k++)
         if (lowered->memories[k].block && lowered->memories[k].block->shared)
             return false;
     return bundle_suits(&lowered->program, &lowered->plan, run->schedule->limits);
@@ -218,7 +276,7 @@ static Status bind(const Run *run, Lowered *lowered) {
     Program *program = &lowered->program;
     for (int k = 0; k < program->operand_count; k++) {
         program->operands[k].address += (intptr_t)lowered->memories[k].base;
-        TRY(use(run, &lowered->memories[k]));
+        TRY(run_use(run, &lowered->memories[k]));
     }
     for (const WholeArray *whole = lowered->wholes; whole < lowered->wholes + lowered->whole_count;
          whole++) {
@@ -226,7 +284,7 @@ static Status bind(const Run *run, Lowered *lowered) {
         memcpy(whole->address_field, &address, sizeof address);
         if (whole->input->swept)
             program_note_sweep(program, address, whole->input->dtype->itemsize);
-        TRY(use(run, &whole->memory));
+        TRY(run_use(run, &whole->memory));
     }
     program_assign_walks(program);
     return STATUS_OK;
@@ -259,8 +317,17 @@ static Status check_parameters(const Run *run, const Lowered *lowered) {
         bytes, device->name, device->limits.parameter_bytes);
 }
 
+static void explain(const Run *run, const Lowered *lowered, const Step *step, bool shares_launch) {
+    if (run->schedule->context->explanation && is_live(run))
+        explain_program(run->current, &lowered->program, !step, shares_launch);
+}
+
+static Status note_new_part(const Run *run, const Lowered *lowered, const Step *step) {
+    explain(run, lowered, step, run->bundle.parameters.header.count > 1);
+    return run->draft ? draft_note_program(run->draft, lowered, run->bundle.starts) : STATUS_OK;
+}
+
 Status run_submit(Run *run, Lowered *lowered, const Step *step) {
-    run->has_submitted = true;
     TRY(bind(run, lowered));
     plan_program(&lowered->program, run->schedule->limits, &lowered->plan);
     TRY(check_parameters(run, lowered));
@@ -270,87 +337,85 @@ Status run_submit(Run *run, Lowered *lowered, const Step *step) {
         count_nodes(run, step, &launch);
     bool waits = run->may_bundle && can_wait(run, lowered);
     if (waits && add_to_bundle(run, &launch, lowered))
-        return STATUS_OK;
-    TRY(flush(run));
+        return note_new_part(run, lowered, step);
+    TRY(run_flush(run));
     if (waits && add_to_bundle(run, &launch, lowered))
-        return STATUS_OK;
+        return note_new_part(run, lowered, step);
     lowered->in_use = false;
+    explain(run, lowered, step, false);
     return launch_alone(run, &launch, lowered);
 }
 
 Status run_copy_bytes(Run *run, const Memory *to, const Memory *from, Span span) {
-    run->has_submitted = true;
-    TRY(flush(run));
+    size_t bytes = (size_t)(span.end - span.first);
+    TRY(run_flush(run));
     if (run->visit)
         return STATUS_OK;
-    TRY(use(run, to));
-    TRY(use(run, from));
-    return stream_copy(run->schedule->state->stream, to->base + span.first, from->base + span.first,
-                       (size_t)(span.end - span.first));
+    TRY(run_use(run, to));
+    TRY(run_use(run, from));
+    run_count_copy(run, bytes);
+    if (run->schedule->context->explanation && is_live(run))
+        explain_copy(run->current, bytes);
+    return submit_copy(run, (StreamCopy){to->base + span.first, from->base + span.first, bytes});
 }
 
 /* Running -------------------------------------------------------------------------------------- */
 
-static Status run_step(Run *run, Step *step) {
-    Lowered *lowered = NULL;
-    TRY(run_take_buffer(run, &lowered));
+static Status run_program(Run *run, Step *step, Lowered *lowered) {
     TRY(lower_step(step, lowered));
     TRY(place_results(run, step, lowered));
-    if (run->schedule->step_count == 1 && !run->has_submitted)
-        run->only_program = lowered;
-    TRY(run_submit(run, lowered, step));
+    return run_submit(run, lowered, step);
+}
+
+static Status run_step(Run *run, Step *step) {
+    const Text *explanation = run->schedule->context->explanation;
+    Lowered *lowered = NULL;
+    TRY(run_take_buffer(run, &lowered));
+    TRY((step->first_root->task ? run_task : run_program)(run, step, lowered));
     run->current = step->next;
     if (run->first_lowered && run->scratch_count == 0 && step->next)
         return STATUS_OK;
-    TRY(flush(run));
+    TRY(run_flush(run));
     release_scratch(run);
+    run->explained = explanation ? explanation->length : 0;
     return STATUS_OK;
 }
 
-static Status run_steps(Run *run, Schedule *schedule) {
+/* After a failure. The steps that were not launched will be explained when they are. */
+static void undo(Run *run) {
+    Schedule *schedule = run->schedule;
+    Text *explanation = schedule->context->explanation;
+    give_back_uncommitted(run);
+    for (int k = 0; k < LOWERED_BUFFERS && schedule->buffers[k]; k++)
+        schedule->buffers[k]->in_use = false;
+    if (explanation && explanation->length > run->explained)
+        explanation->data[explanation->length = run->explained] = '\0';
+}
+
+Status run_steps(Run *run, Schedule *schedule) {
+    const Text *explanation = schedule->context->explanation;
     Step *first = schedule->steps;
     run->schedule = schedule;
-    run->lacks_kernel = run->has_submitted = false;
-    run->only_program = NULL;
+    run->lacks_kernel = false;
     run->imagined_end = UINT64_C(1) << 56;
     run->uncommitted = run->current = first;
     run->may_bundle = schedule->mode == SCHEDULE_FUSED &&
                       schedule->limits->skeletons == SKELETONS_SIMT && first &&
                       (first->next || first->overwrites);
+    run->explained = explanation ? explanation->length : 0;
     run->first_lowered = NULL;
     run->scratch_count = 0;
     Status status = STATUS_OK;
     while (run->current && status == STATUS_OK)
         status = run_step(run, run->current);
-    if (status == STATUS_OK)
-        return STATUS_OK;
     /* The steps that were waiting free memory, which is what a collection was wanted for. */
     if (status == STATUS_COLLECT && run->first_lowered && run->uncommitted != run->current) {
-        Status flushed = flush(run);
+        Status flushed = run_flush(run);
         status = flushed == STATUS_OK ? status : flushed;
     }
-    give_back_uncommitted(run);
-    for (int k = 0; k < LOWERED_BUFFERS && schedule->buffers[k]; k++)
-        schedule->buffers[k]->in_use = false;
+    if (status != STATUS_OK)
+        undo(run);
     return status;
-}
-
-Status schedule_run(Context *context, Value *const *roots, int count, ScheduleMode mode,
-                    bool builds_kernels, bool *finished) {
-    assert(mode != SCHEDULE_ROOTS_ALONE);
-    Schedule *schedule = context->schedule;
-    *finished = false;
-    if (schedule)
-        TRY(replay_if_known(schedule, roots, count, finished));
-    if (*finished)
-        return STATUS_OK;
-    TRY(schedule_make(context, roots, count, mode, &schedule));
-    Run run;
-    run.builds_kernels = builds_kernels;
-    run.visit = NULL;
-    Status status = run_steps(&run, schedule);
-    *finished = status == STATUS_OK;
-    return run.lacks_kernel ? STATUS_OK : status;
 }
 
 Status schedule_survey(Schedule *schedule, Status (*visit)(const ScheduledLaunch *, void *),
@@ -359,5 +424,6 @@ Status schedule_survey(Schedule *schedule, Status (*visit)(const ScheduledLaunch
     run.builds_kernels = false;
     run.visit = visit;
     run.argument = argument;
+    run.draft = NULL;
     return run_steps(&run, schedule);
 }

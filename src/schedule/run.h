@@ -3,7 +3,7 @@
 #define GPUOPS_SCHEDULE_RUN_H
 
 #include "kernel/bundle.h"
-#include "schedule/lower.h"
+#include "schedule/draft.h"
 
 enum { MOST_BUNDLE_MEMORIES = 96 };
 
@@ -13,12 +13,13 @@ typedef struct {
     /* Set for a survey, which launches and allocates nothing. */
     Status (*visit)(const ScheduledLaunch *, void *);
     void *argument;
+    Draft *draft;           /* set for a run that only writes down its launches */
     uintptr_t imagined_end; /* of the addresses that a survey has made up */
 
     Step *uncommitted; /* the first step whose values are not stored yet */
     Step *current;     /* the first whose programs have not all been submitted */
-    bool may_bundle, has_submitted;
-    const Lowered *only_program; /* if the whole schedule is one, with no copies; or NULL */
+    bool may_bundle;
+    size_t explained; /* the length of the explanation, up to the last launch */
 
     /* Submitted, but waiting for more small maps to join it. */
     ScheduledLaunch first;
@@ -38,6 +39,12 @@ typedef struct {
 Status run_allocate(Run *run, size_t bytes, Memory *memory);
 Status run_allocate_scratch(Run *run, size_t bytes, Memory *memory);
 
+/* Makes the stream's next work wait for others that have used the memory. */
+Status run_use(const Run *run, const Memory *memory);
+
+/* Counts a copy that the current step needs, and the script did not ask for. */
+void run_count_copy(const Run *run, size_t bytes);
+
 Status run_take_buffer(Run *run, Lowered **lowered);
 
 /* Launches a program whose memories are set, now or along with later ones, and takes its buffer.
@@ -46,6 +53,21 @@ Status run_submit(Run *run, Lowered *lowered, const Step *step);
 
 /* Copies bytes after all that has been submitted, without a kernel. */
 Status run_copy_bytes(Run *run, const Memory *to, const Memory *from, Span span);
+
+/* Launches what is waiting, and commits the steps that are then complete. */
+Status run_flush(Run *run);
+
+/* The caller has set `builds_kernels`, `visit` and `draft`. */
+Status run_steps(Run *run, Schedule *schedule);
+
+/* reuse.c -------------------------------------------------------------------------------------- */
+
+void replays_free(struct Replays *replays);
+
+/* tasks.c -------------------------------------------------------------------------------------- */
+
+/* Gives a task's step its memory, launches it, and takes the buffer. */
+Status run_task(Run *run, Step *step, Lowered *lowered);
 
 /* memory.c ------------------------------------------------------------------------------------- */
 

@@ -7,7 +7,7 @@
  * A node only ever goes to a step that runs before its readers, so the steps cannot depend on each
  * other in a circle, and no decision is taken back. */
 #include "schedule/placing.h"
-#include "schedule/replay.h"
+#include "schedule/run.h"
 
 #include <assert.h>
 #include <limits.h>
@@ -50,8 +50,10 @@ static void clear_tentative_sizes(const Demand *demand) {
 
 static void find_needs(const Node *node, Needs *needs) {
     Demand *demand = &needs->demand;
-    *needs =
-        (Needs){.demand.last_rank = INT_MAX, .after_rank = AFTER_THE_LAST, .last_use = INT_MAX};
+    *needs = (Needs){.demand.last_rank = INT_MAX,
+                     .after_rank = AFTER_THE_LAST,
+                     .last_use = INT_MAX,
+                     .ending = DOES_NOT_END};
     Request **end = &demand->requests;
     for (int k = 0; k < node->output_count; k++) {
         const Slot *slot = node->outputs[k] ? node->outputs[k]->slot : NULL;
@@ -59,14 +61,17 @@ static void find_needs(const Node *node, Needs *needs) {
             continue;
         for (*end = slot->requests; *end; end = &(*end)->next)
             add_request(demand, *end);
-        needs->must_be_stored |= slot->is_root || slot->first_whole_use != AFTER_THE_LAST ||
-                                 (slot->requests && slot->value->wanted_again);
+        if (slot->is_root || (slot->requests && slot->value->wanted_again))
+            needs->ending = ENDS_AT_RESULT;
+        else if (slot->first_whole_use != AFTER_THE_LAST)
+            needs->ending = ENDS_FOR_WHOLE_USE;
         needs->after_rank = (int)greatest(needs->after_rank, slot->first_whole_use);
         needs->last_use =
             (int)least(needs->last_use, slot->other_refs > 0 ? AFTER_THE_LAST : slot->last_use);
         const Overwrite *overwrite = slot->deadline ? slot->deadline->overwrite : NULL;
         if (overwrite && slot->value->bytes <= slot->deadline->value->bytes) {
-            needs->must_be_stored |= demand->last_rank < overwrite->step->rank;
+            if (demand->last_rank < overwrite->step->rank && needs->ending == DOES_NOT_END)
+                needs->ending = ENDS_BEFORE_WRITE;
             needs->after_rank = (int)greatest(needs->after_rank, overwrite->step->rank);
         }
     }
@@ -146,18 +151,21 @@ static bool all_have_room(const Node *node, const Demand *demand, ReductionForm 
     return has_room;
 }
 
-static bool place_inside_readers(Schedule *schedule, Node *node, const Demand *demand) {
+static Ending place_inside_readers(Schedule *schedule, Node *node, const Demand *demand) {
     for (Request *request = demand->requests; request; request = request->next)
         if (!request->step->takes_producers || !request_locate(request))
-            return false;
+            return ENDS_FOR_READER;
     ReductionForm form = node->reducer ? choose_form_inside(node, demand) : REDUCTION_CANNOT;
-    if ((node->reducer && form == REDUCTION_CANNOT) || !all_have_room(node, demand, form) ||
-        (form != REDUCTION_LOOPED && !is_cheaper_inside_readers(schedule, node, demand)))
-        return false;
+    if (node->reducer && form == REDUCTION_CANNOT)
+        return ENDS_AT_REDUCTION;
+    if (!all_have_room(node, demand, form))
+        return ENDS_FOR_ROOM;
+    if (form != REDUCTION_LOOPED && !is_cheaper_inside_readers(schedule, node, demand))
+        return ENDS_FOR_COST;
     for (Request *request = demand->requests; request; request = request->next)
         if (!request->instance)
             meet_requests(node, demand, request, form);
-    return true;
+    return DOES_NOT_END;
 }
 
 /* The schedule --------------------------------------------------------------------------------- */
@@ -172,12 +180,17 @@ static void place(Schedule *schedule, Node *node) {
     find_needs(node, &needs);
     /* A node that is not stored lasts for as long as any node that reads it. */
     int freed_by = needs.last_use;
-    bool is_asked_for = needs.demand.requests != NULL;
-    if (!needs.must_be_stored && is_asked_for && can_be_inside(node) &&
-        place_inside_readers(schedule, node, &needs.demand))
-        count_savings(schedule, node);
-    else if (needs.must_be_stored || is_asked_for)
-        freed_by = store_node(schedule, node, &needs)->rank;
+    if (needs.ending != DOES_NOT_END || needs.demand.requests) {
+        Ending ending = needs.ending;
+        if (!can_be_inside(node))
+            ending = node->overwrites && !node->op->is.has_effects ? ENDS_AT_WRITE : ENDS_ALONE;
+        schedule->ending =
+            ending == DOES_NOT_END ? place_inside_readers(schedule, node, &needs.demand) : ending;
+        if (schedule->ending == DOES_NOT_END)
+            count_savings(schedule, node);
+        else
+            freed_by = store_node(schedule, node, &needs)->rank;
+    }
     for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++)
         if (input->value) {
             Slot *slot = input_slot(input);
@@ -195,10 +208,15 @@ __attribute__((noinline)) static void plan(Schedule *schedule, Value *const *roo
     schedule->savings.launches = (int)greatest(nodes.count - schedule->step_count, 0);
 }
 
-Status schedule_make(Context *context, Value *const *roots, int count, ScheduleMode mode,
-                     Schedule **schedule) {
+Status schedule_create(Context *context) {
     if (!context->schedule && !(context->schedule = calloc(1, sizeof(Schedule))))
         return FAIL_HOST_MEMORY();
+    return STATUS_OK;
+}
+
+Status schedule_make(Context *context, Value *const *roots, int count, ScheduleMode mode,
+                     Schedule **schedule) {
+    TRY(schedule_create(context));
     Schedule *made = *schedule = context->schedule;
     made->context = context;
     made->state = roots[0]->state;
@@ -223,6 +241,7 @@ void schedule_free(Schedule *schedule) {
         return;
     arena_free(&schedule->arena);
     replays_free(schedule->replays);
+    free(schedule->task_arguments.at);
     for (int k = 0; k < LOWERED_BUFFERS; k++)
         free(schedule->buffers[k]);
     free(schedule);

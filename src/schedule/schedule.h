@@ -50,6 +50,10 @@ Status schedule_survey(Schedule *schedule, Status (*visit)(const ScheduledLaunch
 /* Fills in what is needed to build the launch's kernel. The caller frees the source. */
 void schedule_describe(const ScheduledLaunch *launch, Device *device, Build *build);
 
+/* Adds a line to the context's explanation, for a library's call or a kernel that is launched by
+ * hand. */
+void explain_task(Context *context, const char *name, Site site, size_t bytes);
+
 /* What a schedule is spared by fusion. */
 typedef struct {
     int launches;

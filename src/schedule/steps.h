@@ -106,12 +106,27 @@ struct Slot {
     Block *donors_copy; /* where the donor's contents were moved, or NULL */
 };
 
+/* Why the work of a step's first root goes to memory, and not into its readers. */
+typedef enum {
+    ENDS_AT_RESULT,
+    ENDS_AT_WRITE,
+    ENDS_ALONE,
+    ENDS_FOR_WHOLE_USE,
+    ENDS_BEFORE_WRITE,
+    ENDS_FOR_READER,
+    ENDS_AT_REDUCTION,
+    ENDS_FOR_ROOM,
+    ENDS_FOR_COST,
+    DOES_NOT_END,
+} Ending;
+
 struct Step {
     Step *next; /* to run */
     Schedule *schedule;
     int rank;
     Domain domain;
     Node *first_root;
+    Ending ending;
     int root_loops; /* the first variables run over the first root's output */
     int root_count;
     int reserved; /* nodes that its roots are expected to bring; 0 until a second is considered */
@@ -147,7 +162,9 @@ struct Schedule {
     int step_count;
     Slot positions; /* holds the requests for positions, which have no value */
     Savings savings;
-    struct Replays *replays;           /* allocated when first needed */
+    Ending ending;           /* of the node that is being stored */
+    struct Replays *replays; /* allocated when first needed */
+    LIST_OF(char) task_arguments;
     Lowered *buffers[LOWERED_BUFFERS]; /* allocated when first needed */
 };
 
@@ -163,6 +180,11 @@ typedef struct {
 static inline Slot *input_slot(const Input *input) {
     return input->value->slot;
 }
+
+/* schedule.c ----------------------------------------------------------------------------------- */
+
+/* Gives the context its scheduler's memory, unless it has that. */
+Status schedule_create(Context *context);
 
 /* instances.c ---------------------------------------------------------------------------------- */
 

@@ -1,9 +1,12 @@
 #include "schedule/structure.h"
 
-enum { NO_VALUE = 0xff, IN_STEP = 1 << 24, HEAD_WORDS = 4, INPUT_WORDS = 4 + 2 * MAX_DIMS };
+#include <stdlib.h>
+#include <xxhash.h>
+
+/* Bounds on the words that describe a node without its inputs and outputs, and one input. */
+enum { NODE_WORDS = 8 + MAX_DIMS + MOST_WORK_AREAS, INPUT_WORDS = 5 + 2 * MAX_DIMS };
 
 typedef struct {
-    Context *context;
     Structure *structure;
     uint64_t stamp;
     uint64_t *next;
@@ -11,32 +14,34 @@ typedef struct {
 } Walk;
 
 static void add_value(Walk *walk, Value *value) {
-    Structure *structure = walk->structure;
-    walk->failed |=
-        structure->value_count == STRUCTURE_VALUES || value_is_pinned(walk->context, value);
-    if (walk->failed)
-        return;
     value->stamp = walk->stamp;
-    value->place = structure->value_count++;
-    structure->values[value->place] = value;
-    structure->uses[value->place] = 0;
+    value->place = walk->structure->values.count;
+    value->uses = 0;
+    walk->failed |= !LIST_APPEND(&walk->structure->values, value);
 }
 
-static void reach(Walk *walk, Value *value) {
-    Node *node = value->node;
-    if (value->stamp == walk->stamp)
-        return;
-    if (!node) {
-        add_value(walk, value);
-        return;
-    }
-    walk->failed |= walk->structure->node_count == STRUCTURE_NODES;
-    if (walk->failed)
-        return;
-    walk->structure->nodes[walk->structure->node_count++] = node;
+static void add_node(Walk *walk, Node *node) {
+    node->place = walk->structure->nodes.count;
+    walk->failed |= !LIST_APPEND(&walk->structure->nodes, node);
     for (int k = 0; k < node->output_count; k++)
         if (node->outputs[k])
             add_value(walk, node->outputs[k]);
+}
+
+static uint64_t reach(Walk *walk, Value *value) {
+    if (value->stamp != walk->stamp && value->node)
+        add_node(walk, value->node);
+    else if (value->stamp != walk->stamp)
+        add_value(walk, value);
+    return (uint64_t)value->place;
+}
+
+static bool make_room(Walk *walk, int words) {
+    Structure *structure = walk->structure;
+    structure->words.count = walk->next ? (int)(walk->next - structure->words.at) : 0;
+    walk->failed |= !LIST_RESERVE(&structure->words, words);
+    walk->next = walk->failed ? NULL : structure->words.at + structure->words.count;
+    return !walk->failed;
 }
 
 static void add_words(Walk *walk, const int64_t *words, int count) {
@@ -49,91 +54,103 @@ static void describe_input(Walk *walk, const Node *node, const Input *input) {
         *walk->next++ = INPUT_SCALAR;
         return;
     }
+    uint64_t place = input->value ? reach(walk, input->value) : UINT32_MAX;
     if (input->value)
-        reach(walk, input->value);
-    if (walk->failed)
+        input->value->uses++;
+    bool in_step = input->in_step && input_pending(input);
+    *walk->next++ = input->kind | (uint64_t)in_step << 8 | (uint64_t)input->swept << 9 |
+                    (uint64_t)(uint16_t)input->successor << 16 | place << 32;
+    if (in_step) /* which tells the rest */
         return;
-    uint64_t place = input->value ? (uint64_t)input->value->place : NO_VALUE;
-    if (input->value)
-        walk->structure->uses[place]++;
-    *walk->next++ = input->kind | place << 8 | (uint64_t)(uint8_t)input->successor << 16 |
-                    (uint64_t)(input->dtype ? input->dtype->id : 0) << 32;
-    if (input->in_step && input_pending(input)) {
-        walk->next[-1] |= IN_STEP; /* which tells the rest */
-        return;
-    }
+    *walk->next++ = input->dtype ? input->dtype->id : 0;
     *walk->next++ = (uint64_t)input->offset;
-    if (input->length > 0)
-        *walk->next++ = (uint64_t)input->length;
+    *walk->next++ = (uint64_t)input->length;
     if (!input_is_whole(input)) {
         add_words(walk, input->strides, node->shape.ndim + (input->kind == INPUT_GATHERED));
-        return;
+    } else if (input->kind != INPUT_ADDRESS) {
+        const Shape *shape = &input->layout->shape;
+        *walk->next++ = (uint64_t)shape->ndim;
+        add_words(walk, shape->extent, shape->ndim);
+        add_words(walk, input->layout->strides, shape->ndim);
     }
-    const Shape *shape = &input->layout->shape;
-    *walk->next++ = (uint64_t)shape->ndim;
-    add_words(walk, shape->extent, shape->ndim);
-    add_words(walk, input->layout->strides, shape->ndim);
+}
+
+static void describe_task(Walk *walk, const Task *task) {
+    *walk->next++ = (uintptr_t)task->work;
+    *walk->next++ = task->identity;
+    *walk->next++ = task->bytes << 8 | (uint64_t)task->work_area_count;
+    for (int k = 0; k < task->work_area_count; k++)
+        *walk->next++ = task->work_areas[k].bytes;
 }
 
 static void describe_node(Walk *walk, const Node *node) {
-    const uint64_t *end = walk->structure->words + STRUCTURE_WORDS - STRUCTURE_VALUES;
-    walk->failed |=
-        end - walk->next < HEAD_WORDS + MAX_DIMS + (ptrdiff_t)node->input_count * INPUT_WORDS;
-    if (walk->failed)
+    if (!make_room(walk, NODE_WORDS + node->input_count * INPUT_WORDS))
         return;
     *walk->next++ = node->op->id | (uint64_t)(node->reducer ? node->reducer->id + 1 : 0) << 32;
     *walk->next++ = node->axes | (uint64_t)(node->primitive - primitives) << 16 |
-                    (uint64_t)node->shape.ndim << 24 | (uint64_t)(uint8_t)node->leader << 32 |
-                    (uint64_t)node->input_count << 40 | (uint64_t)node->target_count << 48 |
-                    (uint64_t)node->exclusive << 56 | (uint64_t)node->starts_from_targets << 57 |
-                    (uint64_t)node->is_alias << 58;
-    uint64_t pending = 0;
-    for (int k = 0; k < node->output_count; k++)
-        pending |= (uint64_t)(node->outputs[k] != NULL) << k;
-    *walk->next++ = pending;
+                    (uint64_t)node->shape.ndim << 21 | (uint64_t)(uint8_t)node->leader << 26 |
+                    (uint64_t)node->exclusive << 34 | (uint64_t)node->starts_from_targets << 35 |
+                    (uint64_t)node->is_alias << 36 | (uint64_t)(node->target_count > 0) << 37 |
+                    (uint64_t)node->input_count << 38;
     add_words(walk, node->shape.extent, node->shape.ndim);
+    if (node->task)
+        describe_task(walk, node->task);
     for (int k = 0; k < node->input_count; k++)
         describe_input(walk, node, &node->inputs[k]);
 }
 
 /* Whether anything else holds a value decides whether its memory can be taken over. */
-static void describe_values(Walk *walk, uint64_t roots) {
-    const Structure *structure = walk->structure;
-    for (int k = 0; k < structure->value_count; k++) {
-        const Value *value = structure->values[k];
-        uint64_t flags = (roots >> k & 1) | (uint64_t)(value->refs > structure->uses[k]) << 1 |
-                         (uint64_t)(value->node && value->wanted_again) << 2 |
-                         (uint64_t)(value->host != NULL) << 3 |
-                         (uint64_t)(value->node != NULL) << 4;
-        *walk->next++ = value->bytes << 5 | flags;
-    }
+static void describe_value(Walk *walk, const Context *context, const Value *value) {
+    const Block *block = value->block;
+    uint64_t flags = (uint64_t)(value->refs > value->uses) | (uint64_t)(value->host != NULL) << 1;
+    if (value->node)
+        flags |= 4 | (uint64_t)value->wanted_again << 3 | (uint64_t)value->output << 8;
+    else if (block)
+        flags |= (uint64_t)block_is_pinned(context, block) << 3 | (uint64_t)block->shared << 4 |
+                 (uint64_t)(context->capture && block->is_constant) << 5;
+    uint64_t alignment = (uintptr_t)(block ? block->address : value->host) % DEVICE_ALIGNMENT;
+    *walk->next++ =
+        flags | alignment << 16 | (uint64_t)(value->node ? value->node->place : 0) << 32;
+    *walk->next++ = value->bytes;
 }
 
-/* It need only spread structures over a small table, since their words are then compared. */
-static uint64_t hash_of(const uint64_t *words, int count) {
-    uint64_t hash = 0;
+static bool overlaps_earlier(const Structure *structure, const Value *value) {
+    uintptr_t first = (uintptr_t)value->block->address;
+    for (Value *const *other = structure->values.at; *other != value; other++) {
+        uintptr_t others = value_is_shared(*other) ? (uintptr_t)(*other)->block->address : 0;
+        if (others && others < first + value->bytes && first < others + (*other)->bytes)
+            return true;
+    }
+    return false;
+}
+
+Status structure_find(Context *context, Value *const *roots, int count, Structure *structure) {
+    Walk walk = {structure, ++context->clock, NULL, false};
+    structure->nodes.count = structure->values.count = 0;
+    structure->has_overlaps = false;
+    if (!make_room(&walk, 1 + count))
+        return FAIL_HOST_MEMORY();
+    *walk.next++ = (uint64_t)roots[0]->state->device->index << 32 | (uint64_t)count;
     for (int k = 0; k < count; k++)
-        hash = hash * 9 + words[k];
-    return (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+        *walk.next++ = roots[k]->node ? reach(&walk, roots[k]) : UINT64_MAX;
+    for (int k = 0; k < structure->nodes.count && !walk.failed; k++)
+        describe_node(&walk, structure->nodes.at[k]);
+    if (!make_room(&walk, 2 * structure->values.count))
+        return FAIL_HOST_MEMORY();
+    for (int k = 0; k < structure->values.count; k++) {
+        const Value *value = structure->values.at[k];
+        describe_value(&walk, context, value);
+        if (value_is_shared(value))
+            structure->has_overlaps |= overlaps_earlier(structure, value);
+    }
+    structure->words.count = (int)(walk.next - structure->words.at);
+    structure->hash =
+        XXH3_64bits(structure->words.at, (size_t)structure->words.count * sizeof(uint64_t));
+    return STATUS_OK;
 }
 
-bool structure_find(Context *context, Value *const *roots, int count, Structure *structure) {
-    Walk walk = {context, structure, ++context->clock, structure->words, false};
-    structure->node_count = structure->value_count = 0;
-    *walk.next++ = (uintptr_t)roots[0]->state;
-    uint64_t root_places = 0;
-    for (int k = 0; k < count && !walk.failed; k++) {
-        if (!roots[k]->node)
-            continue;
-        reach(&walk, roots[k]);
-        root_places |= walk.failed ? 0 : UINT64_C(1) << roots[k]->place;
-    }
-    for (int k = 0; k < structure->node_count && !walk.failed; k++)
-        describe_node(&walk, structure->nodes[k]);
-    if (walk.failed)
-        return false;
-    describe_values(&walk, root_places);
-    structure->word_count = (int)(walk.next - structure->words);
-    structure->hash = hash_of(structure->words, structure->word_count);
-    return true;
+void structure_free(Structure *structure) {
+    free(structure->nodes.at);
+    free(structure->values.at);
+    free(structure->words.at);
 }

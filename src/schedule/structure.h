@@ -6,19 +6,20 @@
 
 #include "graph/graph.h"
 
-enum { STRUCTURE_NODES = 32, STRUCTURE_VALUES = 64, STRUCTURE_WORDS = 1024 };
-
+/* Start from {0}. */
 typedef struct {
-    int node_count, value_count, word_count;
+    LIST_OF(Node *) nodes;
+    LIST_OF(Value *) values;
+    LIST_OF(uint64_t) words;
     uint64_t hash; /* of the words */
-    Node *nodes[STRUCTURE_NODES];
-    Value *values[STRUCTURE_VALUES];
-    int uses[STRUCTURE_VALUES]; /* each value's references from these nodes */
-    uint64_t words[STRUCTURE_WORDS];
+    /* Some of its values may lie in the same memory, as the host's can. A schedule then depends on
+     * their addresses. */
+    bool has_overlaps;
 } Structure;
 
-/* Sets each value's `place`. Returns false if the work is too large, or touches memory whose
- * address others know. */
-bool structure_find(Context *context, Value *const *roots, int count, Structure *structure);
+/* Sets each node's and each value's `place`. */
+Status structure_find(Context *context, Value *const *roots, int count, Structure *structure);
+
+void structure_free(Structure *structure);
 
 #endif

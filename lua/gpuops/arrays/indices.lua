@@ -5,42 +5,77 @@ local values = require "gpuops.values"
 
 local indexed = {}
 
-local any_outside = core.ReductionKernel {
-    in_params = "I index, int64 extent, int64 lowest",
-    out_params = "bool found",
-    map_expr = [[index > 0 ? (unsigned long long)index > (unsigned long long)extent
-                           : index == 0 || (long long)index < lowest]],
-    reduce_type = "int32",
-    reduce_expr = "a | b",
-    neutral = "0",
-    name = "check_indices",
-}
-
--- Whatever uses the indices reads them again, so pending ones are stored by the kernel that checks
--- them. Those that are cheap to compute again are not.
-local function has_index_outside(indices, extent, lowest)
-    if not core.is_pending(indices) or core.is_expansion(indices) then
-        return any_outside(indices, extent, lowest)
-    end
-    local found = any_outside(indices, extent, lowest, { keepdims = true })
-    gpu.eval(found, indices)
-    return gpu.item(found)
+-- Gives `fine` if every index is, and otherwise a bad one. Less `fine`, and as unsigned numbers, bad
+-- indices are not zero, so their maximum finds one: 0 before a negative one, and that before a high one.
+local function bad_index_finder(bits)
+    return core.ReductionKernel {
+        in_params = "I index, I lowest, I highest, I fine",
+        out_params = "I found",
+        map_expr = ("(index < lowest) | (index > highest) | (index == 0 & fine == 1) ? uint%d_t(index) - fine : 0")
+            :format(bits),
+        reduce_type = "uint" .. bits,
+        reduce_expr = "a > b ? a : b",
+        post_map_expr = "found = I(a + fine)",
+        neutral = "0",
+        name = "check_indices",
+    }
 end
 
----Raises an error unless every index is from 1 to `extent`, or from `lowest` to -1.
+local narrow_finder, wide_finder = bad_index_finder(32), bad_index_finder(64)
+
+-- The elements of a record are as src/graph/bad_indices.h lists them.
+local note_bad_index = core.ElementwiseKernel("int64 old, int64 failed, I found, I fine, int64 origin, int64 extent",
+    "int64 new_element", "new_element = failed || found == fine ? old : i == 0 ? origin : i == 1 ? found : extent",
+    "note_bad_index")
+
+local KEPT = { keepdims = true }
+
+-- In a compiled call the check is pending work like any other, and a later wait raises the error.
+local function check_later(indices, found, fine, extent)
+    local record <close>, origin = core.begin_index_check(indices, fine == 0)
+    local failed <close> = record[{ { 1, 1 } }]
+    gpu.assign(record, note_bad_index(record, failed, gpu.reshape(found, { 1 }), fine, origin, extent))
+end
+
+-- `fine` is 1 for indices, and 0 for the numbers of bins.
+local function check(indices, lowest, highest, fine, extent)
+    if indices.size == 0 then
+        return
+    elseif extent == 0 then
+        core.raise_bad_index(indices, gpu.ravel(indices)[1], extent, fine == 0)
+    end
+    local dtype = indices.dtype
+    local bits, is_unsigned = 8 * dtype.itemsize, dtype.kind == "u"
+    local most = bits < 64 and (1 << (is_unsigned and bits or bits - 1)) - 1 or math.maxinteger
+    lowest, highest = math.max(lowest, is_unsigned and 0 or -most - 1), math.min(highest, most)
+    local finder, found = bits < 64 and narrow_finder or wide_finder, nil
+    if core.is_recording() then
+        return check_later(indices, finder(indices, lowest, highest, fine, KEPT), fine, extent)
+    elseif not core.is_pending(indices) or core.is_expansion(indices) then
+        found = finder(indices, lowest, highest, fine)
+    else
+        -- Whatever uses the indices reads them again, so the kernel that checks them stores them too.
+        found = gpu.item((gpu.eval(finder(indices, lowest, highest, fine, KEPT), indices)))
+    end
+    if found ~= fine then
+        core.raise_bad_index(indices, found, extent, fine == 0)
+    end
+end
+
+---Raises an error unless every index is from 1 to `extent`, or from `lowest` to -1. In a compiled call,
+---the error comes with a later wait.
 ---@param indices gpuops.Array
 ---@param extent integer
 ---@param lowest integer
 function indexed.check_range(indices, extent, lowest)
-    if indices.size == 0 or not has_index_outside(indices, extent, lowest) then
-        return
-    elseif gpu.any(gpu.equal(indices, 0)) then
-        core.raise("index 0 is out of range: indices count from 1")
-    end
-    local too_high = gpu.any(gpu.greater(indices, extent))
-    local index = too_high and gpu.max(indices) or gpu.min(indices)
-    core.raise("index %s is out of range for %d elements",
-        require("gpuops.show.digits").integer(index, indices.dtype), extent)
+    check(indices, lowest, extent, 1, extent)
+end
+
+---The same for integers from 0 to `bins - 1`.
+---@param numbers gpuops.Array
+---@param bins integer
+function indexed.check_bins(numbers, bins)
+    check(numbers, 0, bins - 1, 0, bins)
 end
 
 ---Indices as an integer array on `device`. A list may hold floats with integer values.

@@ -1,5 +1,6 @@
 -- Random numbers. A generator is a key and a count of the elements drawn so far; each element is a
 -- function of the key and its own number, so a draw is deferred like any elementwise operation.
+local compile = require "gpuops.compile"
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
 local shapes = require "gpuops.shapes"
@@ -36,17 +37,44 @@ end
 
 local random_bits = core.primitive("random_bits", function(kernel, ...) return kernel(...) end)
 
+local replay_counter
+
+-- What counts the generator's draws: itself, or its stand-in in the capture that is being recorded.
+local function counter_of(state)
+    return core.capturing() and compile.kept_for(state, replay_counter) or state
+end
+
+local function next_number(counter, device)
+    if not counter.starts then
+        return counter.drawn
+    end
+    device = device or gpu.device()
+    counter.starts[device] = counter.starts[device] or core.lasting_integer(device)
+    return counter.starts[device] + counter.drawn
+end
+
+-- A capture numbers its draws from an array on each device, which a replay first sets to where the
+-- generator has got to. So a replay draws what calling the function again would.
+function replay_counter(state)
+    local counter = { drawn = 0, starts = {} }
+    function counter.prepare()
+        local outer = counter_of(state)
+        for device, start in pairs(counter.starts) do
+            gpu.assign(start, next_number(outer, device))
+        end
+        outer.drawn = outer.drawn + counter.drawn
+    end
+    return counter
+end
+
 -- With no shape, one element is drawn for `finish` to hand back.
 local function draw(state, kernel, shape, dtype, device, ...)
-    if core.capturing() then
-        core.raise("random numbers cannot be drawn inside capture: every replay would repeat them")
-    end
-    local zero = device and gpu.eval(gpu.zeros({ 1 }, { dtype = dtype, device = device }))
+    local zero, counter = device and gpu.zeros({ 1 }, { dtype = dtype, device = device }), counter_of(state)
     shape = #shape > 0 and shape or { 1 }
-    local arguments = { zero or dtype(0), state.key, state.drawn, ... }
+    local arguments = { zero or dtype(0), state.key, next_number(counter, zero and zero.device), ... }
     arguments[#arguments + 1] = { size = shape }
     local first, second = random_bits(kernel, table.unpack(arguments))
-    state.drawn = state.drawn + first.size
+    counter.drawn = counter.drawn + first.size
     return first, second
 end
 

@@ -78,7 +78,7 @@ function decompose.qr(...)
     if mode == "r" then
         return r
     end
-    gpu.eval(r)
+    values.stored(r)
     return stacks.unpack(form_q(stack, scales, width), batch), r
 end
 

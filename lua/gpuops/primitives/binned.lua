@@ -2,6 +2,7 @@
 -- device/simt/gather.cuh.
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
+local indexed = require "gpuops.arrays.indices"
 local instances = require "gpuops.primitives.instances"
 local shapes = require "gpuops.shapes"
 
@@ -86,7 +87,7 @@ local function take(array, indices, mode_type)
 end
 
 local take_by_bins = core.primitive("binned_gather", take)
-local mode_types = { raise = "Raise", clip = "Clip", wrap = "Wrap" }
+local mode_types = { raise = "Raise", clip = "Clip", wrap = "Wrap", checked = "Checked" }
 
 ---The elements of the flattened array, if it is too large for the cache and a bin of it is not. Gives
 ---nil otherwise, or if an index is bad, which only the mode "raise" waits to see.
@@ -98,8 +99,11 @@ function binned.take(array, indices, mode)
     if not may_pay(array, indices) then
         return nil
     end
+    if mode == "raise" and core.is_recording() then
+        return take_by_bins(array, indices, mode_types[indexed.check(indices, array.size, mode)])
+    end
     local is_checked = mode == "raise" and core.has_valid_indices(indices, array.size)
-    local taken = take_by_bins(array, indices, is_checked and "Checked" or mode_types[mode])
+    local taken = take_by_bins(array, indices, mode_types[is_checked and "checked" or mode])
     if taken and mode == "raise" then
         core.note_valid_indices(indices, array.size)
     end

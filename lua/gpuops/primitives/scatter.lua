@@ -65,9 +65,9 @@ local function kernel_for(action, mode, geometry_name)
     local key = table.concat({ action, mode, geometry_name }, " ")
     local geometry = geometries[geometry_name]
     kernels[key] = kernels[key] or core.ElementwiseKernel {
-        in_params = "I index, T value, int64 extent, int64 copy_mask, int64 copy_size" .. geometry.parameters,
+        in_params = "I index, T value, int64 failed, int64 extent, int64 copy_mask, int64 copy_size" .. geometry.parameters,
         out_params = "raw T target",
-        operation = geometry.prologue .. statements[action]:gsub("@", geometry.place:format(mode_types[mode])),
+        operation = geometry.prologue .. "if (!failed) " .. statements[action]:gsub("@", geometry.place:format(mode_types[mode])),
         preamble = "#include <gpuops/indices.cuh>\nusing namespace gpuops::indices;",
         name = action,
     }
@@ -85,7 +85,9 @@ local function launch(action, selection, indices, value, target, copies)
     local shape, axis = selection.shape, selection.axis
     local geometry, arguments = geometry_of(shape, axis, selection.indices.size)
     arguments[#arguments + 1] = target
-    kernel_for(action, selection.mode, geometry)(indices, value, shape[axis], copies - 1, shapes.size(shape),
+    -- After a bad index that has not been raised yet, an older array must stay as it is.
+    local failed <close> = core.write_guard(target)
+    kernel_for(action, selection.mode, geometry)(indices, value, failed or 0, shape[axis], copies - 1, shapes.size(shape),
         table.unpack(arguments))
 end
 
@@ -114,7 +116,8 @@ local function write(action, target, selection, value)
     local sums <close> = gpu.zeros(copies * target.size, { dtype = dtype, device = target.device })
     launch("scatter_add_to_copies", selection, indices, value, sums, copies)
     local total = gpu.sum(gpu.reshape(sums, { copies, target.size }), { axis = 1, dtype = dtype })
-    gpu.add(target, gpu.reshape(total, target.shape), target)
+    local _ <close> = core.write_guard(target) -- which waits, if the write cannot be guarded
+    gpu.assign(target, target + gpu.reshape(total, target.shape))
 end
 
 ---Stores or adds a value, which broadcasts to what is selected.

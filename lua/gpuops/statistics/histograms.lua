@@ -58,17 +58,24 @@ local function read_weights(weights, array)
 end
 
 ---How often each integer from 0 up occurs, or the sum of its weights; element 1 is for the zeros.
----@param ... any x [, weights] [, {minlength}]
+---@param ... any x [, weights] [, {minlength, length}]
 ---@return gpuops.Array
 function histograms.bincount(...)
-    local array, weights, bins = core.options(1, 2, { "weights", "minlength" }, ...)
+    local array, weights, bins, length = core.options(1, 2, { "weights", "minlength", "length" }, ...)
     array = core.is_array(array) and array.dtype.kind == "b" and gpu.astype(array, gpu.uint8)
         or indexed.integers(array, values.device_among(weights))
     shapes.check_vector(array, "the values")
-    weights, bins = read_weights(weights, array), values.count(bins or 0, "minlength")
-    if array.size > 0 then
+    if length and bins then
+        core.raise("give length or minlength, not both")
+    end
+    weights, bins = read_weights(weights, array), values.count(length or bins or 0, length and "length" or "minlength")
+    if length then
+        indexed.check_bins(array, bins)
+    elseif array.size > 0 and core.capturing() then
+        core.raise("a capture cannot wait to find the number of bins: give it as the option length")
+    elseif array.size > 0 then
         local bounds = gpu.concatenate { gpu.min(array, { keepdims = true }), gpu.max(array, { keepdims = true }) }
-        local least, greatest = table.unpack(gpu.totable((gpu.eval(bounds, array))))
+        local least, greatest = table.unpack(gpu.totable((values.stored(bounds, array))))
         if least < 0 and array.dtype.kind == "i" then
             core.raise("the values must not be negative, but one is %d", least)
         elseif greatest < 0 or greatest == math.maxinteger then
@@ -145,7 +152,7 @@ function histograms.histogram(...)
     sort.check_ordered(array.dtype)
     weights, density = read_weights(weights, array), values.flag(density, "density", false)
     local edges = (type(bins) == "table" or core.is_array(bins)) and given_edges(array, bins)
-        or even_edges(gpu.eval(array), core.integer(bins or 10, "bins"), range)
+        or even_edges(values.stored(array), core.integer(bins or 10, "bins"), range)
     local dtype = gpu.result_type(array.dtype, edges.dtype)
     local wide = weights and values.cast(weights, gpu.result_type(weights.dtype, gpu.int64))
     local counts = tally(tally_between_edges, array, wide, #edges - 1, values.cast(edges, dtype))

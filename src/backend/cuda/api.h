@@ -5,6 +5,7 @@
 #define GPUOPS_BACKEND_CUDA_API_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define CUDA_CONSTANTS(X)                                                                          \
     X(CUDA_SUCCESS, 0)                                                                             \
@@ -14,6 +15,7 @@
     X(CUDA_ERROR_NVLINK_UNCORRECTABLE, 220)                                                        \
     X(CUDA_ERROR_CONTAINED, 226)                                                                   \
     X(CUDA_ERROR_NOT_FOUND, 500)                                                                   \
+    X(CUDA_ERROR_NOT_READY, 600)                                                                   \
     X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                             \
     X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                                                              \
     X(CUDA_ERROR_ASSERT, 710)                                                                      \
@@ -41,6 +43,7 @@
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                    \
     X(CU_STREAM_NON_BLOCKING, 1)                                                                   \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                           \
+    X(CU_STREAM_SET_CAPTURE_DEPENDENCIES, 1)                                                       \
     X(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                                                      \
     X(CU_EVENT_DISABLE_TIMING, 2)                                                                  \
     X(CU_MEMHOSTALLOC_PORTABLE, 1)                                                                 \
@@ -52,7 +55,7 @@
 enum { CUDA_CONSTANTS(CUDA_ENUMERATOR) };
 
 typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, nvrtcResult;
-typedef unsigned CUstreamCaptureMode, CUpointer_attribute;
+typedef unsigned CUstreamCaptureMode, CUstreamCaptureStatus, CUpointer_attribute;
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
@@ -61,6 +64,7 @@ typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
 typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphNode_st *CUgraphNode;
 typedef struct CUgraphExec_st *CUgraphExec;
 typedef struct NvrtcProgram *nvrtcProgram;
 
@@ -78,6 +82,14 @@ typedef struct {
     CUlaunchAttribute *attrs;
     unsigned numAttrs;
 } CUlaunchConfig;
+
+typedef struct {
+    CUfunction func;
+    unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+    void **kernelParams, **extra;
+    struct CUkern_st *kern;
+    CUcontext ctx;
+} CUDA_KERNEL_NODE_PARAMS;
 #endif
 
 /* clang-format off */
@@ -111,11 +123,15 @@ typedef struct {
     X(CUresult, cuEventCreate, cuEventCreate, (CUevent *, unsigned)) \
     X(CUresult, cuEventRecord, cuEventRecord, (CUevent, CUstream)) \
     X(CUresult, cuEventSynchronize, cuEventSynchronize, (CUevent)) \
+    X(CUresult, cuEventQuery, cuEventQuery, (CUevent)) \
     X(CUresult, cuEventDestroy, cuEventDestroy_v2, (CUevent)) \
     X(CUresult, cuPointerGetAttribute, cuPointerGetAttribute, (void *, CUpointer_attribute, CUdeviceptr)) \
     X(CUresult, cuStreamBeginCapture, cuStreamBeginCapture_v2, (CUstream, CUstreamCaptureMode)) \
     X(CUresult, cuStreamEndCapture, cuStreamEndCapture, (CUstream, CUgraph *)) \
     X(CUresult, cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags, (CUgraphExec *, CUgraph, unsigned long long)) \
+    X(CUresult, cuGraphAddChildGraphNode, cuGraphAddChildGraphNode, (CUgraphNode *, CUgraph, const CUgraphNode *, size_t, CUgraph)) \
+    X(CUresult, cuGraphExecKernelNodeSetParams, cuGraphExecKernelNodeSetParams_v2, (CUgraphExec, CUgraphNode, const CUDA_KERNEL_NODE_PARAMS *)) \
+    X(CUresult, cuGraphExecChildGraphNodeSetParams, cuGraphExecChildGraphNodeSetParams, (CUgraphExec, CUgraphNode, CUgraph)) \
     X(CUresult, cuGraphDestroy, cuGraphDestroy, (CUgraph)) \
     X(CUresult, cuGraphLaunch, cuGraphLaunch, (CUgraphExec, CUstream)) \
     X(CUresult, cuGraphExecDestroy, cuGraphExecDestroy, (CUgraphExec)) \
@@ -125,6 +141,11 @@ typedef struct {
     X(CUresult, cuFuncGetAttribute, cuFuncGetAttribute, (int *, CUfunction_attribute, CUfunction)) \
     X(CUresult, cuFuncSetAttribute, cuFuncSetAttribute, (CUfunction, CUfunction_attribute, int)) \
     X(CUresult, cuLaunchKernelEx, cuLaunchKernelEx, (const CUlaunchConfig *, CUfunction, void **, void **))
+
+/* CUDA 13's headers give these names to newer symbols, which a driver for CUDA 12.0 lacks. */
+#define CUDA_12_DRIVER_FUNCTIONS(X) \
+    X(CUresult, cuStreamGetCaptureInfo, cuStreamGetCaptureInfo_v2, (CUstream, CUstreamCaptureStatus *, uint64_t *, CUgraph *, const CUgraphNode **, size_t *)) \
+    X(CUresult, cuStreamUpdateCaptureDependencies, cuStreamUpdateCaptureDependencies, (CUstream, CUgraphNode *, size_t, unsigned))
 
 #define NVRTC_FUNCTIONS(X) \
     X(nvrtcResult, nvrtcVersion, nvrtcVersion, (int *, int *)) \

@@ -175,6 +175,16 @@ static Status cuda_event_synchronize(Device *device, EventHandle event) {
     RETURN_IN_CONTEXT(device, driver.cuEventSynchronize(event), "cannot wait for an event");
 }
 
+static CUresult query_event(EventHandle event, bool *is_done) {
+    CUresult result = driver.cuEventQuery(event);
+    *is_done = result == CUDA_SUCCESS;
+    return result == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : result;
+}
+
+static Status cuda_event_query(Device *device, EventHandle event, bool *is_done) {
+    RETURN_IN_CONTEXT(device, query_event(event, is_done), "cannot ask about an event");
+}
+
 static void cuda_event_destroy(Device *device, EventHandle event) {
     HostThread host;
     if (gpu_enter(device, &host) == STATUS_OK)
@@ -218,8 +228,10 @@ const Backend cuda_backend = {
     .event_create = cuda_event_create,
     .event_record = cuda_event_record,
     .event_synchronize = cuda_event_synchronize,
+    .event_query = cuda_event_query,
     .event_destroy = cuda_event_destroy,
     .graph_create = cuda_graph_create,
+    .graph_patch = cuda_graph_patch,
     .graph_launch = cuda_graph_launch,
     .graph_destroy = cuda_graph_destroy,
     .identify_compiler = cuda_identify_compiler,

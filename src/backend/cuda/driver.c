@@ -35,6 +35,7 @@ static Status bind_driver(Driver *table) {
         return FAIL("no NVIDIA driver was found on the loader's path (%s)", dlerror());
     const char *missing = NULL;
     DRIVER_FUNCTIONS(LIBRARY_BIND)
+    CUDA_12_DRIVER_FUNCTIONS(LIBRARY_BIND)
     if (missing)
         return FAIL("the NVIDIA driver is too old: it lacks %s, and one for CUDA 12 is needed",
                     missing);

@@ -13,6 +13,7 @@
 
 typedef struct {
     DRIVER_FUNCTIONS(LIBRARY_MEMBER)
+    CUDA_12_DRIVER_FUNCTIONS(LIBRARY_MEMBER)
     int major, minor; /* the newest CUDA that it supports */
     int device_count;
 } Driver;

@@ -95,16 +95,13 @@ KernelNeeds cuda_needs_of(Device *device, const Image *image, const char *symbol
     const Gpu *gpu = device->state;
     const Function *kernel = function;
     return (KernelNeeds){kernel->registers, (size_t)kernel->static_shared_bytes,
-                         (size_t)gpu->max_shared_bytes};
+                         (size_t)gpu->max_shared_bytes, kernel->max_threads};
 }
 
 /* The driver says only "invalid argument"; this replaces that message where it can. */
 static Status explain_refusal(const Function *function, const Launch *launch) {
     TRY(launch_check_shape(launch));
-    if (launch_block_threads(launch) > function->max_threads)
-        return FAIL("a block of %.0f threads is too large for this kernel, which uses %d registers "
-                    "a thread and allows at most %d",
-                    launch_block_threads(launch), function->registers, function->max_threads);
+    TRY(launch_check_threads(launch, function->registers, function->max_threads));
     return STATUS_ERROR;
 }
 
@@ -158,4 +155,23 @@ Status cuda_launch(Device *device, StreamHandle stream, FunctionHandle function,
     if (gpu_leave(device, host, result, "cannot launch the kernel") != STATUS_OK)
         return gpu->fault != CUDA_SUCCESS ? STATUS_ERROR : explain_refusal(kernel, launch);
     return STATUS_OK;
+}
+
+CUresult cuda_set_kernel_node(Device *device, CUgraphExec graph, CUgraphNode node,
+                              FunctionHandle function, const Launch *launch) {
+    Function *kernel = function;
+    CUDA_KERNEL_NODE_PARAMS parameters = {
+        .func = kernel->handle,
+        .gridDimX = launch->grid[0],
+        .gridDimY = launch->grid[1],
+        .gridDimZ = launch->grid[2],
+        .blockDimX = launch->block[0],
+        .blockDimY = launch->block[1],
+        .blockDimZ = launch->block[2],
+        .sharedMemBytes = (unsigned)launch->shared_bytes,
+        .kernelParams = launch->parameters,
+    };
+    CUresult result = allow_shared(device->state, kernel, launch->shared_bytes);
+    return result == CUDA_SUCCESS ? driver.cuGraphExecKernelNodeSetParams(graph, node, &parameters)
+                                  : result;
 }

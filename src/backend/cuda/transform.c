@@ -78,7 +78,8 @@ static Status transform_with(AlgebraCall *call, Handles *handles, void *given) {
     if (!plan_take(&plan))
         TRY(make_plan(&plan));
     Status status = run_plan(call, &plan, problem->input, problem->output);
-    if (call->is_dry_run && status == STATUS_OK)
+    const Gpu *gpu = call->device->state;
+    if (!call->is_dry_run && call->stream && call->stream == gpu->capture_stream)
         plan.destroy = NULL; /* a graph will read its tables */
     plan_keep(&plan);
     return status;

@@ -55,4 +55,9 @@ template <class T, class I> GPUOPS_INLINE T pad(T inside, I position, I extent, 
     return position < 0 ? before : position < extent ? inside : after;
 }
 
+// What a write stores while a check of indices has not been waited for.
+template <class T> GPUOPS_INLINE T unless_failed(T wanted, T old, long long failure) {
+    return failure ? old : wanted;
+}
+
 } // namespace gpuops::indexing

@@ -1,0 +1,67 @@
+#include "schedule/replay_cache.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+enum { MOST_BYTES = 24 << 20, LEAST_BYTES_EACH = 16 << 10 };
+
+/* Small ones count for more, which keeps the buckets short. */
+static size_t weigh(const Replay *replay) {
+    size_t bytes = (size_t)replay->commands.arguments.capacity +
+                   (size_t)replay->commands.list.capacity * sizeof(Command) +
+                   (size_t)replay->areas.capacity * sizeof(Area) +
+                   (size_t)replay->addresses.capacity * sizeof(AddressPatch) +
+                   (size_t)replay->scalars.capacity * sizeof(ScalarPatch) +
+                   (size_t)replay->word_count * sizeof(uint64_t);
+    return bytes > LEAST_BYTES_EACH ? bytes : LEAST_BYTES_EACH;
+}
+
+static void forget(ReplayCache *cache, Replay *replay) {
+    DL_DELETE(cache->recent, replay);
+    LL_DELETE2(cache->buckets[replay->hash % REPLAY_BUCKETS], replay, next_in_bucket);
+    cache->bytes -= weigh(replay);
+    replay_free(replay);
+}
+
+void replay_cache_free(ReplayCache *cache) {
+    while (cache->recent)
+        forget(cache, cache->recent);
+}
+
+static bool has_structure(const Replay *replay, const Structure *structure) {
+    return replay->hash == structure->hash && replay->word_count == structure->words.count &&
+           memcmp(replay->words, structure->words.at,
+                  (size_t)structure->words.count * sizeof(uint64_t)) == 0;
+}
+
+Replay *replay_cache_find(ReplayCache *cache, const Structure *structure, bool *was_missed) {
+    size_t bucket = structure->hash % REPLAY_BUCKETS;
+    Replay *replay = cache->buckets[bucket];
+    while (replay && !has_structure(replay, structure))
+        replay = replay->next_in_bucket;
+    if (!replay) {
+        *was_missed = cache->missed[bucket] == structure->hash;
+        cache->missed[bucket] = structure->hash;
+    } else if (replay != cache->recent) {
+        DL_DELETE(cache->recent, replay);
+        DL_PREPEND(cache->recent, replay);
+    }
+    return replay;
+}
+
+Status replay_cache_add(ReplayCache *cache, const Structure *structure, Replay *replay) {
+    size_t bytes = (size_t)structure->words.count * sizeof(uint64_t);
+    if (!(replay->words = malloc(bytes))) {
+        replay_free(replay);
+        return FAIL_HOST_MEMORY();
+    }
+    memcpy(replay->words, structure->words.at, bytes);
+    replay->word_count = structure->words.count;
+    replay->hash = structure->hash;
+    cache->bytes += weigh(replay);
+    while (cache->recent && cache->bytes > MOST_BYTES)
+        forget(cache, cache->recent->prev);
+    DL_PREPEND(cache->recent, replay);
+    LL_PREPEND2(cache->buckets[replay->hash % REPLAY_BUCKETS], replay, next_in_bucket);
+    return STATUS_OK;
+}
