@@ -12,7 +12,7 @@ usage: gpuops bench/main.lua [option ...] [table | row ...]
 The tables are sweep, programs, science, formulas and routines. For the last three:
   --budget=SECONDS   how long each contender is timed on each row (0.5)
   --scale=NAME       full, medium or small inputs (full on a GPU, else medium)
-  --forms=NAME,...   plain (the default) or capture]]
+  --forms=NAME,...   plain (the default), compile or capture]]
 
 function options.quit(message)
     io.stderr:write("bench: ", message, "\n")
@@ -35,7 +35,7 @@ end
 -- Each gives nil for a value that it does not take.
 local readers = {
     peers = list_of { "none", "cupy", "torch", "torch.compile", "jax.jit", "numpy", "numexpr" },
-    forms = list_of { "plain", "capture" },
+    forms = list_of { "plain", "compile", "capture" },
     baseline = function(path) return io.open(path) and path end,
     budget = function(text) return (tonumber(text) or -1) >= 0 and text or nil end,
     scale = function(name) return holds({ "full", "medium", "small" }, name) and name or nil end,

@@ -19,27 +19,32 @@ local function apply_matrix(grid)
         - grid[{ inner, before }] - grid[{ inner, after }]
 end
 
+-- Totals stay on the device, so that an iteration waits for nothing.
 local function dot(a, b)
-    return (a * b):sum()
+    return (a * b):sum { keepdims = true }
 end
+
+local iterate = gpu.compile(function(solution, residual, direction_grid, squared)
+    local direction, image = direction_grid[{ inner, inner }], apply_matrix(direction_grid)
+    local step = squared / dot(direction, image)
+    solution:assign(solution + step * direction)
+    residual:assign(residual - step * image)
+    local next_squared = dot(residual, residual)
+    direction:assign(residual + next_squared / squared * direction)
+    return next_squared
+end)
 
 local function solve(right_side)
     local direction_grid, direction = new_grid()
-    local solution, residual = gpu.zeros_like(right_side), right_side
+    local solution, residual = gpu.zeros_like(right_side), right_side:copy()
     local squared = dot(residual, residual)
-    local goal = tolerance ^ 2 * squared
+    local goal = tolerance ^ 2 * squared:item()
     direction:assign(residual)
     for iteration = 1, most_iterations do
-        local image = apply_matrix(direction_grid)
-        local step = squared / dot(direction, image)
-        solution = solution + step * direction
-        residual = residual - step * image
-        local previous = squared
-        squared = dot(residual, residual)
-        if squared <= goal then
+        squared = iterate(solution, residual, direction_grid, squared)
+        if iteration % 5 == 0 and squared:item() <= goal then
             return solution, iteration
         end
-        direction:assign(residual + squared / previous * direction)
     end
     return solution, most_iterations
 end

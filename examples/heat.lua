@@ -12,11 +12,14 @@ local plate = arch:reshape { side, 1 } * arch
 local heat_at_start = plate:sum()
 
 local before, inner, after = { 1, -3 }, { 2, -2 }, { 3, -1 }
-for _ = 1, steps do
+local step = gpu.compile(function()
     local centre = plate[{ inner, inner }]
     local neighbours = plate[{ before, inner }] + plate[{ after, inner }]
         + plate[{ inner, before }] + plate[{ inner, after }]
     centre:assign(centre + diffusion * (neighbours - 4 * centre))
+end)
+for _ = 1, steps do
+    step()
 end
 
 -- A sine arch keeps its shape, and shrinks by a known factor at each step.

@@ -25,16 +25,19 @@ local function exchange_halos()
 end
 
 local before, inner, after = { 1, -3 }, { 2, -2 }, { 3, -1 }
-local residual
-for step = 1, steps do
+local diffuse = gpu.compile(function(wants_change)
     local centre = strip[{ inner, inner }]
     local neighbours = strip[{ before, inner }] + strip[{ after, inner }]
         + strip[{ inner, before }] + strip[{ inner, after }]
     local change = diffusion * (neighbours - 4 * centre)
-    if step % 50 == 0 or step == steps then
-        residual = comm.allreduce(gpu.abs(change):max(), "max")
-    end
     centre:assign(centre + change)
+    return wants_change and gpu.abs(change):max()
+end)
+
+local residual
+for step = 1, steps do
+    local largest_change = diffuse(step % 50 == 0 or step == steps)
+    residual = largest_change and comm.allreduce(largest_change, "max") or residual
     exchange_halos()
 end
 

@@ -44,11 +44,15 @@ local function means_by_group(points, groups)
     return sums / counts:maximum(1):expand_dims(2), counts
 end
 
+local regroup = gpu.compile(function(points, groups)
+    return squared_distances(points, (means_by_group(points, groups))):argmin(2)
+end)
+
 local function kmeans(points)
     local groups = squared_distances(points, spread_centres(points)):argmin(2)
     for _ = 1, MAX_ROUNDS do
         local previous = groups
-        groups = squared_distances(points, (means_by_group(points, groups))):argmin(2)
+        groups = regroup(points, groups)
         if groups:array_equal(previous) then
             break
         end

@@ -22,8 +22,12 @@ end
 describe("the benchmarks' programs", function()
     for _, description in ipairs(tables) do
         only.cpu(("of %s agree with NumPy's, in every form"):format(description.name), function()
-            local printed = process.output(bench("--peers=numpy", "--forms=plain,capture", description.name))
-            assert.equal(#description.rows + #(description.forms.capture or {}), select(2, printed:gsub("agree", "")))
+            local printed = process.output(bench("--peers=numpy", "--forms=plain,compile,capture", description.name))
+            local count = #description.rows
+            for _, rows in pairs(description.forms) do
+                count = count + #rows
+            end
+            assert.equal(count, select(2, printed:gsub("agree", "")))
         end)
 
         it(("of %s are all in its table"):format(description.name), function()

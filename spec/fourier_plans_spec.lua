@@ -28,7 +28,8 @@ describe("a #stand_in for cuFFT", function()
 
     it("keeps for good a plan that a capture uses", function()
         local printed = events [[
-            local replay = gpuops.capture(function() transform(7) end)
+            local out = gpuops.zeros(7, "complex64")
+            local replay = gpuops.capture(function() out:assign(gpuops.fft.fft(out)) end)
             transform(101, 200)
             replay()
         ]]

@@ -30,7 +30,7 @@ local module_names = [[
     ElementwiseKernel ReductionKernel ScanKernel SourceModule
     struct register_dtype field vec template normalize_value Transformation
     load save read_csv write_csv imread imwrite plot imshow progress
-    devices device use eval synchronize explain clock stats stream event capture timeit
+    devices device use eval synchronize explain clock stats stream event compile capture timeit
     pi inf nan _VERSION linalg fft random memory Type transformations
 ]]
 
@@ -54,8 +54,8 @@ local class_members = {
     RawKernel = "name num_regs shared_size_bytes prepare prepared_call",
     Type = "dtype shape strides offset nbytes",
     Stream = "run synchronize wait",
-    Event = "synchronize",
-    Stats = "launches compiles disk_hits bytes_in_use bytes_peak bytes_pooled",
+    Event = "synchronize done",
+    Stats = "launches compiles disk_hits copied_bytes bytes_in_use bytes_peak bytes_pooled",
 }
 
 local words = interface.words

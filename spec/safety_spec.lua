@@ -52,7 +52,7 @@ describe("a script ends in its answer or an error, leaks nothing, and can run ag
         local function fake_gpu()
             return native.fake_gpu { FAKE_GPUS = "1", GPUOPS_POOL = "0" }
         end
-        sweep("device", "warm", 6, fake_gpu(), "streams", "captures")
+        sweep("device", "warm", 6, fake_gpu(), "streams", "captures", "compiled functions")
         sweep("device", "disk", 1, fake_gpu(), "streams")
         sweep("core", "disk", 1, fake_gpu(), "streams")
     end)

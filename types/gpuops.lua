@@ -27,10 +27,12 @@ function gpu.eval(...) end
 ---Waits for all launched work.
 function gpu.synchronize() end
 
----The kernel source that computing an array would run; empty if it is stored.
----@param a gpuops.ArrayLike
+---The kernel source that computing an array would run; empty if it is stored. Given a function, it
+---makes the call as a compiled one, and gives a line for each launch.
+---@param a gpuops.ArrayLike|function
+---@param ... any the function's arguments
 ---@return string
-function gpu.explain(a) end
+function gpu.explain(a, ...) end
 
 ---Wall time in seconds, from an arbitrary start.
 ---@return number
@@ -41,6 +43,7 @@ function gpu.clock() end
 ---@field launches integer Kernels run
 ---@field compiles integer Kernels compiled
 ---@field disk_hits integer Kernels found in the disk cache
+---@field copied_bytes integer Bytes of copies that the script did not ask for
 ---@field bytes_in_use integer Memory that arrays hold
 ---@field bytes_peak integer The most that arrays have held
 ---@field bytes_pooled integer Free memory kept for reuse

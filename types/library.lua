@@ -24,6 +24,10 @@ gpu.imwrite = require("gpuops.show.colours").imwrite
 gpu.plot = require("gpuops.show.plot").plot
 gpu.progress = require("gpuops.show.progress").progress
 
+local compile = require "gpuops.compile"
+gpu.compile = compile.compile
+gpu.capture = compile.capture
+
 local constant = require "gpuops.kernels.constant"
 gpu.c_constant = constant.c_constant
 

@@ -1,5 +1,5 @@
 ---@meta
--- Streams, events and captures.
+-- Streams and events.
 -- luacheck: no unused
 
 ---@class gpuops
@@ -29,6 +29,10 @@ local Event = {}
 ---Waits for the work that came before the event.
 function Event:synchronize() end
 
+---Whether that work is over. It does not wait.
+---@return boolean
+function Event:done() end
+
 ---A new stream on the current device.
 ---@return gpuops.Stream
 function gpu.stream() end
@@ -36,10 +40,5 @@ function gpu.stream() end
 ---Marks the work launched so far on the current stream.
 ---@return gpuops.Event
 function gpu.event() end
-
----Records the device work of `fn` without running it, and returns a function that replays it.
----@param fn function
----@return fun()
-function gpu.capture(fn) end
 
 return gpu

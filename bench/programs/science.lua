@@ -7,21 +7,38 @@ local noise, size = inputs.noise, inputs.size
 
 -- NumPy's  :   1:-1     :-2      2:      :-1      1:
 local ALL, MID, LO, HI, HEAD, TAIL = {}, { 2, -2 }, { 1, -3 }, { 3, -1 }, { 1, -2 }, { 2, -1 }
-local NEW = gpu.newaxis
+local NEW, KEPT = gpu.newaxis, { keepdims = true }
 
 local programs = {}
 
--- For a time loop that updates `state` in place: the plain loop, and the loop over a captured step.
+-- Without gpu.compile, as in a baseline, a program still has its plain form.
+local compile = gpu.compile or function() end
+
+-- For a program that is one step.
+local function whole(run)
+    return run, { compile = compile(run) }
+end
+
+-- `loop` is given the step to call.
+local function plain_and_compiled(step, loop)
+    local compiled = compile(step)
+    return function() return loop(step) end, { compile = function() return loop(compiled) end }
+end
+
+-- For a time loop that updates `state` in place: the plain loop, and those over a compiled and a
+-- captured step.
 local function stepping(initial, steps, step, result)
     local function copies()
         local state = {}
         for i, a in ipairs(initial) do state[i] = a:copy() end
         return state
     end
-    local function plain()
-        local state = copies()
-        for _ = 1, steps do step(table.unpack(state)) end
-        return state[result]
+    local function loop_of(each_step)
+        return function()
+            local state = copies()
+            for _ = 1, steps do each_step(table.unpack(state)) end
+            return state[result]
+        end
     end
     local state, replay
     local function captured()
@@ -33,7 +50,7 @@ local function stepping(initial, steps, step, result)
         for _ = 1, steps do replay() end
         return state[result]
     end
-    return plain, { capture = captured }
+    return loop_of(step), { compile = loop_of(compile(step)), capture = captured }
 end
 
 function programs.jacobi_2d()
@@ -50,30 +67,31 @@ end
 function programs.fdtd_2d()
     local shape = { size(1000, 300, 21), size(1200, 400, 26) }
     local ex0, ey0, hz0 = noise(shape, 1), noise(shape, 2), noise(shape, 3)
-    return function()
-        local ex, ey, hz = ex0:copy(), ey0:copy(), hz0:copy()
-        for t = 0, size(500, 100, 6) - 1 do
-            ey[1] = 0.01 * t
-            ey[{ TAIL }] = ey[{ TAIL }] - 0.5 * (hz[{ TAIL }] - hz[{ HEAD }])
-            ex[{ ALL, TAIL }] = ex[{ ALL, TAIL }] - 0.5 * (hz[{ ALL, TAIL }] - hz[{ ALL, HEAD }])
-            hz[{ HEAD, HEAD }] = hz[{ HEAD, HEAD }]
-                - 0.7 * (ex[{ HEAD, TAIL }] - ex[{ HEAD, HEAD }] + ey[{ TAIL, HEAD }] - ey[{ HEAD, HEAD }])
-        end
-        return hz
+    local function step(ex, ey, hz, t)
+        ey[1] = 0.01 * t
+        ey[{ TAIL }] = ey[{ TAIL }] - 0.5 * (hz[{ TAIL }] - hz[{ HEAD }])
+        ex[{ ALL, TAIL }] = ex[{ ALL, TAIL }] - 0.5 * (hz[{ ALL, TAIL }] - hz[{ ALL, HEAD }])
+        hz[{ HEAD, HEAD }] = hz[{ HEAD, HEAD }]
+            - 0.7 * (ex[{ HEAD, TAIL }] - ex[{ HEAD, HEAD }] + ey[{ TAIL, HEAD }] - ey[{ HEAD, HEAD }])
     end
+    return plain_and_compiled(step, function(each_step)
+        local ex, ey, hz = ex0:copy(), ey0:copy(), hz0:copy()
+        for t = 0, size(500, 100, 6) - 1 do each_step(ex, ey, hz, t) end
+        return hz
+    end)
 end
 
 function programs.hdiff()
     local ni, nj, nk = size(900, 200, 14), size(900, 200, 11), size(160, 60, 6)
     local f, coeff = noise({ ni + 4, nj + 4, nk }, 1), noise({ ni, nj, nk }, 2)
     local function limited(flux, slope) return gpu.where((flux * slope):gt(0), 0, flux) end
-    return function()
+    return whole(function()
         local c = f[{ MID, MID }]
         local lap = 4 * c - (f[{ HI, MID }] + f[{ LO, MID }] + f[{ MID, HI }] + f[{ MID, LO }])
         local fx = limited(lap[{ TAIL, MID }] - lap[{ HEAD, MID }], c[{ TAIL, MID }] - c[{ HEAD, MID }])
         local fy = limited(lap[{ MID, TAIL }] - lap[{ MID, HEAD }], c[{ MID, TAIL }] - c[{ MID, HEAD }])
         return c[{ MID, MID }] - coeff * (fx[{ TAIL }] - fx[{ HEAD }] + fy[{ ALL, TAIL }] - fy[{ ALL, HEAD }])
-    end
+    end)
 end
 
 local function cavity(n, steps, sweeps)
@@ -124,17 +142,17 @@ function programs.nbody()
         return gpu.stack({ (dx * weight):matmul(mass), (dy * weight):matmul(mass), (dz * weight):matmul(mass) }, 2)
     end
     local pos0, vel0 = noise({ n, 3 }, 1), gpu.eval(noise({ n, 3 }, 2) - 0.5)
-    return function()
-        local pos, vel = pos0, vel0
-        local acc = acceleration(pos)
-        for _ = 1, size(10, 10, 3) do
-            vel = vel + acc * (dt / 2)
-            pos = pos + vel * dt
-            acc = acceleration(pos)
-            vel = vel + acc * (dt / 2)
-        end
-        return vel
+    local function step(pos, vel, acc)
+        vel = vel + acc * (dt / 2)
+        pos = pos + vel * dt
+        acc = acceleration(pos)
+        return pos, vel + acc * (dt / 2), acc
     end
+    return plain_and_compiled(step, function(each_step)
+        local pos, vel, acc = pos0, vel0, acceleration(pos0)
+        for _ = 1, size(10, 10, 3) do pos, vel, acc = each_step(pos, vel, acc) end
+        return vel
+    end)
 end
 
 local function plane(n)
@@ -144,7 +162,7 @@ end
 
 function programs.mandelbrot()
     local c = plane(size(1500, 400, 31))
-    return function()
+    return whole(function()
         local z, count = gpu.zeros_like(c), gpu.zeros(c.shape, "int64")
         for i = 1, size(200, 100, 20) do
             local inside = z:abs():lt(2)
@@ -152,7 +170,7 @@ function programs.mandelbrot()
             z = gpu.where(inside, z * z + c, z)
         end
         return count
-    end
+    end)
 end
 
 -- The five-point Poisson matrix as a general sparse one. There is no sparse type, so the product is
@@ -168,22 +186,22 @@ function programs.cg_csr()
     local values = gpu.array { -1.0, -1, 4, -1, -1 }:broadcast_to { n, 5 }[kept]
     local b = noise({ n }, 1)
     gpu.eval(rows, cols, values)
-    local function solve(product, dot)
-        local x, r, p = gpu.zeros(n), b, b
+    local function product(p) return gpu.zeros(n):scatter_add(rows, values * p[cols]) end
+    local function step(dot, x, r, p, previous)
+        local q = product(p)
+        local alpha = previous / dot(p, q)
+        x, r = x + alpha * p, r - alpha * q
         local rr = dot(r, r)
-        for _ = 1, iterations do
-            local q = product(p)
-            local alpha = rr / dot(p, q)
-            x, r = x + alpha * p, r - alpha * q
-            local previous = rr
-            rr = dot(r, r)
-            p = r + rr / previous * p
-        end
+        return x, r, r + rr / previous * p, rr
+    end
+    local function solve(each_step, dot)
+        local x, r, p, rr = gpu.zeros(n), b, b, dot(b, b)
+        for _ = 1, iterations do x, r, p, rr = each_step(dot, x, r, p, rr) end
         return x
     end
-    return function()
-        return solve(function(p) return gpu.zeros(n):scatter_add(rows, values * p[cols]) end, gpu.dot)
-    end
+    local compiled = compile(step)
+    local function dot_on_device(u, v) return (u * v):sum(KEPT) end
+    return function() return solve(step, gpu.dot) end, { compile = function() return solve(compiled, dot_on_device) end }
 end
 
 function programs.lbm_d2q9()
@@ -207,25 +225,25 @@ function programs.gaussian()
     local image = noise({ ny, nx }, 1, "float32")
     local taps = gpu.exp(-0.5 * (gpu.arange(-radius, radius + 1) / sigma) ^ 2)
     taps = (taps / taps:sum()):totable()
-    return function()
+    return whole(function()
         local padded = image:pad(radius, "symmetric")
         local down, across = 0, 0
         for k, tap in ipairs(taps) do down = down + tap * padded[{ { k, k + ny - 1 } }] end
         for k, tap in ipairs(taps) do across = across + tap * down[{ ALL, { k, k + nx - 1 } }] end
         return across
-    end
+    end)
 end
 
 function programs.median_5x5()
     local ny, nx = size(3000, 600, 21), size(4000, 800, 27)
     local image = noise({ ny, nx }, 1, "float32")
-    return function()
+    return whole(function()
         local padded, shifted = image:pad(2, "symmetric"), {}
         for i = 1, 5 do
             for j = 1, 5 do shifted[#shifted + 1] = padded[{ { i, i + ny - 1 }, { j, j + nx - 1 } }] end
         end
         return gpu.stack(shifted):median(1)
-    end
+    end)
 end
 
 -- Turns and shrinks the grid about its centre, so that every sample lies inside the image.
@@ -234,28 +252,32 @@ function programs.warp()
     local image = noise({ ny, nx }, 1, "float32")
     local v = gpu.eval(gpu.arange(ny, "float32") - ny / 2)[{ ALL, NEW }]
     local u = gpu.eval(gpu.arange(nx, "float32") - nx / 2)
-    return function()
+    return whole(function()
         local y, x = 0.625 * v + 0.1875 * u + ny / 2, 0.625 * u - 0.1875 * v + nx / 2
         local y0, x0 = y:floor(), x:floor()
         local fy, fx = y - y0, x - x0
         local corner = y0:astype "int32" * nx + x0:astype "int32" + 1 -- no image[{ rows, columns }]
         local function at(offset) return image:take(corner + offset) end
         return (1 - fy) * ((1 - fx) * at(0) + fx * at(1)) + fy * ((1 - fx) * at(nx) + fx * at(nx + 1))
-    end
+    end)
 end
 
 function programs.kmeans()
     local n, d, k = size(500000, 10000, 301), size(16, 16, 3), size(30, 30, 4)
     local points = noise({ n, d }, 1)
-    return function()
-        local centres = points[{ { 1, k } }]
-        for _ = 1, size(10, 10, 3) do
-            local label = ((points[{ ALL, NEW }] - centres) ^ 2):sum(3):argmin(2)
-            local counts = gpu.bincount(label - 1, { minlength = k })
-            centres = gpu.zeros { k, d }:scatter_add(label, points) / counts:maximum(1)[{ ALL, NEW }]
-        end
-        return centres
+    local function step(centres, bins)
+        local label = ((points[{ ALL, NEW }] - centres) ^ 2):sum(3):argmin(2)
+        local counts = gpu.bincount(label - 1, bins)
+        return gpu.zeros { k, d }:scatter_add(label, points) / counts:maximum(1)[{ ALL, NEW }]
     end
+    local function loop_of(each_step, bins)
+        return function()
+            local centres = points[{ { 1, k } }]
+            for _ = 1, size(10, 10, 3) do centres = each_step(centres, bins) end
+            return centres
+        end
+    end
+    return loop_of(step, { minlength = k }), { compile = loop_of(compile(step), { length = k }) }
 end
 
 -- Gradient descent on a damped sine. The derivatives are by hand; JAX uses grad.
@@ -263,6 +285,19 @@ function programs.fit_gradient()
     local n = size(10000000, 200000, 1001)
     local t = gpu.eval(gpu.arange(n) * (4 / n))
     local y = gpu.eval(2 * gpu.exp(-0.5 * t) * gpu.sin(3 * t + 0.4) + 0.1 * (noise({ n }, 1) - 0.5))
+    local step = compile(function(a, b, w, phase)
+        local decay, angle = gpu.exp(-b * t), w * t + phase
+        local sine, cosine = decay * gpu.sin(angle), decay * gpu.cos(angle)
+        local r = 2 * (a * sine - y)
+        local da, db = (r * sine):mean(KEPT), -a * (r * t * sine):mean(KEPT)
+        local dw, dphase = a * (r * t * cosine):mean(KEPT), a * (r * cosine):mean(KEPT)
+        return a - 0.1 * da, b - 0.1 * db, w - 0.1 * dw, phase - 0.1 * dphase
+    end)
+    local function compiled()
+        local a, b, w, phase = gpu.array { 1.5 }, gpu.array { 0.3 }, gpu.array { 2.8 }, gpu.array { 0.2 }
+        for _ = 1, size(30, 30, 5) do a, b, w, phase = step(a, b, w, phase) end
+        return gpu.concatenate { a, b, w, phase }
+    end
     return function()
         local a, b, w, phase = 1.5, 0.3, 2.8, 0.2
         for _ = 1, size(30, 30, 5) do
@@ -274,17 +309,18 @@ function programs.fit_gradient()
             a, b, w, phase = a - 0.1 * da, b - 0.1 * db, w - 0.1 * dw, phase - 0.1 * dphase
         end
         return gpu.array { a, b, w, phase }
-    end
+    end, { compile = compiled }
 end
 
 function programs.floyd_warshall()
     local n = size(2800, 600, 23)
     local edges = gpu.eval((1 + 999 * noise({ n, n }, 1)):astype "int32")
-    return function()
+    local function step(path, k) path:assign(gpu.minimum(path, path[{ ALL, { k, k } }] + path[k])) end
+    return plain_and_compiled(step, function(each_step)
         local path = edges:copy()
-        for k = 1, n do path:assign(gpu.minimum(path, path[{ ALL, { k, k } }] + path[k])) end
+        for k = 1, n do each_step(path, k) end
         return path
-    end
+    end)
 end
 
 return programs

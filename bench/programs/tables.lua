@@ -5,18 +5,20 @@
 --   gpu_batch     runs between two waits for a GPU
 --   tolerances    how far a checksum may differ from a peer's, relatively, if not by 1e-5
 --   forms         the rows that have each form other than the plain one
+local science = {
+    "jacobi_2d", "fdtd_2d", "hdiff", "cavity_flow", "nbody", "mandelbrot", "cg_csr", "lbm_d2q9",
+    "gaussian", "median_5x5", "warp", "kmeans", "fit_gradient", "floyd_warshall",
+}
+
 return {
     {
         name = "science",
-        rows = {
-            "jacobi_2d", "fdtd_2d", "hdiff", "cavity_flow", "nbody", "mandelbrot", "cg_csr", "lbm_d2q9",
-            "gaussian", "median_5x5", "warp", "kmeans", "fit_gradient", "floyd_warshall",
-        },
+        rows = science,
         gpu = { "cupy", "jax.jit" }, cpu = { "numpy", "jax.jit" }, able = { "cupy", "numpy", "jax.jit" },
         gpu_batch = 1,
         -- A last bit can decide when a point escapes.
         tolerances = { mandelbrot = 1e-4 },
-        forms = { capture = { "jacobi_2d", "cavity_flow", "lbm_d2q9" } },
+        forms = { compile = science, capture = { "jacobi_2d", "cavity_flow", "lbm_d2q9" } },
     },
     {
         name = "formulas",

@@ -19,10 +19,10 @@
 #include <string.h>
 
 enum { INVALID_CONTEXT = 201, INVALID_HANDLE = 400, NOT_IN_CAPTURE = 900, CAPTURE_ENDED = 901 };
-enum { GLOBAL_MODE = 0, MOST_GPUS = 8 };
+enum { GLOBAL_MODE = 0, MOST_GPUS = 8, MOST_HANDLES = 4096 };
 
-/* A GPU's streams and events are the address of its context. */
-static char primaries[MOST_GPUS], hosts, handle;
+/* A GPU's context is the start of its row, and its streams and events lie further along. */
+static char primaries[MOST_GPUS][MOST_HANDLES], hosts, handle;
 static _Thread_local CUcontext current;
 static int launches, handles_made;
 static char garbage; /* its address is what a refusal leaves in a handle */
@@ -74,7 +74,7 @@ static int setting(const char *name, int otherwise) {
 
 static CUresult make_handle(void **made) {
     bool refuses = ++handles_made == setting("FAKE_REFUSE", 0);
-    *made = refuses ? &garbage : (void *)current;
+    *made = refuses ? &garbage : (char *)current + handles_made % MOST_HANDLES;
     return refuses ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
@@ -98,13 +98,13 @@ static int device_attribute(CUdevice_attribute which, CUdevice device) {
 
 static int gpu_of(const void *object) {
     for (int gpu = 0; gpu < MOST_GPUS; gpu++)
-        if (object == &primaries[gpu])
+        if ((uintptr_t)object - (uintptr_t)primaries[gpu] < MOST_HANDLES)
             return gpu;
     return -1;
 }
 
 static void trace_peer(const char *action, const void *peer) {
-    if (setting("FAKE_PEERS", 0) && peer != current)
+    if (setting("FAKE_PEERS", 0) && gpu_of(peer) != gpu_of(current))
         printf("%d %s %d\n", gpu_of(current), action, gpu_of(peer));
 }
 
@@ -130,7 +130,7 @@ ALWAYS(cuDeviceGetAttribute, (int *value, CUdevice_attribute which, CUdevice dev
        *value = device_attribute(which, device))
 ALWAYS(cuDeviceTotalMem_v2, (size_t *bytes, CUdevice device), *bytes = 1 << 30)
 ALWAYS(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device),
-       *context = (CUcontext)&primaries[device])
+       *context = (CUcontext)primaries[device])
 ALWAYS(cuCtxGetCurrent, (CUcontext *context), *context = current)
 ALWAYS(cuCtxSetCurrent, (CUcontext context), current = context)
 ALWAYS(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *mode),
@@ -152,7 +152,7 @@ IN_CONTEXT(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags), trace_peer("
 IN_CONTEXT(cuMemcpyPeerAsync,
            (CUdeviceptr to, CUcontext target, CUdeviceptr from, CUcontext source, size_t bytes,
             CUstream stream),
-           if ((void *)stream != target) return INVALID_HANDLE;
+           if (gpu_of(stream) != gpu_of(target)) return INVALID_HANDLE;
            trace_peer("copies from", source); memcpy((void *)to, (void *)from, bytes))
 IN_CONTEXT(cuMemsetD8Async, (CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream),
            memset((void *)to, value, bytes))
@@ -165,7 +165,7 @@ IN_CONTEXT(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags),
 IN_CONTEXT(cuEventCreate, (CUevent *event, unsigned flags), return make_handle((void **)event))
 IN_CONTEXT(cuEventRecord, (CUevent event, CUstream stream),
            if ((void *)stream == &garbage || (void *)event == &garbage) return INVALID_HANDLE;
-           if (gpu_of(stream) >= 0 && (void *)stream != event) return INVALID_HANDLE)
+           if (gpu_of(stream) >= 0 && gpu_of(stream) != gpu_of(event)) return INVALID_HANDLE)
 UNSAFE_IN_CAPTURE(cuEventSynchronize, (CUevent event), )
 IN_CONTEXT(cuEventDestroy_v2, (CUevent event), )
 IN_CONTEXT(cuPointerGetAttribute, (void *value, CUpointer_attribute which, CUdeviceptr address), )

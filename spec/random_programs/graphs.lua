@@ -1,12 +1,15 @@
 -- Runs a random program of every kind of node, on arrays of up to four axes, and prints a digest of all
 -- that it reads. It has no model: the point is that the digests do not depend on fusion.
 --
---   gpuops spec/random_programs/graphs.lua SEED STEPS
+--   gpuops spec/random_programs/graphs.lua SEED STEPS [compiled]
+--
+-- The program is cut at random into stretches. Each is run several times on the same arrays, with other
+-- scalars, and as a compiled function if that is asked for.
 local gpu = require "gpuops"
 
 local seed, step_count = math.tointeger(arg[1]), math.tointeger(arg[2])
 local random = math.random
-local MOST_LIVE, EPISODE_STEPS, MOST_ELEMENTS = 7, 30, 150000
+local MOST_LIVE, EPISODE_STEPS, MOST_ELEMENTS, LONGEST_STRETCH, TURNS = 7, 30, 150000, 10, 4
 
 -- Short axes, whole vectors and odd lengths each take their own path through the planner.
 local SHAPES = {
@@ -14,7 +17,7 @@ local SHAPES = {
     { 1, 768 }, { 5, 4099 }, { 40000 }, { 300, 128 },
 }
 
-local live, dtype = {}, nil
+local live, dtype, turn = {}, nil, 0
 
 local function choose(list)
     return list[random(#list)]
@@ -71,7 +74,7 @@ local function operand_for(shape)
             return candidate
         end
     end
-    return random(2) == 1 and random(-9, 9) / 7 or create { shape[#shape] }
+    return random(2) == 1 and (random(-9, 9) + turn) / 7 or create { shape[#shape] }
 end
 
 -- A list of ranges that takes `shape` out of the array.
@@ -249,17 +252,33 @@ local function end_episode()
     end
 end
 
+local function stretch(first, last)
+    for number = first, last do
+        local name = choose(weighted_steps)
+        print(("step %d: %s"):format(number, name))
+        steps[name](any_array())
+    end
+    return live
+end
+
+local function run_episode(first, last)
+    local shape = choose(SHAPES)
+    dtype = choose { "float32", "float32", "float64" }
+    live = { create(shape), create(shape), create(shape) }
+    while first <= last do
+        local run, inputs = arg[3] == "compiled" and gpu.compile(stretch) or stretch, live
+        local count, stretch_seed = math.min(random(LONGEST_STRETCH), last - first + 1), random(1 << 30)
+        for each = 1, TURNS do
+            turn, live = each, { table.unpack(inputs) }
+            math.randomseed(stretch_seed)
+            read(run(first, first + count - 1)[#live])
+        end
+        first = first + count
+    end
+    end_episode()
+end
+
 math.randomseed(seed)
-for number = 1, step_count do
-    if number % EPISODE_STEPS == 1 then
-        local shape = choose(SHAPES)
-        dtype = choose { "float32", "float32", "float64" }
-        live = { create(shape), create(shape), create(shape) }
-    end
-    local name = choose(weighted_steps)
-    print(("step %d: %s"):format(number, name))
-    steps[name](any_array())
-    if number % EPISODE_STEPS == 0 then
-        end_episode()
-    end
+for first = 1, step_count, EPISODE_STEPS do
+    run_episode(first, first + EPISODE_STEPS - 1)
 end

@@ -1,9 +1,9 @@
 -- Runs a random program, checks it against the model, and prints a digest of all that it reads.
 --
---   gpuops spec/random_programs/run.lua narrow|wide SEED STEPS
+--   gpuops spec/random_programs/run.lua narrow|wide SEED STEPS [compiled]
 --
 -- The narrow vocabulary needs few kernels, so it affords many steps. The wide one has matrices,
--- several dtypes and inexact functions.
+-- several dtypes and inexact functions. With "compiled", stretches of steps are compiled calls.
 local gpu = require "gpuops"
 local model = require "spec.random_programs.model"
 
@@ -333,14 +333,28 @@ local function begin_episode()
     steps.create()
 end
 
-math.randomseed(seed)
-for number = 1, step_count do
-    if number % EPISODE_STEPS == 1 then
-        end_episode()
-        begin_episode()
+local function stretch(first, last)
+    for number = first, last do
+        if number % EPISODE_STEPS == 1 then
+            end_episode()
+            begin_episode()
+        end
+        local name = choose(weighted_steps)
+        print(("step %d: %s"):format(number, name))
+        steps[name]()
     end
-    local name = choose(weighted_steps)
-    print(("step %d: %s"):format(number, name))
-    steps[name]()
+    local arrays = {}
+    for k, twin in ipairs(live) do
+        arrays[k] = twin.array
+    end
+    return arrays
+end
+
+local run, first = arg[4] == "compiled" and gpu.compile(stretch) or stretch, 1
+math.randomseed(seed)
+while first <= step_count do
+    local last = math.min(first + random(0, 11), step_count)
+    run(first, last)
+    first = last + 1
 end
 end_episode()

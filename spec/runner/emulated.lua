@@ -1,6 +1,8 @@
 -- The spec files that the suite runs a second time, on the emulator.
 return {
     "spec/binned_gather_spec.lua",
+    "spec/compile/indices_spec.lua",
+    "spec/compile/traps_spec.lua",
     "spec/launches_spec.lua",
     "spec/library/trigonometry_spec.lua",
     "spec/random_programs_spec.lua",

@@ -140,6 +140,12 @@ local weighted = {
         local recorded, replay = pcall(gpu.capture, function() plainly(function() return values end, call) end)
         return recorded and pcall(replay)
     end },
+    { 6, function(prepare, call)
+        -- A bad index, or a lack of memory, may be raised at the return or by the wait.
+        local values = prepare()
+        pcall(gpu.compile(plainly), function() return values end, call)
+        pcall(gpu.synchronize)
+    end },
     { 1, function(...) with_eager_collector(among_finalizers, ...) end },
     { 1, function(...) with_eager_collector(resurrected, ...) end },
 }

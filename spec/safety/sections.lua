@@ -190,6 +190,28 @@ section("captures", "33 36 39 42", function(gpu, kept)
     return total:totable()
 end)
 
+-- The first call learns and plans, the second makes a graph, and the third patches it.
+section("compiled functions", "9 15 21 27 27 21 28", function(gpu, kept)
+    local total, at, results = gpu.zeros(4), gpu.array { 4, 3 }, nil
+    local step = keep(kept, "step", gpu.compile, function(k, into, indices)
+        into:assign(into + kept.pending + k)
+        return into:take(indices, { mode = "clip" }), into:max { keepdims = true } + 1
+    end)
+    for k = 0, 2 do
+        results = { step(k, total, at) }
+    end
+    return { total:totable(), results[1]:totable(), results[2]:totable() }
+end)
+
+section("libraries and checks in compiled functions", "28 40 60 88 4 3", function(gpu, kept)
+    local step = keep(kept, "squaring", gpu.compile, function(m)
+        return (m * 2):matmul(m * 2), gpu.sort(m:ravel():flip())[gpu.array { 3, 2 } + 1]
+    end)
+    step(kept.x:reshape(2, 2))
+    local product, sorted = step(kept.x:reshape(2, 2))
+    return { product:totable(), sorted:totable() }
+end)
+
 section("loans", "3 4 1 2 3 4 2 4 6 8 true", function(gpu, kept)
     local address, memory = interface.allocate(("dd"):pack(3, 4))
     kept[memory] = true

@@ -12,17 +12,32 @@
 
 /* Sites ---------------------------------------------------------------------------------------- */
 
-/* The innermost Lua function that is not the library's. This neither allocates nor raises. */
+/* Asking Lua for a function's source takes longer than recording an operation, so the answers are
+ * kept. If another function comes to have the same address and line, a message names the wrong
+ * file. */
+static uint32_t find_script(Binding *binding, lua_Debug *frame, const void *function) {
+    KnownLine *known = &binding->known_lines[(unsigned)frame->currentline % KNOWN_LINES];
+    if (known->function != function || known->line != frame->currentline) {
+        lua_getinfo(binding->thread, "S", frame);
+        uint32_t script =
+            bind_is_library(frame) ? 0 : site_names_add(&binding->context.names, frame->short_src);
+        *known = (KnownLine){function, frame->currentline, script};
+    }
+    return known->script;
+}
+
+/* The innermost Lua function that is not the library's. This does not raise. */
 static Site find_site(Context *context) {
-    const Binding *binding = (const Binding *)((char *)context - offsetof(Binding, context));
+    Binding *binding = (Binding *)((char *)context - offsetof(Binding, context));
+    lua_State *L = binding->thread;
     lua_Debug frame;
-    for (int level = 1; lua_getstack(binding->thread, level, &frame); level++) {
-        lua_getinfo(binding->thread, "S", &frame);
-        if (frame.what[0] == 'C' || bind_is_library(&frame))
-            continue;
-        lua_getinfo(binding->thread, "l", &frame);
-        return (Site){site_names_add(&context->names, frame.short_src),
-                      frame.currentline > 0 ? (uint32_t)frame.currentline : 0};
+    for (int level = 1; lua_checkstack(L, 1) && lua_getstack(L, level, &frame); level++) {
+        lua_getinfo(L, "lf", &frame);
+        const void *function = lua_topointer(L, -1);
+        lua_pop(L, 1);
+        uint32_t script = frame.currentline > 0 ? find_script(binding, &frame, function) : 0;
+        if (script)
+            return (Site){script, (uint32_t)frame.currentline};
     }
     return (Site){0};
 }

@@ -8,7 +8,7 @@
  * unless that is `out`. Leaves on top a result whose sums did not overflow. */
 void bind_mend_mean(lua_State *L, AxisSet axes, bool keepdims);
 
-/* Whether a mean could overflow where the host cannot look, and so is left to the Lua library. */
+/* Whether a mean could overflow where the host cannot look, and so must be guarded. */
 bool bind_mean_needs_guard(lua_State *L, const Array *input, AxisSet axes, bool keepdims,
                            bool has_out);
 

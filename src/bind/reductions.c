@@ -37,8 +37,9 @@ static int call_reduction(lua_State *L) {
         dtype_is_inexact(op_output(operation.reducer, 0)->dtype) &&
         bind_mean_needs_guard(L, operation.arguments[0].array, operation.axes, operation.keepdims,
                               !lua_isnil(L, OUT))) {
-        bind_call(L, SLOT_CORE, "guarded_mean", OUT, 1);
-        return 1;
+        reduction = reduction_guarded_mean();
+        bind_check(L, reduction_resolve(reduction, op_output(operation.reducer, 0)->dtype, NULL,
+                                        &operation.op, &operation.reducer));
     }
     Layout positions;
     double count = (double)operation_number_elements(&operation, operation.axes, 1, &positions);
@@ -86,6 +87,9 @@ void bind_open_reductions(lua_State *L, const BindTables *tables) {
         lua_pushlightuserdata(L, (void *)reduction);
         bind_push_function(L, reduction->name,
                            reduction->kind == REDUCTION_RUNNING ? call_scan : call_reduction, 1);
-        lua_setfield(L, tables->module, reduction->name);
+        if (reduction->kind == REDUCTION_GUARDED_MEAN)
+            lua_setfield(L, tables->core, "guarded_mean");
+        else
+            lua_setfield(L, tables->module, reduction->name);
     }
 }

@@ -33,6 +33,15 @@ typedef enum {
     SLOT_END,
 } Slot;
 
+/* A line of a function, and the number of its script's name; 0 for the library's. */
+typedef struct {
+    const void *function;
+    int line;
+    uint32_t script;
+} KnownLine;
+
+enum { KNOWN_LINES = 128 };
+
 typedef struct {
     const void *metatables[CLASS_NONE];
     bool closed;
@@ -45,6 +54,7 @@ typedef struct {
     lua_Integer function; /* of the open call */
     size_t suspended_calls;
     Context context;
+    KnownLine known_lines[KNOWN_LINES];
 } Binding;
 
 #define STATE_IS_CLOSING "the Lua state is closing, and its arrays are gone"

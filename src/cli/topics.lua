@@ -266,7 +266,7 @@ local sections = {
     { "Transformations", "transformations" },
     { "Files", "files", "colours" },
     { "Terminal", "plot", "imshow", "progress" },
-    { "Devices", "gpuops", "streams", "timing" },
+    { "Devices", "gpuops", "compile", "streams", "timing" },
     { "Constants", "library" },
     { "Tables", "tables" },
 }

@@ -44,6 +44,30 @@ template <class T> struct Mean {
     }
 };
 
+// A term of a mean, and the same so much smaller that no array's sum of such terms overflows.
+template <class T> struct Guarded { T plain, scaled; };
+
+template <class T> GPUOPS_INLINE Guarded<sum_t<T>> guard(T value) {
+    const sum_t<T> term = cast<sum_t<T>>(value);
+    return {term, term * real_t<sum_t<T>>(0x1p-48)};
+}
+
+// For a mean that the host does not see, and so cannot compute again if it overflows.
+template <class T> struct GuardedMean {
+    double count;
+    GPUOPS_INLINE Guarded<T> neutral() const {
+        return {cast<T>(0), cast<T>(0)};
+    }
+    GPUOPS_INLINE Guarded<T> combine(Guarded<T> a, Guarded<T> b) const {
+        return {op::add(a.plain, b.plain), op::add(a.scaled, b.scaled)};
+    }
+    template <class Out> GPUOPS_INLINE void finish(Guarded<T> total, Out &out) const {
+        const bool fits = op::isfinite(total.plain);
+        const T mean = (fits ? total.plain : total.scaled) / real_t<T>(count);
+        out = cast<Out>(mean * real_t<T>(fits ? 1 : 0x1p48));
+    }
+};
+
 // The far end of T's order: nothing is beyond it in the direction of `sign`.
 template <class T> struct Extreme {
     static GPUOPS_INLINE T toward(double sign) {

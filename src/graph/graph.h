@@ -257,6 +257,11 @@ static inline Node *input_pending(const Input *input) {
     return input->value ? input->value->node : NULL;
 }
 
+/* What the input's value becomes by being written. NULL if it is not, or if nothing wants that. */
+static inline Value *input_successor(const Input *input) {
+    return input->successor == NO_SUCCESSOR ? NULL : input->reader->outputs[input->successor];
+}
+
 static inline const Op *node_last_op(const Node *node) {
     return node->reducer ? node->reducer : node->op;
 }

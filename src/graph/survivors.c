@@ -101,7 +101,7 @@ Status survivors_withdraw_others(Context *context) {
         withdraw_all(context);
         return STATUS_OK;
     }
-    if (!any_may_be_dead(context))
+    if (collector->done != COLLECT_FULL && !any_may_be_dead(context))
         return STATUS_OK;
     const Survivors *survivors = recall(context);
     if (!survivors) {

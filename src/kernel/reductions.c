@@ -7,6 +7,7 @@ const Reduction reductions[] = {
     {"sum", "Sum", REDUCTION_TOTAL},
     {"prod", "Product", REDUCTION_TOTAL},
     {"mean", "Mean", REDUCTION_MEAN},
+    {"mean", "GuardedMean", REDUCTION_GUARDED_MEAN},
     {"min", "Minimum", REDUCTION_EXTREME},
     {"max", "Maximum", REDUCTION_EXTREME},
     {"argmin", "PositionOfMinimum", REDUCTION_POSITION},
@@ -17,6 +18,10 @@ const Reduction reductions[] = {
     {"cumprod", "Product", REDUCTION_RUNNING},
     {NULL, NULL, REDUCTION_TOTAL},
 };
+
+const Reduction *reduction_guarded_mean(void) {
+    return reduction_named("mean") + 1;
+}
 
 const Reduction *reduction_named(const char *name) {
     const Reduction *reduction = reductions;
@@ -33,21 +38,21 @@ static const Dtype *element_dtype(ReductionKind kind, const Dtype *input, const 
         return requested;
     if (dtype_is_inexact(input) || kind == REDUCTION_EXTREME || kind == REDUCTION_POSITION)
         return input;
-    return kind == REDUCTION_MEAN ? dtype_of(DTYPE_FLOAT64) : dtype_sum(input);
+    return reduction_is_mean(kind) ? dtype_of(DTYPE_FLOAT64) : dtype_sum(input);
 }
 
 typedef struct {
     char text[64];
-} LocatedType;
+} TypeName;
 
-static LocatedType located_type(const Dtype *element) {
-    LocatedType type;
+static TypeName located_type(const Dtype *element) {
+    TypeName type;
     snprintf(type.text, sizeof type.text, "gpuops::reducers::Located<%s>", element->ctype);
     return type;
 }
 
 static Status define_locator(const Dtype *element, Op **op) {
-    LocatedType located = located_type(element);
+    TypeName located = located_type(element);
     OpDefinition definition = {
         .form = OP_EXPRESSION,
         .text = "gpuops::reducers::locate",
@@ -58,9 +63,33 @@ static Status define_locator(const Dtype *element, Op **op) {
     return op_intern(&definition, op);
 }
 
+static TypeName guarded_type(const Dtype *element) {
+    TypeName type;
+    snprintf(type.text, sizeof type.text, "gpuops::reducers::Guarded<%s>",
+             dtype_sum(element)->ctype);
+    return type;
+}
+
+static Status define_guard(const Dtype *element, Op **op) {
+    TypeName guarded = guarded_type(element);
+    OpDefinition definition = {.form = OP_EXPRESSION,
+                               .text = "gpuops::reducers::guard",
+                               .label = "guard",
+                               .ports = {port_of(element), {NULL, guarded.text}},
+                               .input_count = 1,
+                               .output_count = 1};
+    return op_intern(&definition, op);
+}
+
+static Status define_element_op(ReductionKind kind, const Dtype *element, Op **op) {
+    if (kind == REDUCTION_POSITION)
+        return define_locator(element, op);
+    return kind == REDUCTION_GUARDED_MEAN ? define_guard(element, op) : op_identity(element, op);
+}
+
 static Status define_reducer(const Reduction *reduction, const Dtype *element, Op **reducer) {
     bool sums = reduction->kind == REDUCTION_TOTAL || reduction->kind == REDUCTION_RUNNING ||
-                reduction->kind == REDUCTION_MEAN;
+                reduction_is_mean(reduction->kind);
     const Dtype *working = sums && element->kind == KIND_FLOAT ? dtype_sum(element) : element;
     /* A host compiler vectorises bytes, but not bools. */
     if (!sums && reduction->kind != REDUCTION_POSITION && element->kind == KIND_BOOL)
@@ -76,10 +105,15 @@ static Status define_reducer(const Reduction *reduction, const Dtype *element, O
                                .accumulator_bytes = working->itemsize,
                                .any_order = !dtype_is_inexact(working),
                                .combines_plainly = true};
-    if (reduction->kind == REDUCTION_MEAN)
+    if (reduction_is_mean(reduction->kind))
         definition.ports[definition.input_count++] = port_of(dtype_of(DTYPE_FLOAT64));
     definition.ports[definition.input_count] = port_of(element);
-    LocatedType located = located_type(element);
+    TypeName located = located_type(element);
+    TypeName guarded = guarded_type(element);
+    if (reduction->kind == REDUCTION_GUARDED_MEAN) {
+        definition.accumulator = (Port){NULL, guarded.text};
+        definition.accumulator_bytes *= 2;
+    }
     if (reduction->kind == REDUCTION_POSITION) {
         definition.accumulator = (Port){NULL, located.text};
         definition.accumulator_bytes = 2 * (element->itemsize > 8 ? element->itemsize : 8);
@@ -106,8 +140,7 @@ Status reduction_resolve(const Reduction *reduction, const Dtype *input, const D
     *op = slots[0];
     if (*reducer)
         return STATUS_OK;
-    TRY(reduction->kind == REDUCTION_POSITION ? define_locator(element, op)
-                                              : op_identity(element, op));
+    TRY(define_element_op(reduction->kind, element, op));
     TRY(define_reducer(reduction, element, reducer));
     slots[0] = *op;
     slots[1] = *reducer;

@@ -217,6 +217,30 @@ static Status place_overwrite(Run *run, const Step *step, Lowered *lowered,
     return STATUS_OK;
 }
 
+static bool is_operand(const Lowered *lowered, const Slot *slot) {
+    for (int k = 0; k < lowered->program.operand_count; k++)
+        if (lowered->memories[k].slot == slot)
+            return true;
+    return false;
+}
+
+/* An op that writes an array by hand does so even if nothing wants the new contents. It may spoil a
+ * value that is about to go; of any other it is given a copy. */
+static Status place_unwanted_write(Run *run, const Step *step, Lowered *lowered, Slot *old) {
+    if (is_last_use(old, step) && !is_pinned(run, old) && !is_operand(lowered, old)) {
+        if (run->draft)
+            run->draft->replay->writes_in_place |= old->block != NULL;
+        return STATUS_OK;
+    }
+    Memory original = memory_of(old), copy = {0};
+    TRY(run_allocate_scratch(run, old->value->bytes, &copy));
+    for (WholeArray *whole = lowered->wholes; whole < lowered->wholes + lowered->whole_count;
+         whole++)
+        if (whole->memory.slot == old && (whole->memory.is_written || is_pointer(whole->input)))
+            whole->memory = (Memory){.base = copy.base, .block = copy.block, .is_written = true};
+    return copy_whole(run, &copy, &original, old->value->bytes);
+}
+
 static bool is_read_only_in_step(Lowered *lowered, const Slot *result, const Slot *donor) {
     for (int reader = 0; reader < count_readers(lowered); reader++)
         if (reader_memory(lowered, reader)->slot == donor &&
@@ -288,6 +312,10 @@ Status place_results(Run *run, Step *step, Lowered *lowered) {
         TRY(imagine_inputs(run, step, lowered));
     for (const Overwrite *overwrite = step->overwrites; overwrite; overwrite = overwrite->next)
         TRY(place_overwrite(run, step, lowered, overwrite));
+    for (const WholeArray *whole = lowered->wholes; whole < lowered->wholes + lowered->whole_count;
+         whole++)
+        if (whole->memory.slot && whole->memory.is_written && !input_successor(whole->input))
+            TRY(place_unwanted_write(run, step, lowered, whole->memory.slot));
     for (const Write *write = step->writes; write; write = write->next)
         if (!write->slot->address && !write->target)
             TRY(place_result(run, step, lowered, write->slot));

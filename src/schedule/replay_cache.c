@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-enum { MOST_BYTES = 24 << 20, LEAST_BYTES_EACH = 16 << 10 };
+enum { MOST_BYTES = 24 << 20, LEAST_BYTES_EACH = 16 << 10, RECENT_MISSES = 128 };
 
 /* Small ones count for more, which keeps the buckets short. */
 static size_t weigh(const Replay *replay) {
@@ -40,8 +40,10 @@ Replay *replay_cache_find(ReplayCache *cache, const Structure *structure, bool *
     while (replay && !has_structure(replay, structure))
         replay = replay->next_in_bucket;
     if (!replay) {
-        *was_missed = cache->missed[bucket] == structure->hash;
-        cache->missed[bucket] = structure->hash;
+        *was_missed = cache->missed[bucket].hash == structure->hash &&
+                      cache->misses - cache->missed[bucket].number < RECENT_MISSES;
+        cache->missed[bucket].hash = structure->hash;
+        cache->missed[bucket].number = cache->misses++;
     } else if (replay != cache->recent) {
         DL_DELETE(cache->recent, replay);
         DL_PREPEND(cache->recent, replay);

@@ -10,7 +10,10 @@ enum { REPLAY_BUCKETS = 256 };
 typedef struct {
     Replay *recent; /* all of them, the most recently used first */
     Replay *buckets[REPLAY_BUCKETS];
-    uint64_t missed[REPLAY_BUCKETS]; /* the hash of the last structure that each bucket lacked */
+    struct {
+        uint64_t hash, number;
+    } missed[REPLAY_BUCKETS]; /* the latest structure of each bucket to have had no replay */
+    uint64_t misses;
     size_t bytes;
 } ReplayCache;
 

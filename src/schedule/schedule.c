@@ -70,7 +70,9 @@ static void find_needs(const Node *node, Needs *needs) {
             (int)least(needs->last_use, slot->other_refs > 0 ? AFTER_THE_LAST : slot->last_use);
         const Overwrite *overwrite = slot->deadline ? slot->deadline->overwrite : NULL;
         if (overwrite && slot->value->bytes <= slot->deadline->value->bytes) {
-            if (demand->last_rank < overwrite->step->rank && needs->ending == DOES_NOT_END)
+            /* Inside the write's own kernel, a reduction would have all that it reads copied. */
+            int last_safe_rank = overwrite->step->rank + (node->reducer != NULL);
+            if (demand->last_rank < last_safe_rank && needs->ending == DOES_NOT_END)
                 needs->ending = ENDS_BEFORE_WRITE;
             needs->after_rank = (int)greatest(needs->after_rank, overwrite->step->rank);
         }

@@ -75,7 +75,7 @@ static void write_results(Step *step, Instance *instance) {
             add_overwrite(step, node, target, write);
     }
     for (int k = 0; k < node->input_count && node->overwrites; k++)
-        if (input_is_whole(&node->inputs[k]) && node->inputs[k].successor != NO_SUCCESSOR)
+        if (input_is_whole(&node->inputs[k]) && input_successor(&node->inputs[k]))
             add_overwrite(step, node, &node->inputs[k], NULL);
     finish_in(step, node);
 }

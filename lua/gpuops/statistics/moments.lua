@@ -68,6 +68,9 @@ local squared_modulus = core.ElementwiseKernel("T z", "real_t<T> square",
 
 local function guarded_mean(covered, array, axis, working)
     local count = covered.count(array, axis)
+    if covered == every_element then
+        return core.guarded_mean(array, { axis = axis, keepdims = true, dtype = working }), count
+    end
     return overflow.mean(function(terms) return kept_sum(terms, axis, working) end, covered.only(array, array), count),
         count
 end
@@ -133,17 +136,6 @@ end
 function moments.mend_mean(array, axis, keepdims, dtype, out, result)
     local mended = overflow.recompute(mean_statistic(every_element, array, axis, dtype), array, axis)
     return mended and values.deliver_reduced(mended, axis, keepdims, out) or result
-end
-
----What the core's `mean` calls with its arguments, where it could not look at its result.
----@param array gpuops.Array
----@param axis? integer|integer[]
----@param keepdims? boolean
----@param dtype any
----@param out? gpuops.Array
----@return gpuops.Array
-function moments.guarded_mean(array, axis, keepdims, dtype, out)
-    return overflow.deliver(mean_statistic(every_element, array, axis, dtype), array, axis, keepdims, out)
 end
 
 ---The variance: the mean squared distance from the mean, divided by the count less `ddof`.

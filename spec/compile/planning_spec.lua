@@ -1,0 +1,153 @@
+-- What a compiled call is spared: dead work, copies, memory, collections and compiles.
+local counted = require "spec.support.counted"
+local expect = require "spec.support.expect"
+local gpu = require "gpuops"
+local only = require "spec.support.only"
+local process = require "spec.support.process"
+
+local function warm(fn, ...)
+    for _ = 1, 3 do
+        fn(...)
+    end
+    gpu.synchronize()
+    local arguments = table.pack(...)
+    return counted(function()
+        fn(table.unpack(arguments))
+        gpu.synchronize()
+    end)
+end
+
+local function numbers(code)
+    local list = {}
+    for word in process.output(process.lua("local gpu = require 'gpuops'\n" .. code)):gmatch "%S+" do
+        list[#list + 1] = tonumber(word)
+    end
+    return table.unpack(list)
+end
+
+describe("a compiled call", function()
+    it("drops dead work, even a library's", function()
+        local m = gpu.eval(gpu.ones { 40, 40 })
+        assert.equal(1, warm(gpu.compile(function()
+            local unused = m:matmul(m + 1):cumsum(1)
+            unused[1] = 0
+            return m + 1
+        end)).launches)
+    end)
+
+    it("writes in place beside readers that are dead", function()
+        local e = gpu.eval(gpu.ones { 300, 300 })
+        local moved = warm(gpu.compile(function()
+            local _ = e + 1
+            e[1] = 0
+        end))
+        assert.same({ 1, 0 }, { moved.launches, moved.copied_bytes })
+    end)
+
+    it("counts the copy that a live reader forces, and the profile lists it", function()
+        local result = process.lua([[
+            local e = gpuops.eval(gpuops.ones { 300, 300 })
+            local old = e + 1
+            e[1] = 0
+            gpuops.synchronize()
+            print(gpuops.stats().copied_bytes, old:sum())
+        ]], { flags = { "--profile" } })
+        assert.matches("^7%d%d%d%d%d\t180000", result.stdout)
+        expect.contains(result.stderr, "snippet.lua:3")
+    end)
+
+    it("shares one arena among its temporaries", function()
+        local peak, size = numbers [[
+            local x = gpu.eval(gpu.ones { 256, 256 } / 256)
+            local f = gpu.compile(function()
+                local y = x
+                for _ = 1, 30 do y = y:matmul(x) end
+                x:assign(y)
+            end)
+            for _ = 1, 5 do f() end
+            print(gpu.stats().bytes_peak, x.nbytes)
+        ]]
+        assert.is_true(peak <= 4.25 * size, peak)
+    end)
+
+    only.unsanitized("needs little memory and no full collection beside a large heap", function()
+        local peak, collections = numbers [[
+            local heap = {}
+            for k = 1, 1400000 do heap[k] = { k } end
+            local A, X = gpu.zeros(250000), gpu.eval(gpu.ones(250000))
+            local f = gpu.compile(function(a) return a * 0.5 + X end)
+            for _ = 1, 5 do A = f(A) end
+            -- Only a full collection finds an old object dead.
+            local full, old = 0, nil
+            old = setmetatable({}, { __gc = function() full = full + 1 end })
+            collectgarbage()
+            old = nil
+            for _ = 1, 500 do A = f(A) end
+            print(gpu.stats().bytes_peak, full, #heap)
+        ]]
+        assert.is_true(peak < 20e6, peak)
+        assert.equal(0, collections)
+    end)
+
+    only.unsanitized("runs a million operations in parts, in bounded memory", function()
+        local total, kilobytes = numbers [[
+            local x = gpu.compile(function(y)
+                for _ = 1, 1000000 do y = y + 1 end
+                return y
+            end)(gpu.zeros(4))
+            print(x[1], io.open "/proc/self/status":read "a":match "RssAnon:%s*(%d+)")
+        ]]
+        assert.equal(1000000, total)
+        assert.is_true(kilobytes < (only.on_gpu and 500e3 or 100e3), kilobytes)
+    end)
+
+    only.unsanitized("keeps compiles and plans bounded while sizes and offsets change", function()
+        local late_compiles, growth, total = numbers [[
+            local cache, total = gpu.zeros { 9000, 8 }, gpu.zeros(8)
+            local f = gpu.compile(function(at)
+                cache[at] = 1
+                total:assign(total + cache[{ { 1, at } }]:sum(1))
+            end)
+            local function run(first, last)
+                for at = first, last do f(at) end
+                local stats = gpu.stats()
+                return stats.compiles + stats.disk_hits, io.open "/proc/self/status":read "a":match "RssAnon:%s*(%d+)"
+            end
+            local built, kilobytes = run(1, 4500)
+            local built_later, kilobytes_later = run(4501, 9000)
+            print(built_later - built, kilobytes_later - kilobytes, total[1])
+        ]]
+        assert.is_true(late_compiles <= 2 and growth < 4000, late_compiles .. " " .. growth)
+        assert.equal(9000 * 9001 / 2, total)
+    end)
+end)
+
+describe("gpu.explain of a function", function()
+    it("makes the call, and gives a line for each launch with its lines, bytes and reason", function()
+        local m = gpu.eval(gpu.ones { 40, 40 })
+        local line = debug.getinfo(1, "l").currentline
+        local function step(k)
+            local scaled = m * k
+            m:assign(scaled:matmul(scaled) + 1)
+        end
+        local lines = {}
+        for each in gpu.explain(gpu.compile(step), 2):gmatch "[^\n]+" do
+            lines[#lines + 1] = each
+        end
+        assert.equal(161, m[{ 1, 1 }])
+        assert.equal(3, #lines)
+        expect.contains(lines[1], "multiply", "planning_spec.lua:" .. line + 2, "25600 bytes", "needs all of its result")
+        expect.contains(lines[2], "matmul", "planning_spec.lua:" .. line + 3, "library")
+        expect.contains(lines[3], "add", "its result is kept")
+    end)
+end)
+
+describe("an event", function()
+    it("says whether it is done, without waiting", function()
+        gpu.eval(gpu.ones(4) + 1)
+        local event = gpu.event()
+        assert.is_boolean(event:done())
+        event:synchronize()
+        assert.is_true(event:done())
+    end)
+end)
