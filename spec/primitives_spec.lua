@@ -92,7 +92,7 @@ end
 -- These make kernels, types and other things that are not arrays, or work on the runtime itself.
 local no_array_functions = set_of [[
     ElementwiseKernel ReductionKernel ScanKernel SourceModule Transformation c_constant can_cast capture compile
-    complex dtype_to_ctype iinfo progress register_dtype struct template timeit use
+    complex dtype_to_ctype iinfo progress register_dtype struct template timeit use use_pack
 ]]
 
 local are_bypasses = { empty = "allocate", empty_like = "allocate" }

@@ -30,7 +30,7 @@ local module_names = [[
     ElementwiseKernel ReductionKernel ScanKernel SourceModule
     struct register_dtype field vec template normalize_value Transformation
     load save read_csv write_csv imread imwrite plot imshow progress
-    devices device use eval synchronize explain clock stats stream event compile capture timeit
+    devices device use use_pack eval synchronize explain clock stats stream event compile capture timeit
     pi inf nan _VERSION linalg fft random memory Type transformations
 ]]
 

@@ -2,6 +2,7 @@
 #ifndef GPUOPS_H
 #define GPUOPS_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -10,7 +11,7 @@ extern "C" {
 
 #include <lua.h>
 
-#define GPUOPS_VERSION "0.1.0"
+#define GPUOPS_VERSION "0.2.0"
 #define GPUOPS_MAX_DIMS 16
 #define GPUOPS_API __attribute__((visibility("default")))
 
@@ -21,12 +22,30 @@ GPUOPS_API int luaopen_gpuops(lua_State *L);
 GPUOPS_API int luaopen_gpuops_comm(lua_State *L);
 
 /* A state with the standard libraries and the global `gpuops`, or NULL when memory runs out.
- * lua_close ends it. */
+ * Its collector is generational. lua_close ends it. */
 GPUOPS_API lua_State *gpuops_newstate(void);
+
+/* As lua_pcall with no message handler, but the call is a compiled one: its array work is planned
+ * as one whole, fuses on lent memory, and has been launched on return. After an error the error
+ * object is on the stack, and gpuops_error has its text too. */
+GPUOPS_API int gpuops_call(lua_State *L, int arguments, int results);
+
+/* Gives the running script an error that no pcall can hold. May be called from any thread, but not
+ * from a signal handler, while the state is open. If no script is running, it does nothing. */
+GPUOPS_API void gpuops_interrupt(lua_State *L);
 
 /* The functions below return 0 for success, and never raise a Lua error. After a failure the stack
  * is as it was, and this gives the message, which lasts until the state's next failure. */
 GPUOPS_API const char *gpuops_error(lua_State *L);
+
+/* For this state: device, cache_dir, memory_limit, compile, kernel_text or files. */
+GPUOPS_API int gpuops_set_option(lua_State *L, const char *name, const char *value);
+
+/* A field of gpu.stats(), such as "compiles" or "bytes_in_use". */
+GPUOPS_API int gpuops_get_stat(lua_State *L, const char *name, int64_t *value);
+
+/* Takes kernels from the bytes of a pack, which are copied. */
+GPUOPS_API int gpuops_use_pack(lua_State *L, const void *data, size_t size);
 
 typedef struct {
     void *data;                 /* the first element */

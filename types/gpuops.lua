@@ -48,6 +48,10 @@ function gpu.clock() end
 ---@field bytes_peak integer The most that arrays have held
 ---@field bytes_pooled integer Free memory kept for reuse
 
+---Takes kernels from a pack, so that they need no compiler.
+---@param path string
+function gpu.use_pack(path) end
+
 ---Counts of kernels and of memory.
 ---@return gpuops.Stats
 function gpu.stats() end

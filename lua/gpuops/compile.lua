@@ -10,27 +10,38 @@ local function function_among(...)
     return core.is_callable(fn) and fn or core.raise("expected a function, got %s", core.describe(fn))
 end
 
-local is_compiled, made = setmetatable({}, { __mode = "k" }), 0
+-- By these numbers the core tells functions apart.
+local numbers, numbered = setmetatable({}, { __mode = "k" }), 0
 
-local function compiled(fn)
-    made = made + 1
-    local number = made
-    local function call(...)
-        local outermost <close> = begin_call(number)
-        if outermost then
-            return finish_call(fn(...))
-        end
-        return fn(...)
+---Calls a function as a compiled one.
+---@param fn function
+---@param ... any
+---@return any ...
+function compile.call(fn, ...)
+    local number = numbers[fn]
+    if not number then
+        numbered = numbered + 1
+        number, numbers[function_among(fn)] = numbered, numbered
     end
-    is_compiled[call] = true
-    return call
+    local outermost <close> = begin_call(number)
+    if outermost then
+        return finish_call(fn(...))
+    end
+    return fn(...)
 end
+
+local call, originals = compile.call, setmetatable({}, { __mode = "k" })
 
 ---A function that does what `fn` does, but whose array work is planned and run as one whole.
 ---@param ... any fn
 ---@return function
 function compile.compile(...)
-    return compiled(function_among(...))
+    local fn = function_among(...)
+    local function compiled(...)
+        return call(fn, ...)
+    end
+    originals[compiled] = fn
+    return compiled
 end
 
 ---Calls a function as a compiled one, and gives a line for each launch.
@@ -38,7 +49,7 @@ end
 ---@param ... any
 ---@return string
 function compile.explain_call(fn, ...)
-    return core.explain_call(is_compiled[fn] and fn or compiled(fn), ...)
+    return core.explain_call(call, originals[fn] or fn, ...)
 end
 
 -- While a capture is recorded: for each owner, the function that its replays call first.

@@ -52,7 +52,7 @@ describe("a compiled call", function()
             gpuops.synchronize()
             print(gpuops.stats().copied_bytes, old:sum())
         ]], { flags = { "--profile" } })
-        assert.matches("^7%d%d%d%d%d\t180000", result.stdout)
+        assert.equal("717600\t180000.0\n", result.stdout)
         expect.contains(result.stderr, "snippet.lua:3")
     end)
 
@@ -61,7 +61,7 @@ describe("a compiled call", function()
             local x = gpu.eval(gpu.ones { 256, 256 } / 256)
             local f = gpu.compile(function()
                 local y = x
-                for _ = 1, 30 do y = y:matmul(x) end
+                for _ = 1, 30 do y = y:cumsum(2) / 256 end
                 x:assign(y)
             end)
             for _ = 1, 5 do f() end

@@ -28,6 +28,7 @@ typedef enum {
 
 typedef struct {
     SkeletonFamily skeletons;
+    int capability; /* 90 for a GPU of 9.0; 0 where kernels are the host's code */
     size_t memory_bytes;
     bool in_host_memory;    /* the host can use its addresses, and its work is done on return */
     size_t pitch_bytes;     /* rows of a pitched array start at multiples of this */

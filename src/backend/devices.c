@@ -146,7 +146,14 @@ static int count_gpus(void) {
     return count < MAX_GPUS ? count : MAX_GPUS;
 }
 
-Status device_open_default(Device **device) {
+Status device_check_compiler(Device *device) {
+    Text compiler = {0};
+    Status status = device->backend->identify_compiler(device, &compiler);
+    text_free(&compiler);
+    return status;
+}
+
+Status device_open_default(bool has_pack, Device **device) {
     static atomic_bool warned;
     const char *chosen = environment_value("GPUOPS_DEVICE");
     if (chosen)
@@ -154,7 +161,8 @@ Status device_open_default(Device **device) {
                    ? STATUS_OK
                    : FAIL("%s (asked for by GPUOPS_DEVICE)", status_message());
     if (is_open[FIRST_GPU_INDEX] || count_gpus() > 0) {
-        if (open_index(FIRST_GPU_INDEX, device) == STATUS_OK)
+        if (open_index(FIRST_GPU_INDEX, device) == STATUS_OK &&
+            (has_pack || device_check_compiler(*device) == STATUS_OK))
             return STATUS_OK;
         if (!atomic_exchange(&warned, true))
             fprintf(stderr, "gpuops: warning: using the CPU, not the GPU: %s\n", status_message());

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_THREADS = 1024, CHUNKS_PER_THREAD = 8 };
+enum { MAX_THREADS = 1024, CHUNKS_PER_THREAD = 8, MOST_BLOCKS_BETWEEN_LOOKS = 256 };
 
 /* About the cost of waking a sleeping thread, and enough to bridge the gap between two calls. */
 static const double spin_seconds = 50e-6;
@@ -20,6 +20,7 @@ typedef struct {
     HostKernel *kernel;
     void **parameters;
     int64_t count, chunk;
+    const _Atomic double *deadline; /* or NULL */
     _Atomic int64_t next;
 } Job;
 
@@ -69,9 +70,21 @@ Status workers_configure(int *thread_count) {
     return STATUS_OK;
 }
 
+_Thread_local const _Atomic double *workers_deadline;
+
+static bool has_passed(const _Atomic double *deadline) {
+    double seconds = deadline ? *deadline : 0;
+    return seconds != 0 && clock_seconds() > seconds;
+}
+
+Status workers_check_deadline(void) {
+    return has_passed(workers_deadline) ? FAIL("interrupted by the host") : STATUS_OK;
+}
+
 static void run_chunks(Job *job) {
     int64_t first;
-    while ((first = atomic_fetch_add(&job->next, job->chunk)) < job->count)
+    while (!has_passed(job->deadline) &&
+           (first = atomic_fetch_add(&job->next, job->chunk)) < job->count)
         job->kernel(job->parameters, first,
                     job->count - first > job->chunk ? first + job->chunk : job->count);
 }
@@ -143,21 +156,34 @@ static void drain(void) {
     pthread_mutex_unlock(&pool.lock);
 }
 
-void workers_run(HostKernel *kernel, void **parameters, int64_t count) {
-    if (count <= 0)
-        return;
+static void run(Job *job) {
+    int64_t count = job->count;
     if (count == 1 || threads == 1 || atomic_exchange(&pool.taken, true)) {
-        kernel(parameters, 0, count);
+        job->chunk = job->deadline ? MOST_BLOCKS_BETWEEN_LOOKS : count;
+        run_chunks(job);
         return;
     }
     int helpers = (count < threads ? (int)count : threads) - 1;
     if (pool.started < helpers)
         start_workers(helpers);
     int64_t chunk = count / ((int64_t)threads * CHUNKS_PER_THREAD);
-    Job job = {kernel, parameters, count, chunk > 0 ? chunk : 1, 0};
-    post(&job);
-    run_chunks(&job);
+    job->chunk = chunk < 1                           ? 1
+                 : chunk < MOST_BLOCKS_BETWEEN_LOOKS ? chunk
+                                                     : MOST_BLOCKS_BETWEEN_LOOKS;
+    post(job);
+    run_chunks(job);
     drain();
-    assert(job.next >= count);
     pool.taken = false;
+}
+
+void workers_run(HostKernel *kernel, void **parameters, int64_t count) {
+    if (count > 0)
+        run(&(Job){kernel, parameters, .count = count});
+}
+
+Status workers_run_until_deadline(HostKernel *kernel, void **parameters, int64_t count) {
+    Job job = {kernel, parameters, count, .deadline = workers_deadline};
+    if (count > 0)
+        run(&job);
+    return job.next >= count ? STATUS_OK : FAIL("interrupted by the host");
 }

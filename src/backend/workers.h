@@ -13,4 +13,14 @@ Status workers_configure(int *thread_count);
 /* Runs blocks [0, count), handed out in rising order, and returns when all are done. */
 void workers_run(HostKernel *kernel, void **parameters, int64_t count);
 
+/* Where this thread's script keeps the time, by clock_seconds, after which its kernels are to stop;
+ * or 0 for none. May be NULL. */
+extern _Thread_local const _Atomic double *workers_deadline;
+
+/* As workers_run, but it fails with blocks left undone if the deadline passes. */
+Status workers_run_until_deadline(HostKernel *kernel, void **parameters, int64_t count);
+
+/* Fails if the deadline has passed. */
+Status workers_check_deadline(void);
+
 #endif

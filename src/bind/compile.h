@@ -3,6 +3,7 @@
 #ifndef GPUOPS_BIND_COMPILE_H
 #define GPUOPS_BIND_COMPILE_H
 
+#include "backend/workers.h"
 #include "bind/state.h"
 
 void bind_switch_thread(lua_State *L, Binding *binding);
@@ -10,6 +11,7 @@ void bind_switch_thread(lua_State *L, Binding *binding);
 /* For the start of every function of the binding. */
 static inline void bind_note_thread(lua_State *L) {
     Binding *binding = bind_binding(L);
+    workers_deadline = binding->deadline;
     if (binding->watches_threads && binding->thread != L)
         bind_switch_thread(L, binding);
 }

@@ -1,5 +1,6 @@
 #include "bind/entry.h"
 
+#include "bind/interrupts.h"
 #include "graph/bad_indices.h"
 #include "graph/streams.h"
 
@@ -7,7 +8,7 @@
 #include <stdio.h>
 
 /* Their addresses are keys in the registry. */
-static const char dispatcher_key = 0, message_key = 0;
+static const char dispatcher_key = 0, message_key = 0, caller_key = 0;
 
 enum { CALL_SLOTS = 3, FAILED = 1 };
 
@@ -69,6 +70,33 @@ int entry_call(lua_State *L, Entry call) {
     return FAILED;
 }
 
+/* The error object is nil if there is no other, since making one could raise. */
+static int fail_call(lua_State *L, int arguments, char *message, const char *cause) {
+    lua_pop(L, arguments + 1);
+    lua_pushnil(L);
+    if (message)
+        fail(message, cause);
+    return LUA_ERRRUN;
+}
+
+int gpuops_call(lua_State *L, int arguments, int results) {
+    if (!L || arguments < 0 || arguments >= lua_gettop(L))
+        return LUA_ERRRUN;
+    char *message = lua_checkstack(L, 1) ? message_of(L) : NULL;
+    if (!message || !lua_checkstack(L, 2 + (results > 0 ? results : 0)))
+        return fail_call(L, arguments, message, no_room);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &caller_key);
+    lua_insert(L, -(arguments + 2));
+    interrupts_enter_call(L);
+    int outcome = lua_pcall(L, arguments + 1, results, 0);
+    if (lua_checkstack(L, 1))
+        interrupts_leave_call(L);
+    if (outcome != LUA_OK)
+        fail(message,
+             lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "the error is not a string");
+    return outcome;
+}
+
 const char *gpuops_error(lua_State *L) {
     if (!L)
         return "the Lua state is NULL";
@@ -112,7 +140,8 @@ int entry_await_index_checks(lua_State *L) {
 }
 
 void bind_open_entry(lua_State *L, const BindTables *tables) {
-    (void)tables;
+    lua_getfield(L, tables->core, "call_compiled");
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &caller_key);
     /* It has no name, so that errors carry that of the function it calls. */
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_pushcclosure(L, dispatch, 1);

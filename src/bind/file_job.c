@@ -1,5 +1,6 @@
 #include "bind/file_job.h"
 
+#include "bind/host_options.h"
 #include "bind/pacing.h"
 
 #include <stdlib.h>
@@ -22,6 +23,7 @@ static int close_job(lua_State *L) {
 }
 
 FileJob *file_job_push(lua_State *L) {
+    bind_check_files_allowed(L);
     const char *path = bind_check_string(L, 1, "the path");
     bind_pace_collector(L, bind_binding(L), sizeof(FileJob));
     FileJob *job = lua_newuserdatauv(L, sizeof *job, 0);

@@ -1,5 +1,6 @@
 /* gpu.load and gpu.save. */
 #include "bind/file_job.h"
+#include "bind/host_options.h"
 #include "bind/records.h"
 
 #include <stdlib.h>
@@ -23,6 +24,10 @@ static void push_loaded(lua_State *L, FileJob *job, ByteSource *source, Device *
     BIND_RUN(
         L, file_job_settle(job, npy_load(&job->transfer, source, bind_context(L), device, result)));
     npy_transfer_reset(&job->transfer);
+    if (result->dtype->declaration && bind_binding(L)->forbids_text) {
+        array_release(result);
+        bind_check_text_allowed(L);
+    }
 }
 
 /* Replaces the list that the option `names` gives by a set, in which each is also at its place. */

@@ -1,6 +1,7 @@
 /* ElementwiseKernel and ReductionKernel: from a script's strings to a callable object. */
 #include "bind/kernels.h"
 
+#include "bind/host_options.h"
 #include "bind/records.h"
 #include "bind/warnings.h"
 
@@ -233,6 +234,8 @@ static void read_definition(lua_State *L, const Builder *builder, UserText *text
     if (!text->name)
         text->name = builder->default_name;
     text->keep = read_boolean(L, "keep", false);
+    if (text->keep)
+        bind_check_files_allowed(L);
     text->unfused = !read_boolean(L, "fuse", true);
     text->pure = read_boolean(L, "pure", false);
     lua_getfield(L, 1, "options");
@@ -286,16 +289,20 @@ static void warn_of_unnamed_outputs(lua_State *L, const UserKernel *kernel) {
 }
 
 static int build(lua_State *L, const Builder *builder) {
+    bool is_trusted = lua_toboolean(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
+    if (!is_trusted)
+        bind_check_text_allowed(L);
     gather_definition(L, builder);
     RecordNames records = bind_record_names(L);
     UserKernel *kernel = push_kernel(L, builder);
-    kernel->text.trusted = lua_toboolean(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
+    kernel->text.trusted = is_trusted;
     bind_check(L, user_kernel_init(kernel, &records));
     warn_of_unnamed_outputs(L, kernel);
     return 1;
 }
 
 UserKernel *bind_push_kernel(lua_State *L, bool reduces) {
+    bind_check_text_allowed(L);
     return push_kernel(L, reduces ? &reduction : &elementwise);
 }
 

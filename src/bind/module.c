@@ -1,4 +1,5 @@
 /* The entry points: opening the module, and a state that has it. */
+#include "base/version.h"
 #include "bind/float_guard.h"
 #include "bind/resources.h"
 #include "gpuops.h"
@@ -6,7 +7,7 @@
 #include <lualib.h>
 
 /* Its address is the registry's key for the module, once that is open. */
-static const char module_key = 0;
+static const char opened_key = 0;
 
 static int push_table(lua_State *L, Slot slot) {
     bind_push_slot(L, slot);
@@ -26,14 +27,14 @@ static int open_module(lua_State *L) {
     lua_setfield(L, tables.module, "_VERSION");
 
     static BindPart *const parts[] = {
-        bind_open_dtypes,       bind_open_records,    bind_open_complex,  bind_open_make,
-        bind_open_readback,     bind_open_views,      bind_open_copies,   bind_open_runtime,
-        bind_open_operators,    bind_open_reductions, bind_open_kernels,  bind_open_connect,
-        bind_open_raw,          bind_open_files,      bind_open_csv,      bind_open_pictures,
-        bind_open_streams,      bind_open_arrays,     bind_open_algebra,  bind_open_core,
-        bind_open_indexing,     bind_open_primitives, bind_open_overflow, bind_open_warnings,
-        bind_open_index_checks, bind_open_compile,    bind_open_library,  bind_open_entry,
-        bind_open_comm,
+        bind_open_dtypes,       bind_open_records,    bind_open_complex,      bind_open_make,
+        bind_open_readback,     bind_open_views,      bind_open_copies,       bind_open_runtime,
+        bind_open_operators,    bind_open_reductions, bind_open_kernels,      bind_open_connect,
+        bind_open_raw,          bind_open_files,      bind_open_csv,          bind_open_pictures,
+        bind_open_streams,      bind_open_arrays,     bind_open_algebra,      bind_open_core,
+        bind_open_indexing,     bind_open_primitives, bind_open_overflow,     bind_open_warnings,
+        bind_open_index_checks, bind_open_compile,    bind_open_host_options, bind_open_interrupts,
+        bind_open_library,      bind_open_entry,      bind_open_comm,
     };
     bind_open_shapes(L);
     bind_define_resource(L, CLASS_RESOURCE);
@@ -55,7 +56,7 @@ static void check_required_libraries(lua_State *L) {
 
 int luaopen_gpuops(lua_State *L) {
     luaL_checkversion(L);
-    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) != LUA_TNIL)
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &opened_key) != LUA_TNIL)
         return 1;
     lua_pop(L, 1);
     /* If the state is closing, nothing would close the binding. */
@@ -68,7 +69,7 @@ int luaopen_gpuops(lua_State *L) {
     lua_pushcclosure(L, bind_call_guarded, GUARDED_FUNCTION_UPVALUE);
     lua_call(L, 0, 1);
     lua_pushvalue(L, -1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &module_key);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &opened_key);
     return 1;
 }
 
@@ -78,6 +79,8 @@ static int open_libraries(lua_State *L) {
     lua_pushcfunction(L, luaopen_gpuops);
     lua_setfield(L, -2, "gpuops");
     luaL_requiref(L, "gpuops", luaopen_gpuops, true);
+    /* Dead arrays are then found without a walk over the whole heap. */
+    lua_gc(L, LUA_GCGEN, 0, 0);
     return 0;
 }
 

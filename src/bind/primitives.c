@@ -66,7 +66,7 @@ static int core_snapshot(lua_State *L) {
 /* (device, bytes) raises the error that allocating them would, if they could never fit. */
 static int core_check_size(lua_State *L) {
     int64_t bytes = bind_check_integer(L, 2, "the size");
-    bind_check(L, memory_check_size(bind_check_device(L, 1), (size_t)bytes));
+    bind_check(L, memory_check_size(bind_context(L), bind_check_device(L, 1), (size_t)bytes));
     return 0;
 }
 

@@ -1,6 +1,7 @@
 /* SourceModule, and the objects for a module and for each function that it gives. */
 #include "bind/raw.h"
 
+#include "bind/host_options.h"
 #include "bind/kernels.h"
 #include "bind/records.h"
 
@@ -27,7 +28,7 @@ const RawSymbol *bind_find_raw(lua_State *L, ModuleObject *module, Device *devic
         bind_raise(L, "the module has been collected");
     const RawSymbol *symbol = NULL;
     bind_check(L,
-               raw_module_find(core, device, name, is_kernel, &bind_context(L)->counts, &symbol));
+               raw_module_find(core, device, name, is_kernel, &bind_context(L)->supply, &symbol));
     return symbol;
 }
 
@@ -85,10 +86,20 @@ static int describe_function(lua_State *L) {
 
 /* Modules -------------------------------------------------------------------------------------- */
 
+/* Any other name goes to the compiler. */
+static bool is_known(lua_State *L, const ModuleObject *module, const char *name) {
+    const RawSymbol *symbol = bind_contents(L, module->core) ? module->first->symbols : NULL;
+    while (symbol && strcmp(symbol->name, name) != 0)
+        symbol = symbol->next;
+    return symbol != NULL;
+}
+
 static const RawSymbol *find_named(lua_State *L, bool is_kernel) {
     ModuleObject *module = check_self(L, MODULE);
     const char *name = bind_check_text(L, 2, "the name");
     bind_options(L, 2, 0, bind_no_options);
+    if (!module->is_librarys && !is_known(L, module, name))
+        bind_check_text_allowed(L);
     return bind_find_raw(L, module, bind_current_device(L), name, is_kernel);
 }
 
@@ -197,7 +208,12 @@ static ModuleObject *push_module(lua_State *L, const char *name, bool keep) {
 static int source_module(lua_State *L) {
     static const char *const options[] = {"name",         "preamble",    "options", "keep",
                                           "include_dirs", "no_extern_c", NULL};
+    bool is_librarys = lua_toboolean(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
+    if (!is_librarys)
+        bind_check_text_allowed(L);
     bind_options(L, TEXT, 0, options);
+    if (lua_toboolean(L, KEEP))
+        bind_check_files_allowed(L);
     const char *flags[MAX_OPTIONS];
     RecordNames records = bind_record_names(L);
     RawText text = {
@@ -208,9 +224,10 @@ static int source_module(lua_State *L) {
     bool is_named = !lua_isnil(L, NAME);
     const char *name = is_named ? bind_check_string(L, NAME, "name") : "module";
     ModuleObject *module = push_module(L, name, bind_opt_boolean(L, KEEP, "keep", false));
+    module->is_librarys = is_librarys;
     RawModule *core = module->core->contents;
     bind_check(L, raw_source_init(&core->source, &text));
-    if (raw_module_instance(core, bind_current_device(L), &bind_context(L)->counts,
+    if (raw_module_instance(core, bind_current_device(L), &bind_context(L)->supply,
                             &module->first) != STATUS_OK)
         bind_raise(L, is_named ? "\"%s\": %s" : "%.0s%s", name, status_message());
     return 1;
@@ -237,6 +254,9 @@ void bind_open_raw(lua_State *L, const BindTables *tables) {
     static const luaL_Reg of_functions[] = {
         {"__tostring", describe_function}, {"__index", index_function}, {NULL, NULL}};
     bind_set_functions(L, tables->module, builders);
+    lua_pushboolean(L, true);
+    bind_push_function(L, "SourceModule", source_module, 1);
+    lua_setfield(L, tables->core, "SourceModule");
     define_class(L, FUNCTION, "kernel", of_functions);
     lua_pushcfunction(L, call_through_closure);
     lua_setfield(L, -2, "__call");

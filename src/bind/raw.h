@@ -9,6 +9,7 @@ typedef struct {
     const Handle *core; /* of a RawModule */
     RawInstance *first; /* on the device that it was made on */
     const Exposure *exposures;
+    bool is_librarys; /* and so no script's text */
 } ModuleObject;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* gpu.struct, gpu.register_dtype, gpu.vec, a:field, and the attributes of record dtypes. */
 #include "bind/records.h"
 
+#include "bind/host_options.h"
 #include "kernel/source.h"
 #include "user/struct.h"
 
@@ -45,6 +46,7 @@ static void check_fields(lua_State *L, int list, StructDescription *description)
 }
 
 static int define_struct(lua_State *L) {
+    bind_check_text_allowed(L);
     int fields = lua_type(L, 1) == LUA_TSTRING ? 2 : 1;
     bind_options(L, fields, 0, (const char *const[]){"align_bytes", "aligned_prime_to", NULL});
     int64_t prime_to[MAX_DIMS];
@@ -70,6 +72,7 @@ static int define_struct(lua_State *L) {
 }
 
 static int register_dtype(lua_State *L) {
+    bind_check_text_allowed(L);
     bind_options(L, 2, 1, (const char *const[]){"alias_ok", NULL});
     const Dtype *dtype = bind_check_dtype(L, 1);
     bind_register_name(L, dtype, bind_check_string(L, 2, "the C name"),

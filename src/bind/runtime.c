@@ -2,6 +2,7 @@
 #include "backend/devices.h"
 #include "base/clock.h"
 #include "bind/arrays.h"
+#include "bind/entry.h"
 #include "bind/resources.h"
 
 #include <errno.h>
@@ -47,24 +48,57 @@ static int use_device(lua_State *L) {
     return 0;
 }
 
-static void set_count(lua_State *L, const char *name, uint64_t count) {
-    lua_pushinteger(L, (lua_Integer)count);
-    lua_setfield(L, -2, name);
+typedef struct {
+    const char *name;
+    int64_t value;
+} Figure;
+
+enum { FIGURES = 7 };
+
+static void list_figures(lua_State *L, Figure figures[FIGURES]) {
+    PoolUsage usage = memory_usage(bind_context(L), bind_current_device(L));
+    const KernelCounts *counts = &bind_context(L)->counts;
+    const Figure all[FIGURES] = {
+        {"launches", counts->launches},          {"compiles", counts->compiles},
+        {"disk_hits", counts->disk_hits},        {"copied_bytes", counts->copied_bytes},
+        {"bytes_in_use", (int64_t)usage.in_use}, {"bytes_peak", (int64_t)usage.peak},
+        {"bytes_pooled", (int64_t)usage.pooled}};
+    memcpy(figures, all, sizeof all);
 }
 
 static int stats(lua_State *L) {
     bind_options(L, 0, 0, bind_no_options);
-    PoolUsage usage = pool_usage(bind_current_device(L));
-    KernelCounts counts = bind_context(L)->counts;
-    lua_createtable(L, 0, 7);
-    set_count(L, "launches", counts.launches);
-    set_count(L, "compiles", counts.compiles);
-    set_count(L, "disk_hits", counts.disk_hits);
-    set_count(L, "copied_bytes", counts.copied_bytes);
-    set_count(L, "bytes_in_use", usage.in_use);
-    set_count(L, "bytes_peak", usage.peak);
-    set_count(L, "bytes_pooled", usage.pooled);
+    Figure figures[FIGURES];
+    list_figures(L, figures);
+    lua_createtable(L, 0, FIGURES);
+    for (int k = 0; k < FIGURES; k++) {
+        lua_pushinteger(L, figures[k].value);
+        lua_setfield(L, -2, figures[k].name);
+    }
     return 1;
+}
+
+typedef struct {
+    const char *name;
+    int64_t *value;
+} StatRequest;
+
+static int get_stat(lua_State *L) {
+    const StatRequest *request = lua_touserdata(L, 1);
+    if (!request->name || !request->value)
+        bind_raise(L, "the %s is NULL", request->name ? "place for the value" : "name");
+    Figure figures[FIGURES];
+    list_figures(L, figures);
+    for (int k = 0; k < FIGURES; k++)
+        if (strcmp(figures[k].name, request->name) == 0) {
+            *request->value = figures[k].value;
+            return 0;
+        }
+    bind_raise(L, "\"%s\" is not among the fields of gpu.stats()", request->name);
+}
+
+int gpuops_get_stat(lua_State *L, const char *name, int64_t *value) {
+    return entry_call(L, (Entry){__func__, get_stat, &(StatRequest){name, value}, NULL});
 }
 
 static int set_limit(lua_State *L) {
@@ -73,7 +107,7 @@ static int set_limit(lua_State *L) {
     int64_t bytes = unlimited ? 0 : bind_check_integer(L, 1, "the limit in bytes");
     if (bytes < 0)
         bind_raise(L, "the limit cannot be negative");
-    pool_set_limit(bind_current_device(L), (size_t)bytes);
+    memory_set_limit(bind_context(L), bind_current_device(L), (size_t)bytes);
     return 0;
 }
 

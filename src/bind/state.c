@@ -1,6 +1,7 @@
 #include "bind/state.h"
 
 #include "bind/float_guard.h"
+#include "bind/interrupts.h"
 #include "bind/resources.h"
 
 #include <assert.h>
@@ -20,6 +21,7 @@ static int close_binding(lua_State *L) {
     binding->closed = true;
     /* An array made by a finalizer still points at its buffer, so none is recognized any more. */
     binding->metatables[CLASS_ARRAY] = binding;
+    bind_close_interrupts(binding);
     bind_dispose_of_resources(binding);
     context_close(&binding->context);
     return 0;

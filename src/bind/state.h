@@ -45,7 +45,10 @@ enum { KNOWN_LINES = 128 };
 typedef struct {
     const void *metatables[CLASS_NONE];
     bool closed;
-    size_t uncharged_bytes; /* see pacing.h */
+    bool forbids_text, forbids_files;
+    struct Interrupts *interrupts;
+    const _Atomic double *deadline; /* of those */
+    size_t uncharged_bytes;         /* see pacing.h */
     struct RecordName *record_names;
     struct Resource *resources;
     /* See compile.h. While threads are watched, `thread` is the last to have called gpuops. */

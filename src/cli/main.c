@@ -5,6 +5,7 @@
 #include "cli/allocator.h"
 #include "cli/call.h"
 #include "cli/options.h"
+#include "cli/packing.h"
 #include "cli/repl.h"
 #include "cli/scripts.h"
 #include "cli/warnings.h"
@@ -123,11 +124,15 @@ static int run_command(lua_State *L) {
     bool interactive = given[OPTION_INTERACTIVE] || (!has_work && isatty(STDIN_FILENO));
     if (interactive || given[OPTION_VERSION])
         print_version();
+    if (line->pack)
+        packing_start(L, line);
     open_libraries(L, line);
     set_arg_table(L, line);
     lua_gc(L, LUA_GCGEN, 0, 0);
     if (line->device)
         use_device(L, line->device);
+    if (line->pack)
+        packing_prepare_state(L, line);
     if (!given[OPTION_IGNORE_ENVIRONMENT])
         run_lua_init(L);
     run_options_in_order(L, line);
@@ -137,10 +142,13 @@ static int run_command(lua_State *L) {
         repl_run(L);
     else if (!has_work)
         run_loaded(L, luaL_loadfile(L, NULL));
-    if (entry_await_index_checks(L) == 0)
-        return 0;
-    lua_pushstring(L, gpuops_error(L));
-    return lua_error(L);
+    if (entry_await_index_checks(L) != 0) {
+        lua_pushstring(L, gpuops_error(L));
+        return lua_error(L);
+    }
+    if (line->pack)
+        packing_finish(L);
+    return 0;
 }
 
 static bool run_in_new_state(CommandLine *line) {

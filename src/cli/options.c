@@ -17,6 +17,8 @@ static const OptionSyntax syntaxes[OPTION_KIND_COUNT] = {
     [OPTION_WARNINGS] = {"-W", NULL, "turn Lua's warnings on"},
     [OPTION_DEVICE] = {"--device", "NAME", "compute on NAME: cpu, cuda, cuda:N or emulator"},
     [OPTION_PROFILE] = {"--profile", NULL, "at exit, print each kernel's calls, time and GB/s"},
+    [OPTION_PACK] = {"--pack", "FILE", "add the kernels that the script needs to the pack FILE"},
+    [OPTION_TARGET] = {"--target", "LIST", "pack them for these GPUs, such as sm_80,sm_90"},
     [OPTION_INFO] = {"--info", NULL, "describe the devices, and exit"},
     [OPTION_HELP] = {"--help", NULL, "print this text, and exit"},
 };
@@ -100,6 +102,14 @@ bool options_parse(int word_count, char **words, CommandLine *line) {
         line->given[option.kind] = true;
         if (option.kind == OPTION_DEVICE)
             line->device = option.value;
+        if (option.kind == OPTION_PACK)
+            line->pack = option.value;
+        if (option.kind == OPTION_TARGET)
+            line->targets = option.value;
+    }
+    if (line->targets && !line->pack) {
+        fprintf(stderr, "%s: '--target' needs '--pack'\n", words[0]);
+        return false;
     }
     find_script(line, position);
     return true;

@@ -14,6 +14,8 @@ typedef enum {
     OPTION_WARNINGS,
     OPTION_DEVICE,
     OPTION_PROFILE,
+    OPTION_PACK,
+    OPTION_TARGET,
     OPTION_INFO,
     OPTION_HELP,
     OPTION_KIND_COUNT,
@@ -30,7 +32,7 @@ typedef struct {
     int script; /* the script's position among the words, or 0 for none */
     bool script_is_stdin;
     bool given[OPTION_KIND_COUNT];
-    const char *device;
+    const char *device, *pack, *targets;
 } CommandLine;
 
 /* On a mistake, explains it on stderr and returns false. */

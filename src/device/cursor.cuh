@@ -59,7 +59,16 @@ template <int First, int Last, class Plan>
 GPUOPS_INLINE Offsets<Plan> advanced(const Geometry<Plan> &geometry, Offsets<Plan> from,
                                      typename Plan::Index flat) {
     typedef typename Plan::Index Index;
-    if constexpr (First < Last) {
+    if constexpr (Plan::is_general) { // it has axes to spare
+        GPUOPS_NO_UNROLL
+        for (int axis = First; axis < Last && flat != 0; ++axis) {
+            Index along = axis + 1 == Last ? flat : split_off(flat, geometry.axis[axis]);
+            GPUOPS_UNROLL
+            for (int walk = 0; walk < Plan::walks; ++walk)
+                from.of[walk] += along * (Index)geometry.stride[axis][walk];
+        }
+        return from;
+    } else if constexpr (First < Last) {
         Index along = First + 1 == Last ? flat : split_off(flat, geometry.axis[First]);
         GPUOPS_UNROLL
         for (int walk = 0; walk < Plan::walks; ++walk)

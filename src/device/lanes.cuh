@@ -39,6 +39,11 @@ template <class T> GPUOPS_INLINE T zero() {
     return T();
 }
 
+// How a general kernel takes an input that may be a scalar.
+template <class T> GPUOPS_INLINE T either(bool is_scalar, T scalar, T element) {
+    return is_scalar ? scalar : element;
+}
+
 template <class T, int Count> struct Lanes {
     T at[Count];
     GPUOPS_INLINE T &operator[](long long lane) {

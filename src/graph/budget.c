@@ -58,10 +58,10 @@ void budget_add_missing(MissingKernels *missing, const ScheduledLaunch *launch) 
          (launch->moves > MOST_USUAL_MOVES && shape_size(&program->shape) < FEW_ELEMENTS));
 }
 
-bool budget_allows(Guesses *guesses, Device *device, const MissingKernels *missing,
+bool budget_allows(Guesses *guesses, const DeviceState *state, const MissingKernels *missing,
                    Savings savings) {
-    const Limits *limits = &device->limits;
-    if (savings.bytes > (double)SIZE_MAX / 2 || !memory_is_ample(device, (size_t)savings.bytes))
+    const Limits *limits = &state->device->limits;
+    if (savings.bytes > (double)SIZE_MAX / 2 || !memory_is_ample(state, (size_t)savings.bytes))
         return true;
     double cost = missing->count * limits->compile_seconds;
     double loss = (savings.launches + 1) * (limits->launch_seconds + STEP_SECONDS) +

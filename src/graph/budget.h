@@ -22,7 +22,7 @@ void budget_init(Guesses *guesses);
 void budget_add_missing(MissingKernels *missing, const ScheduledLaunch *launch);
 
 /* If not, the schedule's work is to run unfused, and what that loses has been noted. */
-bool budget_allows(Guesses *guesses, Device *device, const MissingKernels *missing,
+bool budget_allows(Guesses *guesses, const DeviceState *state, const MissingKernels *missing,
                    Savings savings);
 
 #endif

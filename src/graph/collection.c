@@ -17,7 +17,7 @@ static const double YOUNG_SECONDS_PER_FULL_SECOND = 16;
 static const size_t MOST_GARBAGE_FOR_SPEED = (size_t)640 << 20;
 
 /* The same for the results of compiled calls, which have no other garbage to wait for. */
-static const size_t MOST_DEAD_RESULT_BYTES = (size_t)3 << 20;
+enum { MOST_DEAD_RESULT_BYTES = 3 << 20, FEW_DEAD_RESULT_BYTES = 64 << 10 };
 
 void collector_init(Collector *collector) {
     *collector = (Collector){.young_finds_all = true,
@@ -61,16 +61,28 @@ static Collection young_or_overdue_full(const Collector *collector) {
                                                                                    : COLLECT_YOUNG;
 }
 
+static void lower_to(size_t *threshold, size_t most) {
+    *threshold = *threshold < most ? *threshold : most;
+}
+
+/* A young collection finds the results of recent calls. Arrays that have lived longer, such as the
+ * state of a finished loop, take a full one, which is only run where it is quick. */
 Status collector_find_dead_results(Context *context) {
     Collector *collector = &context->collector;
-    if (collector->done != COLLECT_NONE || !collector->young_finds_all)
-        return STATUS_OK;
-    for (uint32_t left = context->used_devices; left; left &= left - 1) {
+    bool full_is_quick = collector->full_seconds < SLOW_COLLECTION_SECONDS;
+    for (uint32_t left = collector->young_finds_all ? context->used_devices : 0; left;
+         left &= left - 1) {
         DeviceState *state = &context->states[__builtin_ctz(left)];
-        if (state->stored_bytes < state->least_stored)
-            state->least_stored = state->stored_bytes;
-        if (state->stored_bytes - state->least_stored > MOST_DEAD_RESULT_BYTES)
+        size_t stored = state->stored_bytes;
+        lower_to(&state->least_stored, stored);
+        lower_to(&state->least_since_full, stored);
+        size_t allowed = FEW_DEAD_RESULT_BYTES + state->least_stored / 4;
+        lower_to(&allowed, MOST_DEAD_RESULT_BYTES);
+        if (collector->done == COLLECT_NONE && stored - state->least_stored > allowed)
             return ask_for(collector, COLLECT_YOUNG);
+        if (collector->done == COLLECT_YOUNG && full_is_quick &&
+            stored - state->least_since_full > MOST_DEAD_RESULT_BYTES + state->least_since_full / 8)
+            return ask_for(collector, COLLECT_FULL);
     }
     return STATUS_OK;
 }
@@ -87,19 +99,55 @@ static size_t half_of_free(PoolUsage usage) {
     return usage.in_use < usage.size ? (usage.size - usage.in_use) / 2 : 0;
 }
 
-bool memory_is_free(Device *device, size_t bytes) {
-    return bytes / 2 <= half_of_free(pool_usage(device));
+/* Whichever of the context's limit and the pool's leaves less room. */
+static PoolUsage tighter_usage(const MemoryLimit *limit, Device *device) {
+    PoolUsage usage = pool_usage(device);
+    if (!limit->account)
+        return usage;
+    PoolUsage own = {limit->account->bytes, limit->account->peak, usage.pooled, limit->bytes};
+    return half_of_free(own) <= half_of_free(usage) ? own : usage;
 }
 
-bool memory_is_ample(Device *device, size_t bytes) {
-    return bytes <= half_of_free(pool_usage(device));
+static PoolUsage usage_of(const DeviceState *state) {
+    return tighter_usage(state->limit, state->device);
+}
+
+Status memory_set_hosts_limit(Context *context, size_t bytes) {
+    MemoryLimit *limit = &context->limit;
+    if (!limit->account && !(limit->account = account_create()))
+        return FAIL_HOST_MEMORY();
+    limit->hosts = limit->bytes = bytes > 0 ? bytes : SIZE_MAX;
+    return STATUS_OK;
+}
+
+void memory_set_limit(Context *context, Device *device, size_t bytes) {
+    MemoryLimit *limit = &context->limit;
+    if (limit->account)
+        limit->bytes = bytes > 0 && bytes < limit->hosts ? bytes : limit->hosts;
+    else
+        pool_set_limit(device, bytes);
+}
+
+PoolUsage memory_usage(const Context *context, Device *device) {
+    PoolUsage usage = pool_usage(device);
+    const Account *account = context->limit.account;
+    return account ? (PoolUsage){account->bytes, account->peak, usage.pooled, context->limit.bytes}
+                   : usage;
+}
+
+bool memory_is_free(const DeviceState *state, size_t bytes) {
+    return bytes / 2 <= half_of_free(usage_of(state));
+}
+
+bool memory_is_ample(const DeviceState *state, size_t bytes) {
+    return bytes <= half_of_free(usage_of(state));
 }
 
 /* Garbage may grow to the size of the live arrays, or to what the device moves in the time of four
  * collections, so that collecting never dominates. Half of the free memory is always left, for
  * storing the pending values that hold on to the rest. */
 size_t memory_headroom(const Context *context, const DeviceState *state) {
-    PoolUsage usage = pool_usage(state->device);
+    PoolUsage usage = usage_of(state);
     size_t room = worth_collecting(state, context->collector.full_seconds);
     if (room > usage.size / 4)
         room = usage.size / 4;
@@ -122,16 +170,18 @@ static BytesText bytes_text(size_t bytes) {
     return text;
 }
 
-static Status fail_out_of_memory(Device *device, size_t bytes) {
-    PoolUsage usage = pool_usage(device);
+static Status fail_out_of_memory(const MemoryLimit *limit, Device *device, size_t bytes) {
+    PoolUsage usage = tighter_usage(limit, device);
     return FAIL("out of memory on %s: %zu bytes (%s) are needed, with %s in use %s %s",
                 device->name, bytes, bytes_text(bytes).text, bytes_text(usage.in_use).text,
                 usage.size < device->limits.memory_bytes ? "under a limit of" : "of the device's",
                 bytes_text(usage.size).text);
 }
 
-Status memory_check_size(Device *device, size_t bytes) {
-    return bytes <= pool_usage(device).size ? STATUS_OK : fail_out_of_memory(device, bytes);
+Status memory_check_size(const Context *context, Device *device, size_t bytes) {
+    const MemoryLimit *limit = &context->limit;
+    return bytes <= tighter_usage(limit, device).size ? STATUS_OK
+                                                      : fail_out_of_memory(limit, device, bytes);
 }
 
 /* The next thing to try when memory must be found. */
@@ -142,15 +192,11 @@ static Collection next_collection(const Collector *collector) {
     return slow && collector->done == COLLECT_NONE ? COLLECT_YOUNG : COLLECT_FULL;
 }
 
-static void lower_to(size_t *threshold, size_t most) {
-    *threshold = *threshold < most ? *threshold : most;
-}
-
 static Collection collection_due(const Context *context, DeviceState *state, size_t bytes) {
     const Collector *collector = &context->collector;
     /* Arrays may have been freed, or the limit changed, since the thresholds were set. */
     size_t stored = state->stored_bytes;
-    lower_to(&state->threshold, stored + half_of_free(pool_usage(state->device)));
+    lower_to(&state->threshold, stored + half_of_free(usage_of(state)));
     lower_to(&state->young_threshold, stored + worth_collecting(state, collector->young_seconds));
     if (stored + bytes > state->threshold)
         return next_collection(collector);
@@ -167,20 +213,38 @@ static bool could_reclaim(const DeviceState *state, size_t bytes) {
     size_t held = state->stored_bytes > state->buffered_bytes
                       ? state->stored_bytes - state->buffered_bytes
                       : 0;
-    return held > 0 && bytes <= held + 2 * half_of_free(pool_usage(state->device));
+    return held > 0 && bytes <= held + 2 * half_of_free(usage_of(state));
 }
 
 static Status handle_shortage(Collector *collector, const DeviceState *state, size_t bytes) {
     if (collector->done != COLLECT_FULL)
         return ask_for(collector, next_collection(collector));
     if (collector->tried_last_resort || !could_reclaim(state, bytes))
-        return fail_out_of_memory(state->device, bytes);
+        return fail_out_of_memory(state->limit, state->device, bytes);
     collector->pending_hold_much = collector->tried_last_resort = true;
     return ask_for(collector, COLLECT_FULL);
 }
 
+/* By asking for many sizes in turn, a script could otherwise leave the pool holding far more than
+ * its limit. */
+static Status allocate_on_account(const MemoryLimit *limit, Device *device, size_t bytes,
+                                  Block **block) {
+    enum { POOLED_SLACK_BYTES = 256 << 20 };
+    size_t held = limit->account->bytes, pooled = pool_usage(device).pooled;
+    *block = NULL;
+    if (bytes > 0 && (held > limit->bytes || bytes > limit->bytes - held))
+        return STATUS_OK;
+    if (pooled > POOLED_SLACK_BYTES && pooled - POOLED_SLACK_BYTES > limit->hosts)
+        pool_trim(device);
+    TRY(pool_allocate(device, bytes, block));
+    if (*block)
+        account_charge(limit->account, *block);
+    return STATUS_OK;
+}
+
 Status memory_allocate_briefly(Context *context, DeviceState *state, size_t bytes, Block **block) {
-    TRY(pool_allocate(state->device, bytes, block));
+    TRY(context->limit.account ? allocate_on_account(&context->limit, state->device, bytes, block)
+                               : pool_allocate(state->device, bytes, block));
     if (!*block)
         return handle_shortage(&context->collector, state, bytes);
     (*block)->is_constant = context->capture && !state->stream->recording;
@@ -232,6 +296,7 @@ void collector_report(Context *context, Collection collection, bool found_all, d
         if (!state->device || !full)
             continue;
         size_t headroom = memory_headroom(context, state);
+        state->least_since_full = state->stored_bytes;
         state->threshold = state->stored_bytes + headroom;
         collector->pending_hold_much |=
             state->stored_bytes >

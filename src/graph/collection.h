@@ -48,13 +48,21 @@ Status memory_allocate_briefly(Context *context, DeviceState *state, size_t byte
 void memory_release(DeviceState *state, Block *block);
 
 /* Fails as memory_allocate would if so many bytes could not fit even on an empty device. */
-Status memory_check_size(Device *device, size_t bytes);
+Status memory_check_size(const Context *context, Device *device, size_t bytes);
 
 /* Whether that much could be allocated; and whether with room to spare. */
-bool memory_is_free(Device *device, size_t bytes);
-bool memory_is_ample(Device *device, size_t bytes);
+bool memory_is_free(const DeviceState *state, size_t bytes);
+bool memory_is_ample(const DeviceState *state, size_t bytes);
 
 /* How much may be allocated before the next collection is due. */
 size_t memory_headroom(const Context *context, const DeviceState *state);
+
+/* From now on the context's new blocks are counted against this, or against nothing for 0. */
+Status memory_set_hosts_limit(Context *context, size_t bytes);
+
+/* What a script sets and sees: the context's own if the host has set a limit, or else the pool's. 0
+ * lifts a limit, but not the host's. */
+void memory_set_limit(Context *context, Device *device, size_t bytes);
+PoolUsage memory_usage(const Context *context, Device *device);
 
 #endif

@@ -136,6 +136,42 @@ Status compiled_note_shared(Context *context, const Block *block, bool *at_once)
                                                                     : FAIL_HOST_MEMORY();
 }
 
+static bool is_plain_copy(const Value *value) {
+    const Node *node = value->node;
+    const Input *input = node->inputs;
+    if (node->primitive->method != METHOD_MAP || node->input_count != 1 || node->task ||
+        node->op->is.text[0] || input->kind != INPUT_ARRAY || input->value->node ||
+        input->dtype != value->dtype)
+        return false;
+    int64_t strides[MAX_DIMS];
+    node_output_strides(node, value->dtype->itemsize, strides);
+    for (int axis = 0; axis < node->shape.ndim; axis++)
+        if (node->shape.extent[axis] > 1 && input->strides[axis] != strides[axis])
+            return false;
+    return true;
+}
+
+/* A loop's state often begins as a copy. If the first call of its step read through that, it would
+ * need kernels of its own, and compiling those takes far longer than the copy. */
+Status compiled_note_earlier_work(Context *context, Value *value) {
+    if (!is_plain_copy(value))
+        return STATUS_OK;
+    const Input *input = value->node->inputs;
+    Stream *stream = value->state->stream;
+    Block *block = NULL;
+    TRY(block_use(input->value->block, stream));
+    TRY(memory_allocate(context, value->state, value->bytes, &block));
+    Status status = block_use(block, stream);
+    if (status == STATUS_OK)
+        status = stream_copy(stream, block->address, input->value->block->address + input->offset,
+                             value->bytes);
+    if (status == STATUS_OK)
+        value_store(context, value, block);
+    else
+        memory_release(value->state, block);
+    return status;
+}
+
 /* Running -------------------------------------------------------------------------------------- */
 
 static Status add_root(CompiledCall *call, Value *value) {

@@ -59,6 +59,9 @@ Status compiled_note_write(Context *context, Buffer *buffer);
  * overlaps other such memory, since the graph does not know that the two are one. */
 Status compiled_note_shared(Context *context, const Block *block, bool *at_once);
 
+/* Notes that a value which was pending before the call is about to be used. */
+Status compiled_note_earlier_work(Context *context, Value *value);
+
 /* What gpu.eval does: the buffer outlasts the call, and is stored by then. */
 Status compiled_mark(Context *context, Buffer *buffer);
 

@@ -1,6 +1,7 @@
 #include "graph/context.h"
 
 #include "backend/devices.h"
+#include "base/files.h"
 #include "graph/bad_indices.h"
 #include "graph/budget.h"
 #include "graph/capture.h"
@@ -8,15 +9,14 @@
 #include "graph/compiled.h"
 #include "graph/deferral.h"
 #include "graph/streams.h"
+#include "kernel/packer.h"
+#include "kernel/packs.h"
 #include "schedule/schedule.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-Status context_open(Context *context) {
-    *context = (Context){.fusion = FUSION_BUDGETED};
-    collector_init(&context->collector);
-    budget_init(&context->guesses);
+static Status read_fusion_mode(Context *context) {
     const char *mode = getenv("GPUOPS_FUSE");
     if (!mode || !mode[0] || strcmp(mode, "1") == 0)
         return STATUS_OK;
@@ -26,6 +26,19 @@ Status context_open(Context *context) {
         context->fusion = FUSION_ALWAYS;
     else
         return FAIL("GPUOPS_FUSE is \"%s\", but must be 0, 1 or always", mode);
+    return STATUS_OK;
+}
+
+Status context_open(Context *context) {
+    *context = (Context){.fusion = packer_is_on ? FUSION_ALWAYS : FUSION_BUDGETED,
+                         .supply.counts = &context->counts};
+    collector_init(&context->collector);
+    budget_init(&context->guesses);
+    TRY(read_fusion_mode(context));
+    const char *pack = packer_is_on ? NULL : environment_value("GPUOPS_PACK");
+    if (pack && packs_add_file(pack) != STATUS_OK)
+        return FAIL("GPUOPS_PACK names %s", status_message());
+    context->supply.has_pack = pack != NULL;
     return STATUS_OK;
 }
 
@@ -51,13 +64,15 @@ void context_close(Context *context) {
         if (context->states[index].device)
             close_state(context, &context->states[index]);
     schedule_free(context->schedule);
+    free(context->supply.cache_folder);
+    account_release(context->limit.account);
     site_names_free(&context->names);
     recycler_empty(&context->records);
 }
 
 Status context_device(Context *context, Device **device) {
     if (!context->device)
-        TRY(device_open_default(&context->device));
+        TRY(device_open_default(context->supply.has_pack, &context->device));
     *device = context->device;
     return STATUS_OK;
 }
@@ -74,6 +89,7 @@ Status context_state(Context *context, Device *device, DeviceState **state) {
         TRY(stream_acquire(device, &own->home));
         own->stream = own->home;
         own->device = device;
+        own->limit = &context->limit;
         context->used_devices |= UINT32_C(1) << device->index;
         own->threshold = memory_headroom(context, own);
         own->young_threshold = SIZE_MAX;

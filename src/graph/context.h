@@ -15,17 +15,25 @@ typedef enum { FUSION_OFF, FUSION_BUDGETED, FUSION_ALWAYS } FusionMode;
 
 typedef enum { COLLECT_NONE, COLLECT_YOUNG, COLLECT_FULL } Collection;
 
+/* On the memory of one context, on all its devices together. */
+typedef struct {
+    Account *account;    /* NULL unless the host has set a limit */
+    size_t hosts, bytes; /* the second is lower if the script has asked for that */
+} MemoryLimit;
+
 /* What a context has on one device. */
 typedef struct {
-    Device *device;         /* NULL until used */
-    Stream *stream;         /* the current one */
-    Stream *home, *further; /* the first, and a list of those that the script made */
-    bool home_is_chosen;    /* by the host */
-    size_t stored_bytes;    /* of values in memory */
-    size_t buffered_bytes;  /* of those that a buffer holds */
-    size_t threshold;       /* collect before stored_bytes passes this */
-    size_t young_threshold; /* and run a young collection once it has passed this */
-    size_t least_stored;    /* since the last collection, at the start of a compiled call */
+    Device *device;           /* NULL until used */
+    Stream *stream;           /* the current one */
+    Stream *home, *further;   /* the first, and a list of those that the script made */
+    bool home_is_chosen;      /* by the host */
+    size_t stored_bytes;      /* of values in memory */
+    size_t buffered_bytes;    /* of those that a buffer holds */
+    size_t threshold;         /* collect before stored_bytes passes this */
+    size_t young_threshold;   /* and run a young collection once it has passed this */
+    size_t least_stored;      /* since the last collection, at the start of a compiled call */
+    size_t least_since_full;  /* the same, since the last full one */
+    const MemoryLimit *limit; /* the context's */
     GraphCache graphs;
     struct Buffer *index_record; /* or NULL: see bad_indices.h */
 } DeviceState;
@@ -86,6 +94,8 @@ typedef struct Context {
     uint32_t used_devices; /* bit k: states[k] has its device */
     FusionMode fusion;
     KernelCounts counts;
+    KernelSupply supply;
+    MemoryLimit limit;
 
     Recycler records; /* of buffers, values and nodes */
     struct Buffer *buffers;
@@ -113,7 +123,7 @@ typedef struct Context {
     Guesses guesses;
 } Context;
 
-/* Starts no driver. Fails on a bad GPUOPS_FUSE, and may be closed even so. */
+/* Starts no driver. Fails on a bad GPUOPS_FUSE or GPUOPS_PACK, and may be closed even so. */
 Status context_open(Context *context);
 
 /* Releases every buffer: arrays that remain must not be used or released afterwards. */

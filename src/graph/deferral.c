@@ -45,9 +45,8 @@ static void weigh_second_use(Context *context, Value *value) {
         turns = 0;
     double worth = value->node->computations < MANY_COMPUTATIONS ? 3 : 1;
     bool is_costly = again.cost > worth * (double)value->bytes;
-    value->wanted_again =
-        turns >= LOOP_COMPUTATIONS ||
-        ((turns > 0 || is_costly) && memory_is_ample(value->state->device, value->bytes));
+    value->wanted_again = turns >= LOOP_COMPUTATIONS ||
+                          ((turns > 0 || is_costly) && memory_is_ample(value->state, value->bytes));
 }
 
 /* Weights -------------------------------------------------------------------------------------- */
@@ -241,7 +240,7 @@ static bool reads_only_target(Node *node, const Value *old, const Layout *target
 bool defer_can_wait_to_write(Context *context, const Value *old, const Layout *target,
                              Value *source, const Layout *read) {
     if (old->bytes <= SMALL_BYTES || (source != old && !source->node) ||
-        memory_is_ample(old->state->device, old->bytes))
+        memory_is_ample(old->state, old->bytes))
         return true;
     return source != old && source->node->primitive->method == METHOD_MAP &&
            !source->node->overwrites && shape_equal(&source->node->shape, &target->shape) &&
@@ -369,7 +368,7 @@ Status defer_clear_readers(Context *context, Value *value) {
         for (int k = 0; k < input->reader->output_count; k++)
             bytes += input->reader->outputs[k] ? input->reader->outputs[k]->bytes : 0;
     bool are_small = bytes <= value->bytes / 2 && count <= MOST_LARGE_INPUTS;
-    if (!are_small && memory_is_ample(value->state->device, value->bytes))
+    if (!are_small && memory_is_ample(value->state, value->bytes))
         return STATUS_OK;
     while (value->readers) {
         Value **output = value->readers->reader->outputs;

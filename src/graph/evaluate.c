@@ -1,116 +1,50 @@
 #include "graph/evaluate.h"
 
-#include "graph/budget.h"
+#include "backend/workers.h"
+#include "graph/kernels.h"
+#include "graph/loss.h"
+#include "kernel/packer.h"
 
-#include <stdlib.h>
-#include <utlist.h>
-
-typedef struct {
-    Context *context;
-    Value *const *roots;
-    int count;
-    ScheduleMode mode;
-    Device *device;
-    MissingKernels missing;
-    Build *builds;
-    Text *source;
-} Evaluation;
-
-static Evaluation evaluation_of(Context *context, Value *const *roots, int count,
-                                ScheduleMode mode) {
-    return (Evaluation){context, roots, count, mode, .device = roots[0]->state->device};
+static Work work_of(Context *context, Value *const *roots, int count, ScheduleMode mode) {
+    return (Work){context, roots, count, mode, KERNELS_EXACT};
 }
 
-static Status survey(Evaluation *evaluation, Status (*visit)(const ScheduledLaunch *, void *),
-                     Savings *savings) {
-    Schedule *schedule = NULL;
-    TRY(schedule_make(evaluation->context, evaluation->roots, evaluation->count, evaluation->mode,
-                      &schedule));
-    if (savings)
-        *savings = schedule_savings(schedule);
-    return schedule_survey(schedule, visit, evaluation);
-}
-
-/* A kernel that is on disk costs next to nothing, so the budget need not know of it. */
-static Status note_if_missing(const ScheduledLaunch *launch, void *argument) {
-    Evaluation *evaluation = argument;
-    Kernel *kernel = launch->kernel;
-    if (kernel->function || launch->nodes <= 1)
-        return STATUS_OK;
-    if (!atomic_exchange(&kernel->looked_on_disk, true)) {
-        Build build;
-        schedule_describe(launch, evaluation->device, &build);
-        Status status = build_from_disk(&build, &evaluation->context->counts);
-        text_free(&build.source);
-        TRY(status);
-    }
-    if (!kernel->function)
-        budget_add_missing(&evaluation->missing, launch);
-    return STATUS_OK;
-}
-
-static Status apply_budget(Evaluation *evaluation) {
-    Savings savings;
-    TRY(survey(evaluation, note_if_missing, &savings));
-    if (evaluation->missing.count > 0 &&
-        !budget_allows(&evaluation->context->guesses, evaluation->device, &evaluation->missing,
-                       savings))
-        evaluation->mode = SCHEDULE_UNFUSED;
-    return STATUS_OK;
-}
-
-static Status add_build(const ScheduledLaunch *launch, void *argument) {
-    Evaluation *evaluation = argument;
-    Build *build = NULL;
-    if (launch->kernel->function)
-        return STATUS_OK;
-    LL_SEARCH_SCALAR(evaluation->builds, build, kernel, launch->kernel);
-    if (build)
-        return STATUS_OK;
-    if (!(build = malloc(sizeof *build)))
-        return FAIL_HOST_MEMORY();
-    schedule_describe(launch, evaluation->device, build);
-    LL_PREPEND(evaluation->builds, build);
-    return STATUS_OK;
-}
-
-/* A schedule knows all its kernels, so they can be compiled side by side. */
-static Status build_missing(Evaluation *evaluation) {
-    Status status = survey(evaluation, add_build, NULL);
-    if (status == STATUS_OK)
-        status = build_all(evaluation->builds, &evaluation->context->counts);
-    for (Build *build = evaluation->builds, *next; build; build = next) {
-        next = build->next;
-        text_free(&build->source);
-        free(build);
-    }
-    evaluation->builds = NULL;
-    return status;
-}
-
-static Status run_with_new_kernels(Context *context, Value *const *values, int count,
-                                   ScheduleMode mode) {
-    Evaluation evaluation = evaluation_of(context, values, count, mode);
-    bool finished = false;
-    /* The work of a compiled call is expected to come often enough to earn its compiles. */
-    if (context->fusion == FUSION_BUDGETED && !context->call.is_open)
-        TRY(apply_budget(&evaluation));
-    if (evaluation.mode != mode)
-        TRY(schedule_run(context, values, count, evaluation.mode, false, &finished));
+/* A survey makes up addresses, so the run may yet want a kernel that it did not foresee. */
+static Status run_with_new_kernels(Work *work) {
+    const KernelSupply *supply = &work->context->supply;
+    bool finished = false, avoids_compiles = supply->has_pack || supply->policy != COMPILE_AND_WAIT;
+    TRY(kernels_provide(work));
+    TRY(schedule_run(work, !avoids_compiles || work->kernels == KERNELS_AT_HAND, &finished));
     if (finished)
         return STATUS_OK;
-    TRY(build_missing(&evaluation));
-    return schedule_run(context, values, count, evaluation.mode, true, &finished);
+    work->kernels = KERNELS_AT_HAND;
+    TRY(kernels_provide(work));
+    return schedule_run(work, true, &finished);
+}
+
+/* A reduction that stops halfway leaves its counters set. */
+static void recover_from_interruption(const Work *work) {
+    Stream *stream = stream_live(work->roots[0]->state->stream);
+    loss_withdraw_dependents(work->context, work->roots, work->count);
+    if (stream->counters)
+        (void)stream_zero(stream, stream->counters, STREAM_COUNTERS * sizeof *stream->counters);
+}
+
+static Status evaluate_in(ScheduleMode mode, Context *context, Value *const *values, int count) {
+    Work work = work_of(context, values, count, mode);
+    bool finished = false;
+    if (packer_is_on)
+        TRY(kernels_pack(&work));
+    Status status = schedule_run(&work, false, &finished);
+    if (status == STATUS_OK && !finished)
+        status = run_with_new_kernels(&work);
+    if (status == STATUS_ERROR && workers_check_deadline() != STATUS_OK)
+        recover_from_interruption(&work);
+    return status;
 }
 
 static ScheduleMode mode_of(const Context *context) {
     return context->fusion == FUSION_OFF ? SCHEDULE_UNFUSED : SCHEDULE_FUSED;
-}
-
-static Status evaluate_in(ScheduleMode mode, Context *context, Value *const *values, int count) {
-    bool finished = false;
-    TRY(schedule_run(context, values, count, mode, false, &finished));
-    return finished ? STATUS_OK : run_with_new_kernels(context, values, count, mode);
 }
 
 Status evaluate(Context *context, Value *const *values, int count) {
@@ -122,23 +56,31 @@ Status evaluate_unfused(Context *context, Value *const *values, int count) {
 }
 
 Status evaluate_compile_only(Context *context, Value *value) {
-    Evaluation evaluation = evaluation_of(context, &value, 1, SCHEDULE_ROOTS_ALONE);
-    return build_missing(&evaluation);
+    Work work = work_of(context, &value, 1, SCHEDULE_ROOTS_ALONE);
+    if (packer_is_on)
+        TRY(kernels_pack(&work));
+    return kernels_provide(&work);
 }
 
+typedef struct {
+    Device *device;
+    Text *source;
+} Printing;
+
 static Status print_source(const ScheduledLaunch *launch, void *argument) {
-    Evaluation *evaluation = argument;
+    const Printing *printing = argument;
     Build build;
-    schedule_describe(launch, evaluation->device, &build);
+    schedule_describe(launch, printing->device, &build);
     Status status = text_status(&build.source);
-    text_append(evaluation->source, text_string(&build.source));
+    text_append(printing->source, text_string(&build.source));
     text_free(&build.source);
     return status;
 }
 
 Status evaluate_explain(Context *context, Value *value, Text *source) {
-    Evaluation evaluation = evaluation_of(context, &value, 1, mode_of(context));
-    evaluation.source = source;
-    TRY(survey(&evaluation, print_source, NULL));
+    Work work = work_of(context, &value, 1, mode_of(context));
+    Schedule *schedule = NULL;
+    TRY(schedule_make(&work, &schedule));
+    TRY(schedule_survey(schedule, print_source, &(Printing){value->state->device, source}));
     return text_status(source);
 }

@@ -93,7 +93,7 @@ bool held_add_related(Context *context, HeldValues *held, bool adds_variables) {
     if (!adds_variables || variable_count > MOST_VARIABLES)
         return adds_variables;
     if (held->count + variable_count <= MOST_HELD_VALUES &&
-        memory_is_ample(held->values[0]->state->device, variable_bytes))
+        memory_is_ample(held->values[0]->state, variable_bytes))
         for (int k = 0; k < variable_count; k++)
             held->values[held->count++] = variables[k];
     return false;

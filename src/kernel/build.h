@@ -1,18 +1,14 @@
-/* Turns the source of generated kernels into functions, from the disk cache or by compiling. */
+/* Turns the source of generated kernels into functions, from a pack, from the disk cache or by
+ * compiling. */
 #ifndef GPUOPS_KERNEL_BUILD_H
 #define GPUOPS_KERNEL_BUILD_H
 
 #include "kernel/cache.h"
+#include "kernel/module.h"
 #include "kernel/source.h"
 
-typedef struct {
-    int64_t launches, compiles, disk_hits;
-    int64_t copied_bytes; /* by copies that the script did not ask for */
-} KernelCounts;
-
 /* One kernel to be built. Whoever fills it in frees `source`. */
-typedef struct Build {
-    struct Build *next;
+typedef struct {
     Device *device;
     Kernel *kernel;
     Text source;
@@ -24,10 +20,19 @@ typedef struct Build {
 
 void build_describe_program(Build *build, const Program *program, const PlanForm *form);
 
-/* Leaves the kernel's function NULL if the disk cache does not have it. */
-Status build_from_disk(Build *build, KernelCounts *counts);
+/* It points into the build. */
+ModuleRequest build_request(const Build *build);
 
-/* Builds every kernel of a list, side by side on as many threads as the machine has cores. */
-Status build_all(Build *builds, KernelCounts *counts);
+/* False if these packs and this cache have been searched for it before. */
+bool build_is_worth_seeking(Kernel *kernel, const KernelSupply *supply);
+
+/* Leaves the kernel's function NULL if no pack has it, nor the disk cache. */
+Status build_without_compiling(Build *build, const KernelSupply *supply);
+
+/* Builds the kernels side by side, on as many threads as the machine has cores. */
+Status build_all(Build *builds, int count, const KernelSupply *supply);
+
+/* Changes whenever a kernel is built, or a pack is added. */
+unsigned build_epoch(void);
 
 #endif

@@ -7,7 +7,9 @@
 /* An entry, which lasts as long as the process. */
 typedef struct {
     _Atomic(FunctionHandle) function; /* NULL until it is built */
-    atomic_bool looked_on_disk;
+    _Atomic uint64_t
+        sought_in; /* a hash of the packs and the cache folder that were last found to lack it */
+    atomic_bool is_queued;            /* for the background thread, or for the packer */
     _Atomic int64_t nanoseconds_lost; /* by doing without it so far */
 } Kernel;
 

@@ -43,8 +43,8 @@ bool cache_entry_parse(const void *bytes, size_t length, CacheKey key, CacheEntr
         return false;
     memcpy(&header, bytes, sizeof header);
     size_t body_bytes = length - sizeof header;
-    if (memcmp(header.format, format_tag, sizeof format_tag) != 0 || header.key.high != key.high ||
-        header.key.low != key.low || header.binary_bytes > body_bytes ||
+    if (memcmp(header.format, format_tag, sizeof format_tag) != 0 ||
+        !cache_keys_equal(header.key, key) || header.binary_bytes > body_bytes ||
         header.log_bytes != body_bytes - header.binary_bytes ||
         header.checksum != checksum_of(bytes, length))
         return false;
@@ -67,8 +67,9 @@ bool cache_entry_format(CacheKey key, const CacheEntry *entry, Text *out) {
     return true;
 }
 
-static bool name_folder(Path *folder) {
-    const char *chosen = environment_value("GPUOPS_CACHE_DIR");
+static bool name_folder(const char *chosen, Path *folder) {
+    if (!chosen)
+        chosen = environment_value("GPUOPS_CACHE_DIR");
     const char *caches = environment_value("XDG_CACHE_HOME"), *home = environment_value("HOME");
     if (chosen)
         return *path_format(folder, "%s", chosen);
@@ -86,7 +87,7 @@ static bool is_private(const char *folder) {
 
 void disk_cache_describe(Text *out) {
     Path folder;
-    if (!name_folder(&folder))
+    if (!name_folder(NULL, &folder))
         text_append(out, "kernel cache: none (set HOME or GPUOPS_CACHE_DIR)\n");
     else if (is_private(folder.text) || (access(folder.text, F_OK) != 0 && errno == ENOENT))
         text_printf(out, "kernel cache: %s\n", folder.text);
@@ -100,10 +101,10 @@ static const char *entry_path(Path *path, const char *folder, CacheKey key) {
                        entry_suffix);
 }
 
-bool disk_cache_read(CacheKey key, Text *storage, CacheEntry *entry) {
+bool disk_cache_read(const char *chosen, CacheKey key, Text *storage, CacheEntry *entry) {
     Path folder, path;
     struct stat facts;
-    if (!name_folder(&folder) || !is_private(folder.text) ||
+    if (!name_folder(chosen, &folder) || !is_private(folder.text) ||
         stat(entry_path(&path, folder.text, key), &facts) != 0 || facts.st_uid != geteuid() ||
         facts.st_size > SWEEP_INTERVAL_BYTES || !file_read(path.text, storage) ||
         !cache_entry_parse(storage->data, storage->length, key, entry))
@@ -186,10 +187,10 @@ static void write_atomically(const char *path, const Text *contents) {
     scratch_release(&unfinished);
 }
 
-void disk_cache_write(CacheKey key, const CacheEntry *entry) {
+void disk_cache_write(const char *chosen, CacheKey key, const CacheEntry *entry) {
     Path folder, path;
     Text contents = {0};
-    if (name_folder(&folder) && make_folders(folder.text) && is_private(folder.text) &&
+    if (name_folder(chosen, &folder) && make_folders(folder.text) && is_private(folder.text) &&
         cache_entry_format(key, entry, &contents) && contents.length <= SWEEP_INTERVAL_BYTES &&
         *entry_path(&path, folder.text, key)) {
         /* Counted first, so that what a killed process leaves is counted too. */

@@ -165,7 +165,7 @@ static void print_pass(const Program *program, const PlanForm *form, int number,
 static void print_scalars(const Program *program, Text *out) {
     text_append(out, "\nstruct _Scalars {\n");
     for (int k = 0; k < program->scalar_count; k++) {
-        const Port *port = program->scalar_ports[k];
+        const Port *port = program->scalar_places[k].port;
         /* A user's own declaration may be less aligned than its dtype. */
         if (port->dtype && port->dtype->kind == KIND_RECORD)
             text_printf(out, "    alignas(%zu)\n", port->dtype->alignment);

@@ -96,6 +96,24 @@ void launch_name_program(const Program *program, Text *name) {
             text_printf(name, "%s%s", program->instructions[index].op->is.label, left ? ", " : "");
 }
 
+void launch_name_operation(const Program *program, Text *name) {
+    const char *label = "gather";
+    for (int index = 0; index < program->instruction_count; index++)
+        if (is_worth_naming(program, index))
+            label = program->instructions[index].op->is.label;
+    text_printf(name, "%s (", strcmp(label, "copy") == 0 ? "a copy or astype" : label);
+    const char *separator = "";
+    for (int is_written = 0; is_written <= 1; is_written++, separator = *separator ? " to " : "")
+        for (int k = 0; k < program->operand_count; k++) {
+            const Operand *operand = &program->operands[k];
+            if (operand->role == ROLE_POSITION || (operand->role == ROLE_WRITE) != is_written)
+                continue;
+            text_printf(name, "%s%s", separator, operand->dtype->name);
+            separator = ", ";
+        }
+    text_append(name, ")");
+}
+
 /* What a fault on the device is blamed on, or NULL. */
 static const char *label_of_hand_indexer(const Program *program) {
     for (int index = 0; program->indexes_by_hand; index++) {

@@ -26,6 +26,9 @@ typedef struct {
 Status launch_prepare(Program *program, Plan *plan, void *scratch, uint32_t *counters,
                       ProgramLaunch *prepared);
 
+/* For a program of one operation: "add (float32, float32 to float32)". */
+void launch_name_operation(const Program *program, Text *name);
+
 Status launch_program(Stream *stream, FunctionHandle function, const Program *program,
                       const Launch *launch);
 

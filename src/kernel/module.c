@@ -2,11 +2,13 @@
 
 #include "backend/stack.h"
 #include "base/clock.h"
-#include "base/embedded.h"
 #include "base/files.h"
 #include "kernel/diagnostics.h"
 #include "kernel/disk_cache.h"
 #include "kernel/includes.h"
+#include "kernel/packer.h"
+#include "kernel/packs.h"
+#include "kernel/source_key.h"
 #include "runtime/profile.h"
 
 #include <assert.h>
@@ -16,67 +18,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <xxhash.h>
-
-/* With its length, so that no two lists of fields give the same bytes. */
-static void hash_field(XXH3_state_t *state, const void *bytes, size_t length) {
-    XXH3_128bits_update(state, &length, sizeof length);
-    XXH3_128bits_update(state, bytes, length);
-}
-
-static void hash_string(XXH3_state_t *state, const char *string) {
-    hash_field(state, string, strlen(string));
-}
-
-static CacheKey key_of(const Source *source, const Text *compiler, uint64_t includes_digest) {
-    XXH3_state_t state = {0};
-    XXH3_128bits_reset(&state);
-    hash_field(&state, text_string(compiler), compiler->length);
-    for (const EmbeddedFile *file = embedded_device_files; file->name; file++) {
-        hash_string(&state, file->name);
-        hash_field(&state, file->text, file->length);
-    }
-    hash_string(&state, source->text);
-    hash_field(&state, &includes_digest, sizeof includes_digest);
-    hash_field(&state, &source->exact_rounding, sizeof source->exact_rounding);
-    for (int i = 0; i < source->option_count; i++)
-        hash_string(&state, source->options[i]);
-    XXH128_hash_t hash = XXH3_128bits_digest(&state);
-    return (CacheKey){hash.high64, hash.low64};
-}
-
-static Status make_key(Device *device, const Source *source, uint64_t includes_digest,
-                       CacheKey *key) {
-    Text compiler = {0};
-    Status status = device->backend->identify_compiler(device, &compiler);
-    if (status == STATUS_OK)
-        status = text_status(&compiler);
-    *key = key_of(source, &compiler, includes_digest);
-    text_free(&compiler);
-    return status;
-}
-
-Status module_key(Device *device, const Source *source, CacheKey *key, bool *is_sure) {
+CacheKey module_key(Device *device, const Source *source, bool *is_sure) {
     Includes includes = includes_scan(source, device);
     *is_sure = includes.complete;
-    return make_key(device, source, includes.digest, key);
+    return source_key_with(source, &(Text){0}, includes.digest);
 }
 
-static bool load_from_disk(Device *device, CacheKey key, bool keeps_binary, Module *module) {
-    Text storage = {0};
-    CacheEntry entry;
-    bool loaded = disk_cache_read(key, &storage, &entry) &&
-                  device->backend->load(device, entry.binary, entry.binary_bytes,
-                                        &module->handle) == STATUS_OK;
-    if (loaded) {
-        module->origin = MODULE_FROM_DISK;
-        if (keeps_binary)
-            text_append_bytes(&module->binary, entry.binary, entry.binary_bytes);
-        if (entry.log_bytes > 0)
-            text_append_bytes(&module->log, entry.log, entry.log_bytes);
-    }
-    text_free(&storage);
-    return loaded;
+Status module_refuse_to_compile(void) {
+    return FAIL("the host has set the option compile to \"never\"");
+}
+
+static Status load(Device *device, const CacheEntry *entry, bool keeps_binary, Module *module) {
+    TRY(device->backend->load(device, entry->binary, entry->binary_bytes, &module->handle));
+    module->origin = MODULE_FROM_DISK;
+    if (keeps_binary)
+        text_append_bytes(&module->binary, entry->binary, entry->binary_bytes);
+    if (entry->log_bytes > 0)
+        text_append_bytes(&module->log, entry->log, entry->log_bytes);
+    return STATUS_OK;
 }
 
 static Status fail_to_compile(const ModuleRequest *request, const Text *log) {
@@ -98,21 +57,38 @@ static Status compile_and_load(Device *device, const ModuleRequest *request, Tex
     return STATUS_OK;
 }
 
-static Status find_or_compile(Device *device, const ModuleRequest *request, Module *module) {
-    const Source *source = &request->source;
-    Includes includes = includes_scan(source, device);
-    CacheKey key;
-    TRY(make_key(device, source, includes.digest, &key));
-    if ((includes.complete && load_from_disk(device, key, source->is_raw, module)) ||
-        request->disk_only)
-        return text_status(&module->binary);
+typedef struct {
+    Device *device;
+    const ModuleRequest *request;
+    const KernelSupply *supply;
+    Module *module;
+} Order;
+
+/* `compiler` identifies the one that the device has. */
+static Status find_on_disk_or_compile(const Order *order, const Text *compiler) {
+    const Source *source = &order->request->source;
+    const char *folder = order->supply->cache_folder;
+    Module *module = order->module;
+    Includes includes = includes_scan(source, order->device);
+    CacheKey key = source_key_with(source, compiler, includes.digest);
     Text binary = {0};
-    Status status = compile_and_load(device, request, &binary, module);
+    CacheEntry entry;
+    bool loaded = includes.complete && disk_cache_read(folder, key, &binary, &entry) &&
+                  load(order->device, &entry, source->is_raw, module) == STATUS_OK;
+    text_free(&binary);
+    if (loaded || order->request->disk_only)
+        return STATUS_OK;
+    if (order->supply->policy == COMPILE_NEVER) {
+        (void)module_refuse_to_compile();
+        return fail_to_compile(order->request, &module->log);
+    }
+    Status status = compile_and_load(order->device, order->request, &binary, module);
     /* A file edited during the compile would leave new code under the old key. */
     if (status == STATUS_OK && includes.complete &&
         module_includes_digest(source) == includes.digest)
         disk_cache_write(
-            key, &(CacheEntry){binary.data, module->log.data, binary.length, module->log.length});
+            folder, key,
+            &(CacheEntry){binary.data, module->log.data, binary.length, module->log.length});
     if (source->is_raw)
         module->binary = binary;
     else
@@ -120,21 +96,68 @@ static Status find_or_compile(Device *device, const ModuleRequest *request, Modu
     return status;
 }
 
-typedef struct {
-    Device *device;
-    const ModuleRequest *request;
-    Module *module;
-} Build;
-
-static Status run_build(void *given) {
-    const Build *build = given;
-    return find_or_compile(build->device, build->request, build->module);
+static Status find_or_compile(const Order *order) {
+    Device *device = order->device;
+    const ModuleRequest *request = order->request;
+    const CacheEntry *packed =
+        order->supply->has_pack ? packs_find(device, source_key(&request->source)) : NULL;
+    if (packed)
+        return load(device, packed, request->source.is_raw, order->module);
+    Text compiler = {0};
+    Status status = device->backend->identify_compiler(device, &compiler);
+    if (status == STATUS_OK)
+        status = compiler.failed ? FAIL_HOST_MEMORY() : find_on_disk_or_compile(order, &compiler);
+    else if (!order->supply->has_pack)
+        status = request->disk_only ? STATUS_OK : STATUS_ERROR;
+    else
+        status = request->disk_only ? STATUS_OK
+                                    : FAIL("%s is not in the pack, and cannot be compiled: %s",
+                                           request->title, status_message());
+    text_free(&compiler);
+    return status;
 }
 
-Status module_build(Device *device, const ModuleRequest *request, Module *module) {
+static Status fill_order(void *given) {
+    const Order *order = given;
+    TRY(find_or_compile(order));
+    TRY(text_status(&order->module->binary));
+    bool is_used = order->module->origin != MODULE_ABSENT;
+    return packer_is_on && is_used ? packer_note(order->device, order->request) : STATUS_OK;
+}
+
+static Status compile_through_cache(const char *target, const ModuleRequest *request,
+                                    Text *compiler, Text *storage, Text *binary, Text *log) {
+    TRY(target_identify_compiler(target, compiler));
+    Includes includes = includes_scan(&request->source, NULL);
+    CacheKey key = source_key_with(&request->source, compiler, includes.digest);
+    CacheEntry entry;
+    if (includes.complete && disk_cache_read(NULL, key, storage, &entry)) {
+        text_append_bytes(binary, entry.binary, entry.binary_bytes);
+        text_append_bytes(log, entry.log, entry.log_bytes);
+        return text_status(binary);
+    }
+    if (target_compile(target, &request->source, binary, log) != STATUS_OK)
+        return fail_to_compile(request, log);
+    if (includes.complete)
+        disk_cache_write(NULL, key,
+                         &(CacheEntry){binary->data, log->data, binary->length, log->length});
+    return STATUS_OK;
+}
+
+Status module_compile_for(const char *target, const ModuleRequest *request, Text *binary,
+                          Text *log) {
+    Text compiler = {0}, storage = {0};
+    Status status = compile_through_cache(target, request, &compiler, &storage, binary, log);
+    text_free(&compiler);
+    text_free(&storage);
+    return status;
+}
+
+Status module_build(Device *device, const ModuleRequest *request, const KernelSupply *supply,
+                    Module *module) {
     double start = clock_seconds();
     *module = (Module){.origin = MODULE_ABSENT};
-    Status status = stack_call_with_room(run_build, &(Build){device, request, module});
+    Status status = stack_call_with_room(fill_order, &(Order){device, request, supply, module});
     assert(status != STATUS_OK || module->origin != MODULE_ABSENT || request->disk_only);
     if (profile_enabled && module->origin != MODULE_ABSENT)
         profile_add_build(module->origin == MODULE_FROM_DISK, clock_seconds() - start);

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
-void plan_program(const Program *program, const Limits *limits, Plan *plan) {
+static void make_plan(const Program *program, const Limits *limits, int least_axes, Plan *plan) {
     memset(&plan->form, 0, offsetof(PlanForm, window));
+    plan->least_axes = least_axes;
+    plan->form.is_general = least_axes > 0;
     plan->form.step = 1;
     plan->form.threads = limits->skeletons == SKELETONS_SIMT ? BLOCK_THREADS : 1;
     plan->scratch_bytes = 0;
@@ -13,6 +15,23 @@ void plan_program(const Program *program, const Limits *limits, Plan *plan) {
         plan_reduction(program, limits, plan);
     else
         plan_map(program, limits, plan);
+}
+
+void plan_program(const Program *program, const Limits *limits, Plan *plan) {
+    make_plan(program, limits, 0, plan);
+}
+
+void plan_general(const Program *program, const Limits *limits, bool is_single, Plan *plan) {
+    enum { FUSED_AXES = 4 };
+    int axes = is_single ? MAX_DIMS : FUSED_AXES;
+    make_plan(program, limits, program->reduces ? axes / 2 : axes, plan);
+}
+
+void pad_axes(const Program *program, int end, Plan *plan) {
+    for (; plan->form.axes < end; plan->form.axes++) {
+        plan->extents[plan->form.axes] = 1;
+        memset(plan->strides[plan->form.axes], 0, (size_t)program->operand_count * sizeof(int64_t));
+    }
 }
 
 GpuopsAxis plan_divisor(const Plan *plan, int64_t extent) {
@@ -133,6 +152,8 @@ void choose_accesses(const Program *program, const Limits *limits, int first, in
     for (int k = 0; k < program->operand_count; k++) {
         bool even = within_rows || evenly_spaced(plan, k, first, last);
         Access access = even ? even_access(program, limits, plan, k, first) : ACCESS_SCATTERED;
+        if (plan->form.is_general)
+            access = last - first == 1 ? ACCESS_STRIDED : ACCESS_SCATTERED;
         plan->form.access[k] = (uint8_t)(program->operands[k].in_loop ? access : ACCESS_SAME);
     }
     if (program->has_loads)
@@ -172,10 +193,14 @@ int vector_lanes(size_t itemsize) {
 
 void append_groups(const Program *program, const Limits *limits, const AxisGroup *reduced,
                    const AxisGroup *kept, Plan *plan) {
-    plan->form.wide_index = needs_wide_index(program, limits) || kept->size >= INT32_MAX / 2;
+    PlanForm *form = &plan->form;
+    form->wide_index =
+        form->is_general || needs_wide_index(program, limits) || kept->size >= INT32_MAX / 2;
     append_axes(program, &reduced->order, plan);
-    plan->form.leading_axes = plan->form.axes;
+    pad_axes(program, (int)least(plan->least_axes, MAX_PLAN_AXES - 1 - kept->order.count), plan);
+    form->leading_axes = form->axes;
     append_axes(program, &kept->order, plan);
+    pad_axes(program, (int)least(form->leading_axes + plan->least_axes, MAX_PLAN_AXES), plan);
 }
 
 /* Along the fast axes, unless they are too short to fill the lanes. */

@@ -46,6 +46,7 @@ typedef struct {
     uint8_t whole_lanes;   /* the lanes divide the lines, so the kernel has no code for the ends */
     uint8_t block_teams;   /* each row has a block to itself, so a thread's stride is a constant */
     uint8_t evicts_writes; /* what it writes leaves the cache first, which keeps its rows there */
+    uint8_t is_general;    /* it assumes nothing of sizes and strides, and has axes to spare */
     uint8_t has_windows;
     uint8_t access[MAX_OPERANDS];
     /* Only with `has_windows`, and for operands of ACCESS_WINDOW: the one that is furthest back,
@@ -65,6 +66,7 @@ typedef struct {
         GpuopsReduceSchedule reduce;
         GpuopsScanSchedule scan;
     } schedule;
+    int least_axes;       /* of a general map, or of each of a general reduction's two groups */
     int64_t blocks;       /* 0 when there is nothing to do */
     size_t scratch_bytes; /* that the launch needs on the device */
 } Plan;
@@ -72,6 +74,10 @@ typedef struct {
 /* Of the operands' addresses, only their alignment and the distances between them affect the form.
  * The outputs' may still be 0. */
 void plan_program(const Program *program, const Limits *limits, Plan *plan);
+
+/* The plan of a general kernel: see general.h. That of a single operation has more axes to spare.
+ */
+void plan_general(const Program *program, const Limits *limits, bool is_single, Plan *plan);
 
 /* Prepares a division by `extent` at the plan's index width. */
 GpuopsAxis plan_divisor(const Plan *plan, int64_t extent);

@@ -156,7 +156,8 @@ static int count_shared_rows(const Program *program, const Plan *plan) {
                 continue;
             if (b->role == ROLE_ADDRESS && apart < STENCIL_ROWS * row)
                 rows |= 2;
-            else if (b->role == ROLE_READ && plan->strides[1][k] == plan->strides[1][other])
+            else if (b->role == ROLE_READ && plan->strides[0][k] == plan->strides[0][other] &&
+                     plan->strides[1][k] == plan->strides[1][other])
                 rows |= UINT64_C(1) << ((apart + row / 2) / row);
         }
         bool has_near_row = rows & (((uint64_t)1 << STENCIL_ROWS) - 2);
@@ -201,19 +202,34 @@ static int64_t choose_simt_form(const Program *program, const Limits *limits, Pl
     return together;
 }
 
+/* A GPU's lanes each find their own element. A host thread's keep to one row. */
+static void choose_general_form(const Program *program, const Limits *limits, Plan *plan) {
+    PlanForm *form = &plan->form;
+    bool is_simt = limits->skeletons == SKELETONS_SIMT;
+    pad_axes(program, plan->least_axes, plan);
+    form->wide_index = true;
+    form->lanes = (uint8_t)(is_simt ? 2 : vector_lanes(widest_element(program)));
+    form->step = is_simt ? WARP_THREADS : 1;
+    form->leading_axes = is_simt ? form->axes : 1;
+    choose_accesses(program, limits, 0, form->leading_axes, plan);
+}
+
 static void plan_lines(const Program *program, const Limits *limits, int64_t size, Plan *plan) {
     PlanForm *form = &plan->form;
     GpuopsMapSchedule *schedule = &plan->schedule.map;
     form->skeleton = SKELETON_MAP;
     int64_t together = 1;
-    if (limits->skeletons == SKELETONS_SIMT) {
+    bool is_simt = limits->skeletons == SKELETONS_SIMT;
+    if (form->is_general) {
+        choose_general_form(program, limits, plan);
+    } else if (is_simt) {
         together = choose_simt_form(program, limits, plan);
-        schedule->chunks_per_block = form->threads / form->step;
     } else {
         form->lanes = (uint8_t)vector_lanes(widest_element(program));
         choose_line(program, limits, plan);
-        schedule->chunks_per_block = VECTOR_BLOCK_ELEMENTS / VECTOR_LANES;
     }
+    schedule->chunks_per_block =
+        is_simt ? form->threads / form->step : VECTOR_BLOCK_ELEMENTS / VECTOR_LANES;
     bool one_line = form->leading_axes == form->axes;
     schedule->line_length = one_line ? size : plan->extents[0];
     int64_t chunks_per_line = divide_up(schedule->line_length, (int64_t)form->lanes * form->step);
@@ -225,9 +241,12 @@ static void plan_lines(const Program *program, const Limits *limits, int64_t siz
     schedule->lines = one_line ? 1 : size / plan->extents[0];
     schedule->chunks = divide_up(schedule->lines, together) * together * chunks_per_line;
     plan->blocks = schedule->blocks = divide_up(schedule->chunks, schedule->chunks_per_block);
-    if (limits->skeletons != SKELETONS_SIMT)
+    if (!is_simt)
         return;
-    plan_lookahead(program, limits, plan, &schedule->ahead);
+    if (form->is_general)
+        schedule->ahead = (GpuopsLookahead){0};
+    else
+        plan_lookahead(program, limits, plan, &schedule->ahead);
     if (program_isolated_op(program) && program_isolated_op(program)->form == OP_SCOPED)
         plan->blocks = least(plan->blocks, (int64_t)limits->processors * RESIDENT_BLOCKS);
 }
@@ -280,8 +299,9 @@ static void append_row_axes(const Program *program, const AxisOrder *order, int 
 
 void plan_map(const Program *program, const Limits *limits, Plan *plan) {
     AxisOrder order = order_axes(&program->shape, ~(AxisSet)0, leading_strides(program));
-    int within_row =
-        limits->skeletons == SKELETONS_SIMT ? count_axes_within_filtered_row(program, &order) : 0;
+    int within_row = limits->skeletons == SKELETONS_SIMT && !plan->form.is_general
+                         ? count_axes_within_filtered_row(program, &order)
+                         : 0;
     if (within_row > 0)
         append_row_axes(program, &order, within_row, plan);
     else
@@ -289,7 +309,7 @@ void plan_map(const Program *program, const Limits *limits, Plan *plan) {
     /* One axis needs no division, so one kernel serves it at every size. */
     plan->form.wide_index = plan->form.axes == 1 || needs_wide_index(program, limits);
     int64_t size = shape_size(&program->shape);
-    if (size > 0 && choose_tiled_axes(program, limits, plan))
+    if (size > 0 && !plan->form.is_general && choose_tiled_axes(program, limits, plan))
         plan_tiles(program, limits, size, plan);
     else
         plan_lines(program, limits, size, plan);

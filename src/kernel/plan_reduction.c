@@ -1,5 +1,6 @@
 /* Plans a program that reduces, in the order that it has been given. */
 #include "kernel/planner.h"
+#include "runtime/stream.h"
 
 enum {
     /* Longer passes have enough to do between loads, and compile faster, without batches. */
@@ -84,6 +85,18 @@ static void find_still_walks(const Program *program, PlanForm *form) {
     }
 }
 
+/* Takes fewer lanes wherever that changes no bit, so that fewer kernels are needed. */
+static void simplify_order(const Program *program, const ReductionLayout *layout,
+                           const Limits *limits, ReductionOrder *order) {
+    if (limits->skeletons != SKELETONS_SIMT || (order->along && !program->order_is_free))
+        return;
+    order->lanes = 1;
+    order->threads = (int)least(order->threads, BLOCK_THREADS);
+    order->team = (int)least(order->team, order->threads);
+    if (reduction_tiles(order, layout, limits) > STREAM_COUNTERS)
+        order->splits = 1;
+}
+
 void plan_reduction(const Program *program, const Limits *limits, Plan *plan) {
     PlanForm *form = &plan->form;
     GpuopsReduceSchedule *schedule = &plan->schedule.reduce;
@@ -91,6 +104,8 @@ void plan_reduction(const Program *program, const Limits *limits, Plan *plan) {
     ReductionLayout layout = layout_of(program);
     ReductionOrder order =
         program->order_is_free && !in_one_block ? reduction_order(&layout, limits) : program->order;
+    if (form->is_general)
+        simplify_order(program, &layout, limits, &order);
     form->skeleton = in_one_block ? SKELETON_ROWS : SKELETON_REDUCE;
     form->lanes_reduced = order.along;
     form->lanes = (uint8_t)order.lanes;
@@ -100,7 +115,7 @@ void plan_reduction(const Program *program, const Limits *limits, Plan *plan) {
     form->block_teams = in_one_block && order.splits == 1 && order.team == order.threads;
     append_groups(program, limits, &layout.reduced, &layout.kept, plan);
     choose_group_accesses(program, limits, plan);
-    if (!order.along)
+    if (!order.along && !form->is_general)
         find_still_walks(program, form);
 
     schedule->reduced = layout.reduced.size;
@@ -110,7 +125,10 @@ void plan_reduction(const Program *program, const Limits *limits, Plan *plan) {
     schedule->tiles = reduction_tiles(&order, &layout, limits);
     schedule->splits = plan_divisor(plan, order.splits);
     schedule->tiles_per_block = 1;
-    if (limits->skeletons == SKELETONS_SIMT) {
+    if (limits->skeletons == SKELETONS_SIMT && form->is_general) {
+        form->batch = 1;
+        form->block_teams = form->evicts_writes = false;
+    } else if (limits->skeletons == SKELETONS_SIMT) {
         choose_batch(program, &order, layout.reduced.size, form);
     } else {
         int64_t item_elements = greatest(layout.reduced.size, 1) * (order.along ? 1 : order.lanes);

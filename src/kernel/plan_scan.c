@@ -14,19 +14,26 @@ static void spread_lines(const Program *program, const Limits *limits, int64_t l
         plan->schedule.scan.lead = least(lead, 16 * (int64_t)plan->form.batch);
 }
 
+int scan_most_lanes(const Program *program) {
+    return lanes_in_wide_access(
+        (size_t)greatest((int64_t)program->accumulator_bytes, (int64_t)program->order_itemsize));
+}
+
+int scan_batch(const Program *program, int lanes) {
+    int64_t step_bytes = lanes * (int64_t)program->accumulator_bytes;
+    return (int)least(power_of_two_below(MOST_BYTES_PER_THREAD / step_bytes), LONGEST_BATCH);
+}
+
 static void schedule_simt(const Program *program, const Limits *limits, const AxisGroup *scanned,
                           const AxisGroup *kept, Plan *plan) {
     PlanForm *form = &plan->form;
     GpuopsScanSchedule *schedule = &plan->schedule.scan;
     int64_t accumulator_bytes = (int64_t)program->accumulator_bytes;
     bool along = kept->size <= 1 || scanned->rank < kept->rank;
-    int64_t lanes = along ? lanes_in_wide_access((size_t)greatest(accumulator_bytes,
-                                                                  (int64_t)program->order_itemsize))
-                          : 1;
+    int64_t lanes = along ? scan_most_lanes(program) : 1;
     if (kept->size > 1)
         lanes = least(lanes, scanned->size & -scanned->size);
-    int64_t batch = least(power_of_two_below(MOST_BYTES_PER_THREAD / (lanes * accumulator_bytes)),
-                          LONGEST_BATCH);
+    int64_t batch = scan_batch(program, (int)lanes);
     int64_t steps = divide_up(scanned->size, lanes);
     if (accumulator_bytes > LARGEST_ACCUMULATOR_IN_SHARED_MEMORY)
         form->threads = WARP_THREADS;
@@ -36,9 +43,9 @@ static void schedule_simt(const Program *program, const Limits *limits, const Ax
                         (int64_t)limits->processors * (along ? 2 * BLOCK_THREADS : WARP_THREADS);
     form->chained = !fills_device && steps > WARP_THREADS * batch;
     form->lanes = (uint8_t)lanes;
-    form->batch = (uint8_t)(steps <= schedule->team ? 1 : batch);
+    form->batch = (uint8_t)(steps <= schedule->team && !form->is_general ? 1 : batch);
     form->lanes_reduced = true;
-    if (!along && !form->chained)
+    if (!along && !form->chained && !form->is_general)
         spread_lines(program, limits, kept->size, plan);
     schedule->lines_per_block = form->threads / schedule->team;
     schedule->tiles = divide_up(steps, form->threads * batch);

@@ -25,6 +25,9 @@ enum {
 /* Adds the axes to the plan, as one wherever every operand allows; always at least one. */
 void append_axes(const Program *program, const AxisOrder *order, Plan *plan);
 
+/* Adds axes of one element, until the plan has so many. */
+void pad_axes(const Program *program, int end, Plan *plan);
+
 /* Sets each operand's access for lanes along plan axes [first, last). Needs form.lanes and
  * form.step. */
 void choose_accesses(const Program *program, const Limits *limits, int first, int last, Plan *plan);
@@ -58,6 +61,10 @@ void choose_group_accesses(const Program *program, const Limits *limits, Plan *p
 /* For a plan whose blocks are counted. */
 void plan_lookahead(const Program *program, const Limits *limits, const Plan *plan,
                     GpuopsLookahead *ahead);
+
+/* On a GPU: a scan's lanes at most, and the steps that a thread takes together with so many. */
+int scan_most_lanes(const Program *program);
+int scan_batch(const Program *program, int lanes);
 
 void plan_scan(const Program *program, const Limits *limits, Plan *plan);
 void plan_map(const Program *program, const Limits *limits, Plan *plan);

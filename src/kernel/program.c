@@ -32,7 +32,8 @@ Ref program_add_scalar(Program *program, const Port *port, const void *bytes, si
     program->scalar_bytes = offset + size;
     if (alignment > program->scalar_alignment)
         program->scalar_alignment = alignment;
-    program->scalar_ports[program->scalar_count] = port;
+    program->scalar_places[program->scalar_count] =
+        (ScalarPlace){port, (uint16_t)offset, (uint16_t)size, (uint16_t)alignment};
     return (Ref)(REF_SCALAR | program->scalar_count++);
 }
 
@@ -193,7 +194,7 @@ void program_assign_walks(Program *program) {
 
 Port program_port(const Program *program, Ref ref) {
     if (ref_kind(ref) == REF_SCALAR)
-        return *program->scalar_ports[ref_index(ref)];
+        return *program->scalar_places[ref_index(ref)].port;
     if (ref_kind(ref) == REF_OPERAND)
         return port_of(program->operands[ref_index(ref)].dtype);
     const Instruction *instruction = program_instruction_of(program, ref);

@@ -80,6 +80,11 @@ typedef struct {
 } Instruction;
 
 typedef struct {
+    const Port *port;
+    uint16_t offset, bytes, alignment;
+} ScalarPlace;
+
+typedef struct {
     Shape shape;
     int operand_count, walk_count, instruction_count, argument_count, result_count, scalar_count;
     size_t scalar_bytes, scalar_alignment;
@@ -116,7 +121,7 @@ typedef struct {
     Instruction instructions[MAX_INSTRUCTIONS];
     uint16_t instruction_of[MAX_RESULTS];
     Ref arguments[MAX_ARGUMENTS];
-    const Port *scalar_ports[MAX_SCALARS];
+    ScalarPlace scalar_places[MAX_SCALARS];
     _Alignas(16) char scalars[MAX_SCALAR_BYTES]; /* laid out as a C struct of them */
 } Program;
 

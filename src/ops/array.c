@@ -52,7 +52,7 @@ Status array_allocate(Context *context, DeviceState *state, const Dtype *dtype, 
         layout_contiguous(&made.layout, shape, dtype->itemsize);
     Value *value = NULL;
     if (context->call.is_open && bytes > 0 && !runs_unfused_at_once(context)) {
-        TRY(memory_check_size(state->device, bytes));
+        TRY(memory_check_size(context, state->device, bytes));
         TRY(task_allocate(context, state, dtype, bytes, &value));
     } else {
         TRY(value_allocate(context, state, bytes, &value));

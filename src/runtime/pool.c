@@ -273,7 +273,31 @@ Status pool_allocate(Device *device, size_t bytes, Block **block) {
     return status;
 }
 
+Account *account_create(void) {
+    Account *account = calloc(1, sizeof *account);
+    if (account)
+        account->refs = 1;
+    return account;
+}
+
+void account_charge(Account *account, Block *block) {
+    size_t bytes = account->bytes += block->bytes;
+    account->peak = bytes > account->peak ? bytes : account->peak;
+    account->refs++;
+    block->account = account;
+}
+
+void account_release(Account *account) {
+    if (account && --account->refs == 0)
+        free(account);
+}
+
 static void take_back(Block *block) {
+    if (block->account) {
+        block->account->bytes -= block->bytes;
+        account_release(block->account);
+        block->account = NULL;
+    }
     Device *device = block->device;
     Pool *pool = lock_pool(device);
     bool is_large = block->capacity >= PAGE_BYTES;

@@ -6,6 +6,12 @@
 
 #include <stdatomic.h>
 
+/* Counts the bytes of some blocks until the pool has them back, however long that takes. */
+typedef struct {
+    _Atomic size_t bytes, refs;
+    size_t peak;
+} Account;
+
 typedef struct Block {
     char *address;
     size_t bytes;   /* as asked for */
@@ -20,6 +26,7 @@ typedef struct Block {
     /* The pool's own. */
     Device *device;
     size_t capacity;
+    Account *account; /* or NULL */
     struct Slab *slab;
     struct Block *next;
 } Block;
@@ -41,6 +48,11 @@ Status block_move(Block *block, Stream *stream);
 static inline Status block_use(Block *block, Stream *stream) {
     return block->stream == stream && !block->shared ? STATUS_OK : block_move(block, stream);
 }
+
+/* With one reference; or NULL. Only its maker charges it. */
+Account *account_create(void);
+void account_charge(Account *account, Block *block);
+void account_release(Account *account);
 
 PoolUsage pool_usage(Device *device);
 

@@ -45,6 +45,7 @@ Step *step_create(Schedule *schedule, Node *root, const Shape *shape) {
     step->writes = NULL;
     step->overwrites = NULL;
     step->finished = NULL;
+    step->copied_bytes = 0;
     domain_init(&step->domain, &schedule->arena);
     for (int axis = 0; axis < shape->ndim; axis++)
         if (shape->extent[axis] != 1 && !(node_reduced_axes(root) >> axis & 1))

@@ -9,6 +9,7 @@
 
 #include "graph/collection.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_SNAPSHOTS = 8 };
@@ -190,14 +191,17 @@ static bool are_snapshots_cheaper(const Run *run, Lowered *lowered, const Overwr
         }
     if (count == 0 || count > MOST_SNAPSHOTS || all_snapshots >= bytes)
         return count == 0;
-    snapshots = count * launch + 2 * (double)all_snapshots;
+    snapshots = (run->may_bundle ? 1 : count) * launch + 2 * (double)all_snapshots;
+    /* The old block would crowd the new one out of the cache. */
+    if (2 * bytes > schedule->limits->cache_bytes && !getenv("NOCROWD"))
+        snapshots -= (double)bytes;
     double copied =
         (double)(is_pinned(run, overwrite->old) ? bytes : bytes - overwrite->covered_bytes);
     /* The copies around a region can share the write's own launch. */
     bool shares_launch =
         run->may_bundle && overwrite->only_write && !is_pinned(run, overwrite->old);
     return snapshots < 2 * copied + (copied > 0 && !shares_launch ? launch : 0) ||
-           !memory_is_ample(schedule->state->device, bytes);
+           !memory_is_ample(schedule->state, bytes);
 }
 
 static Status place_overwrite(Run *run, const Step *step, Lowered *lowered,

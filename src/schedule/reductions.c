@@ -142,7 +142,10 @@ ReductionForm reduction_choose_form(Step *step, Node *node, const Index *at, boo
                                     bool is_alone) {
     int64_t length = node_size_along(node, node->axes);
     bool is_only_work = !step->instances && !step->writes;
-    if (is_only_work && (length > BEST_UNROLLED || node_output_size(node) < FEW_TOTALS))
+    /* An unrolled one has a kernel for each length. */
+    bool must_be_general = step->schedule->kernels != KERNELS_EXACT;
+    if (is_only_work &&
+        (must_be_general || length > BEST_UNROLLED || node_output_size(node) < FEW_TOTALS))
         return REDUCTION_LOOPED;
     Ordering own;
     find_ordering(step->schedule->limits, node, &own);

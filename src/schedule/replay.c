@@ -1,6 +1,7 @@
 #include "schedule/replay.h"
 
 #include "graph/collection.h"
+#include "graph/loss.h"
 #include "runtime/recording.h"
 
 #include <stdlib.h>
@@ -20,7 +21,7 @@ typedef struct {
     DeviceState *state;
     Node *const *nodes;
     Value *const *values;
-    int node_count;
+    const Work *work;
     Replay *replay;
     Area *found_end; /* the areas before this have their memory */
 } Repeat;
@@ -85,17 +86,6 @@ static void patch(const Repeat *repeat) {
     }
 }
 
-/* Some launches may have overwritten values that the others still needed, so the work can neither
- * be finished nor started again. All that may depend on it is newer than its oldest node. */
-static void withdraw_dependents(const Repeat *repeat) {
-    uint64_t oldest = UINT64_MAX;
-    for (int k = 0; k < repeat->node_count; k++)
-        oldest = repeat->nodes[k]->number < oldest ? repeat->nodes[k]->number : oldest;
-    for (Buffer *buffer = repeat->context->buffers; buffer; buffer = buffer->next)
-        if (buffer->value && buffer->value->node && buffer->value->node->number >= oldest)
-            buffer_withdraw(buffer, WITHDRAWN_BY_FAILURE);
-}
-
 /* A plain script's replays are short, and launched one by one. */
 static Status launch(const Repeat *repeat) {
     const Commands *commands = &repeat->replay->commands;
@@ -110,7 +100,7 @@ static Status launch(const Repeat *repeat) {
                           : commands_run(commands, device, stream->handle);
     if (status != STATUS_OK && repeat->replay->writes_in_place && commands->list.count > 1 &&
         !device_is_lost(device))
-        withdraw_dependents(repeat);
+        loss_withdraw_dependents(repeat->context, repeat->work->roots, repeat->work->count);
     return status;
 }
 
@@ -148,11 +138,10 @@ static void commit(const Repeat *repeat) {
     context->counts.copied_bytes += (int64_t)replay->copied_bytes;
 }
 
-Status replay_run(Context *context, DeviceState *state, const Structure *structure,
-                  Replay *replay) {
+Status replay_run(const Work *work, const Structure *structure, Replay *replay) {
     Repeat repeat = {
-        context, state,           structure->nodes.at, structure->values.at, structure->nodes.count,
-        replay,  replay->areas.at};
+        work->context, work->roots[0]->state, structure->nodes.at, structure->values.at, work,
+        replay,        replay->areas.at};
     Status status = find_areas(&repeat);
     if (status == STATUS_OK) {
         patch(&repeat);

@@ -6,6 +6,7 @@
 #ifndef GPUOPS_SCHEDULE_REPLAY_H
 #define GPUOPS_SCHEDULE_REPLAY_H
 
+#include "schedule/schedule.h"
 #include "schedule/structure.h"
 
 enum { NO_VALUE = -1, TASK_ARGUMENTS = -1 };
@@ -49,6 +50,9 @@ typedef struct Replay {
     int launches;
     size_t new_bytes, copied_bytes;
     bool writes_in_place;
+    /* One with general kernels lasts only until others are built, which changes build_epoch. */
+    bool has_stand_ins;
+    unsigned epoch;
 
     /* For replay_cache.c. */
     struct Replay *prev, *next, *next_in_bucket;
@@ -59,7 +63,7 @@ typedef struct Replay {
 
 /* Stores the values that the structure's roots name. May give STATUS_COLLECT, having done nothing.
  */
-Status replay_run(Context *context, DeviceState *state, const Structure *structure, Replay *replay);
+Status replay_run(const Work *work, const Structure *structure, Replay *replay);
 
 void replay_free(Replay *replay);
 

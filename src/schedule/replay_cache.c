@@ -39,6 +39,10 @@ Replay *replay_cache_find(ReplayCache *cache, const Structure *structure, bool *
     Replay *replay = cache->buckets[bucket];
     while (replay && !has_structure(replay, structure))
         replay = replay->next_in_bucket;
+    if (replay && replay->has_stand_ins && replay->epoch != build_epoch()) {
+        forget(cache, replay);
+        replay = NULL;
+    }
     if (!replay) {
         *was_missed = cache->missed[bucket].hash == structure->hash &&
                       cache->misses - cache->missed[bucket].number < RECENT_MISSES;

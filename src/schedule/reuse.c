@@ -1,7 +1,7 @@
 /* Chooses between running a schedule step by step, and making a replay of it or using one.
  *
- * A compiled call's work is expected to come again, so it gets a replay at once. A plain script's
- * gets one when it does come again. */
+ * Work gets a replay when it comes a second time. A compiled call of more than a few nodes gets one
+ * at once, since even if its sizes never come again, its launches can then patch a graph. */
 #include "schedule/run.h"
 
 #include "graph/collection.h"
@@ -10,6 +10,8 @@
 
 #include <assert.h>
 #include <stdlib.h>
+
+enum { FEW_NODES = 8 };
 
 typedef struct Replays {
     Structure structure; /* of the work at hand */
@@ -27,17 +29,15 @@ void replays_free(Replays *replays) {
 }
 
 typedef struct {
-    Context *context;
-    Value *const *roots;
-    int count;
-    ScheduleMode mode;
+    const Work *work;
     bool builds_kernels, lacks_kernel;
-} Work;
+} Attempt;
 
-/* Replays are as fused as the context allows, and cannot report on their launches. */
+/* Replays are as fused as the kernels at hand allow, and cannot report on their launches. */
 static bool may_replay(const Work *work) {
     const Context *context = work->context;
-    if ((work->mode == SCHEDULE_UNFUSED) != (context->fusion == FUSION_OFF))
+    if (work->kernels == KERNELS_EXACT &&
+        (work->mode == SCHEDULE_UNFUSED) != (context->fusion == FUSION_OFF))
         return false;
     return context->capture || !(profile_enabled || context->explanation);
 }
@@ -47,42 +47,47 @@ static bool may_replay(const Work *work) {
  */
 static bool suits(const Work *work, const Replay *replay) {
     enum { LITTLE_BYTES = 64 << 10, MOST_PLAIN_BYTES = 64 << 20 };
-    Device *device = work->roots[0]->state->device;
+    const DeviceState *state = work->roots[0]->state;
     if (replay->new_bytes <= LITTLE_BYTES || work->context->capture)
         return true;
     if (work->context->call.is_open)
-        return memory_is_free(device, replay->new_bytes);
+        return memory_is_free(state, replay->new_bytes);
     return (replay->commands.list.count == 1 || replay->new_bytes <= MOST_PLAIN_BYTES) &&
-           memory_is_ample(device, replay->new_bytes);
+           memory_is_ample(state, replay->new_bytes);
 }
 
-static Status run_schedule(Work *work, Draft *draft) {
+static Status run_schedule(Attempt *attempt, Draft *draft) {
     Schedule *schedule = NULL;
-    TRY(schedule_make(work->context, work->roots, work->count, work->mode, &schedule));
+    TRY(schedule_make(attempt->work, &schedule));
     if (draft)
         TRY(draft_begin(draft, &schedule->replays->structure));
     Run run;
-    run.builds_kernels = work->builds_kernels;
+    run.builds_kernels = attempt->builds_kernels;
     run.visit = NULL;
     run.draft = draft;
     Status status = run_steps(&run, schedule);
-    work->lacks_kernel = run.lacks_kernel;
+    attempt->lacks_kernel = run.lacks_kernel;
     return status;
 }
 
-static Status make_replay(Work *work, Replays *replays, Replay **replay) {
-    Status status = run_schedule(work, &replays->draft);
+static Status make_replay(Attempt *attempt, Replays *replays, Replay **replay) {
+    const Work *work = attempt->work;
+    unsigned epoch = build_epoch();
+    Status status = run_schedule(attempt, &replays->draft);
     if (status == STATUS_OK)
         status = draft_finish(&replays->draft, work->context->schedule, replay);
     draft_abandon(&replays->draft);
     TRY(status);
+    (*replay)->has_stand_ins = work->kernels != KERNELS_EXACT;
+    (*replay)->epoch = epoch;
     return replay_cache_add(&replays->cache, &replays->structure, *replay);
 }
 
-static Status run_somehow(Work *work) {
+static Status run_somehow(Attempt *attempt) {
+    const Work *work = attempt->work;
     Context *context = work->context;
     if (!may_replay(work))
-        return run_schedule(work, NULL);
+        return run_schedule(attempt, NULL);
     TRY(schedule_create(context));
     Replays *replays = context->schedule->replays;
     if (!replays && !(replays = context->schedule->replays = calloc(1, sizeof *replays)))
@@ -92,21 +97,20 @@ static Status run_somehow(Work *work) {
     if (structure->nodes.count == 0)
         return STATUS_OK;
     if (structure->has_overlaps)
-        return run_schedule(work, NULL);
+        return run_schedule(attempt, NULL);
     bool came_before = false;
     Replay *replay = replay_cache_find(&replays->cache, structure, &came_before);
-    if (!replay && (came_before || context->call.is_open))
-        TRY(make_replay(work, replays, &replay));
-    return replay && suits(work, replay)
-               ? replay_run(context, work->roots[0]->state, structure, replay)
-               : run_schedule(work, NULL);
+    bool is_long_call = context->call.is_open && structure->nodes.count > FEW_NODES;
+    if (!replay && (came_before || is_long_call || context->capture))
+        TRY(make_replay(attempt, replays, &replay));
+    return replay && suits(work, replay) ? replay_run(work, structure, replay)
+                                         : run_schedule(attempt, NULL);
 }
 
-Status schedule_run(Context *context, Value *const *roots, int count, ScheduleMode mode,
-                    bool builds_kernels, bool *finished) {
-    assert(mode != SCHEDULE_ROOTS_ALONE);
-    Work work = {context, roots, count, mode, builds_kernels, false};
-    Status status = run_somehow(&work);
+Status schedule_run(const Work *work, bool builds_kernels, bool *finished) {
+    assert(work->mode != SCHEDULE_ROOTS_ALONE && work->kernels != KERNELS_GENERAL);
+    Attempt attempt = {work, builds_kernels, false};
+    Status status = run_somehow(&attempt);
     *finished = status == STATUS_OK;
-    return work.lacks_kernel ? STATUS_OK : status;
+    return attempt.lacks_kernel ? STATUS_OK : status;
 }

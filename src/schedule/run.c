@@ -56,8 +56,8 @@ static void release_scratch(Run *run) {
 void run_count_copy(const Run *run, size_t bytes) {
     if (run->draft)
         run->draft->replay->copied_bytes += bytes;
-    else if (is_live(run))
-        context_count_copy(run->schedule->context, run->current->first_root->site, bytes);
+    else
+        run->current->copied_bytes += bytes;
 }
 
 Status run_use(const Run *run, const Memory *memory) {
@@ -86,6 +86,8 @@ static void commit(const Run *run, const Step *step) {
         instance->node->computations += instance->node->stamp != stamp;
         instance->node->stamp = stamp;
     }
+    if (step->copied_bytes > 0)
+        context_count_copy(context, step->first_root->site, step->copied_bytes);
     /* Storing one value may drop the last reader of another. */
     for (const Slot *slot = step->finished; slot; slot = slot->next_finished) {
         slot->value->refs++;
@@ -132,7 +134,7 @@ static Status find_function(Run *run, const ScheduledLaunch *launch, FunctionHan
         return STATUS_ERROR; /* which only stops the run */
     Build build;
     schedule_describe(launch, run->schedule->state->device, &build);
-    Status status = build_all(&build, &run->schedule->context->counts);
+    Status status = build_all(&build, 1, &run->schedule->context->supply);
     text_free(&build.source);
     *function = launch->kernel->function;
     return status;
@@ -176,7 +178,7 @@ static void count_launch(Run *run) {
     run->explained = context->explanation ? context->explanation->length : 0;
 }
 
-static Status launch_alone(Run *run, const ScheduledLaunch *launch, Lowered *lowered) {
+Status run_launch(Run *run, ScheduledLaunch *launch, Lowered *lowered) {
     if (run->visit)
         return run->visit(launch, run->argument);
     if (run->draft)
@@ -223,7 +225,7 @@ Status run_flush(Run *run) {
     run->first_lowered = NULL;
     if (first) {
         TRY(run->bundle.parameters.header.count > 1 ? launch_bundle(run)
-                                                    : launch_alone(run, &run->first, first));
+                                                    : run_launch(run, &run->first, first));
         release_kinds(run);
     }
     commit_launched(run);
@@ -341,9 +343,11 @@ Status run_submit(Run *run, Lowered *lowered, const Step *step) {
     TRY(run_flush(run));
     if (waits && add_to_bundle(run, &launch, lowered))
         return note_new_part(run, lowered, step);
-    lowered->in_use = false;
     explain(run, lowered, step, false);
-    return launch_alone(run, &launch, lowered);
+    TRY((run->schedule->kernels == KERNELS_EXACT ? run_launch : run_stand_in)(run, &launch,
+                                                                              lowered));
+    lowered->in_use = false;
+    return STATUS_OK;
 }
 
 Status run_copy_bytes(Run *run, const Memory *to, const Memory *from, Span span) {
@@ -364,6 +368,8 @@ Status run_copy_bytes(Run *run, const Memory *to, const Memory *from, Span span)
 static Status run_program(Run *run, Step *step, Lowered *lowered) {
     TRY(lower_step(step, lowered));
     TRY(place_results(run, step, lowered));
+    if (run->schedule->kernels == KERNELS_GENERAL)
+        TRY(survey_possible_copies(run, &lowered->program));
     return run_submit(run, lowered, step);
 }
 
@@ -399,7 +405,7 @@ Status run_steps(Run *run, Schedule *schedule) {
     run->lacks_kernel = false;
     run->imagined_end = UINT64_C(1) << 56;
     run->uncommitted = run->current = first;
-    run->may_bundle = schedule->mode == SCHEDULE_FUSED &&
+    run->may_bundle = schedule->mode == SCHEDULE_FUSED && schedule->kernels == KERNELS_EXACT &&
                       schedule->limits->skeletons == SKELETONS_SIMT && first &&
                       (first->next || first->overwrites);
     run->explained = explanation ? explanation->length : 0;

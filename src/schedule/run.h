@@ -51,6 +51,9 @@ Status run_take_buffer(Run *run, Lowered **lowered);
  * `step` is NULL for a copy. */
 Status run_submit(Run *run, Lowered *lowered, const Step *step);
 
+/* Launches a planned program by itself, with the launch's kernel. */
+Status run_launch(Run *run, ScheduledLaunch *launch, Lowered *lowered);
+
 /* Copies bytes after all that has been submitted, without a kernel. */
 Status run_copy_bytes(Run *run, const Memory *to, const Memory *from, Span span);
 
@@ -63,6 +66,14 @@ Status run_steps(Run *run, Schedule *schedule);
 /* reuse.c -------------------------------------------------------------------------------------- */
 
 void replays_free(struct Replays *replays);
+
+/* stand_ins.c ---------------------------------------------------------------------------------- */
+
+/* As run_launch, for a schedule that does not insist on exact kernels. */
+Status run_stand_in(Run *run, ScheduledLaunch *launch, Lowered *lowered);
+
+/* Shows a survey the copies that may be needed for the program's operands. */
+Status survey_possible_copies(Run *run, const Program *program);
 
 /* tasks.c -------------------------------------------------------------------------------------- */
 

@@ -216,14 +216,15 @@ Status schedule_create(Context *context) {
     return STATUS_OK;
 }
 
-Status schedule_make(Context *context, Value *const *roots, int count, ScheduleMode mode,
-                     Schedule **schedule) {
+Status schedule_make(const Work *work, Schedule **schedule) {
+    Context *context = work->context;
     TRY(schedule_create(context));
     Schedule *made = *schedule = context->schedule;
     made->context = context;
-    made->state = roots[0]->state;
+    made->state = work->roots[0]->state;
     made->limits = &made->state->device->limits;
-    made->mode = mode;
+    made->mode = work->mode;
+    made->kernels = work->kernels;
     made->stamp = ++context->clock;
     made->steps = NULL;
     made->step_count = 0;
@@ -234,7 +235,7 @@ Status schedule_make(Context *context, Value *const *roots, int count, ScheduleM
     made->arena.on_failure = &on_failure;
     if (setjmp(on_failure))
         return FAIL_HOST_MEMORY();
-    plan(made, roots, count);
+    plan(made, work->roots, work->count);
     return STATUS_OK;
 }
 

@@ -18,18 +18,32 @@ typedef enum {
     SCHEDULE_ROOTS_ALONE,
 } ScheduleMode;
 
-/* The roots are on one device, and the caller holds them; stored ones are passed over. A context
- * has one schedule at a time, which can be surveyed once, before the graph next changes. */
-Status schedule_make(Context *context, Value *const *roots, int count, ScheduleMode mode,
-                     Schedule **schedule);
+/* Which kernels a schedule uses. kernel/general.h describes the general ones. */
+typedef enum {
+    KERNELS_EXACT,
+    KERNELS_AT_HAND, /* a general one wherever the exact one has not been built */
+    KERNELS_GENERAL, /* and also every copy that other sizes may need; only to be surveyed */
+} KernelChoice;
+
+/* The roots are on one device, and the caller holds them; stored ones are passed over. */
+typedef struct {
+    Context *context;
+    Value *const *roots;
+    int count;
+    ScheduleMode mode;
+    KernelChoice kernels;
+} Work;
+
+/* A context has one schedule at a time, which can be surveyed once, before the graph next changes.
+ */
+Status schedule_make(const Work *work, Schedule **schedule);
 
 void schedule_free(Schedule *schedule);
 
 /* Makes a schedule, launches its steps, and stores their values. A kernel that is not built yet is
  * built if `builds_kernels`; otherwise the run stops there, and *finished is false. May give
  * STATUS_COLLECT. However it ends, the graph is whole, and a new schedule will do what is left. */
-Status schedule_run(Context *context, Value *const *roots, int count, ScheduleMode mode,
-                    bool builds_kernels, bool *finished);
+Status schedule_run(const Work *work, bool builds_kernels, bool *finished);
 
 /* One launch of a schedule. */
 typedef struct {
@@ -37,6 +51,9 @@ typedef struct {
     int nodes;            /* whose work it does, or the parts of a bundle; 0 for a copy */
     int recomputed_nodes; /* those of them that an earlier kernel computed, and did not store */
     int moves;            /* its gathers, and the pieces of its joins */
+    bool
+        has_stand_in; /* if its kernel is not built once it has been shown, a general one follows */
+    bool is_single;   /* it is the general kernel of one operation */
     /* Either the first two are set, or the last. */
     const Program *program;
     const PlanForm *form;

@@ -146,7 +146,8 @@ struct Step {
         *effect; /* the one whose op has effects, and runs even if nothing is written; or NULL */
     Write *writes;
     Overwrite *overwrites;
-    Slot *finished; /* the values that are whole once it has run */
+    size_t copied_bytes; /* during a run: by the copies that it needs */
+    Slot *finished;      /* the values that are whole once it has run */
 };
 
 enum { LOWERED_BUFFERS = 8 };
@@ -156,6 +157,7 @@ struct Schedule {
     DeviceState *state;
     const Limits *limits;
     ScheduleMode mode;
+    KernelChoice kernels;
     Arena arena;
     uint64_t stamp;
     Step *steps; /* in the order of running */

@@ -102,11 +102,11 @@ static Status load(const RawBuild *build, const ModuleRequest *request, RawBinar
     if (!binary)
         return FAIL_HOST_MEMORY();
     Module module;
-    Status status = module_build(build->device, request, &module);
+    Status status = module_build(build->device, request, build->supply, &module);
     binary->image = (Image){.handle = module.handle, .binary = module.binary};
     binary->log = module.log;
-    build->counts->compiles += module.origin == MODULE_COMPILED;
-    build->counts->disk_hits += module.origin == MODULE_FROM_DISK;
+    build->supply->counts->compiles += module.origin == MODULE_COMPILED;
+    build->supply->counts->disk_hits += module.origin == MODULE_FROM_DISK;
     bool loaded = status == STATUS_OK && module.origin != MODULE_ABSENT;
     if (loaded)
         status = inspect(build, binary);
@@ -160,9 +160,8 @@ static Status take_copy(Copies *copies, Device *device, RawBinary **result) {
 /* Leaves *binary NULL on a miss with disk_only. */
 static Status find_or_load(const RawBuild *build, const ModuleRequest *request,
                            RawBinary **binary) {
-    CacheKey key;
     bool is_sure;
-    TRY(module_key(build->device, &request->source, &key, &is_sure));
+    CacheKey key = module_key(build->device, &request->source, &is_sure);
     uint64_t words[] = {key.high, key.low, (uint64_t)build->device->index};
     void *copies = NULL;
     TRY(table_intern(&sources, words, sizeof words, NULL, &copies));

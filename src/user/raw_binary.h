@@ -31,7 +31,7 @@ typedef struct {
     Device *device;
     const RawSource *source;
     const char *kept_name; /* if not NULL, the source is left on disk under this name */
-    KernelCounts *counts;
+    const KernelSupply *supply;
 } RawBuild;
 
 /* Builds with the first of the `count` sets of exports that compiles, and says which that is. None

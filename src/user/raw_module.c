@@ -20,7 +20,7 @@ static Table names = {.value_bytes = sizeof(const char *), .initialise = keep_na
 
 /* Adding a binary ------------------------------------------------------------------------------ */
 
-/* The copy of a variable that counts is the one in the oldest binary that has it. */
+/* The copy of a variable that supply is the one in the oldest binary that has it. */
 static const Variable *original_of(const RawInstance *instance, const char *symbol) {
     const Variable *found = NULL;
     for (const RawPart *part = instance->parts; part && !found; part = part->next)
@@ -135,12 +135,12 @@ static Status add_symbol(const RawModule *module, RawInstance *instance, const R
 }
 
 /* As raw_binary_build. A later part is for the first name that it exports. */
-static Status add_part(const RawModule *module, RawInstance *instance, KernelCounts *counts,
+static Status add_part(const RawModule *module, RawInstance *instance, const KernelSupply *supply,
                        RawExports *exports, int count, int blamed) {
     RawPart *part = calloc(1, sizeof *part);
     if (!part)
         return FAIL_HOST_MEMORY();
-    RawBuild build = {instance->device, &module->source, module->kept_name, counts};
+    RawBuild build = {instance->device, &module->source, module->kept_name, supply};
     int chosen;
     if (raw_binary_build(&build, exports, count, blamed, &part->binary, &chosen) != STATUS_OK) {
         free(part);
@@ -174,7 +174,8 @@ static void free_instance(RawInstance *instance) {
 }
 
 /* If the outline has guessed wrong, the text is compiled bare. */
-static Status add_first_part(const RawModule *module, RawInstance *instance, KernelCounts *counts) {
+static Status add_first_part(const RawModule *module, RawInstance *instance,
+                             const KernelSupply *supply) {
     RawExports exports[2] = {0};
     NameSet seen = {0};
     Declaration found;
@@ -185,13 +186,13 @@ static Status add_first_part(const RawModule *module, RawInstance *instance, Ker
     exports[0].descriptions.failed |= seen.failed;
     name_set_free(&seen);
     int count = exports[0].names.count > 0 ? 2 : 1;
-    Status status = add_part(module, instance, counts, exports, count, count - 1);
+    Status status = add_part(module, instance, supply, exports, count, count - 1);
     raw_exports_free(&exports[0]);
     raw_exports_free(&exports[1]);
     return status;
 }
 
-Status raw_module_instance(RawModule *module, Device *device, KernelCounts *counts,
+Status raw_module_instance(RawModule *module, Device *device, const KernelSupply *supply,
                            RawInstance **instance) {
     *instance = module->instances[device->index];
     if (*instance)
@@ -200,7 +201,7 @@ Status raw_module_instance(RawModule *module, Device *device, KernelCounts *coun
     if (!made)
         return FAIL_HOST_MEMORY();
     made->device = device;
-    if (add_first_part(module, made, counts) != STATUS_OK) {
+    if (add_first_part(module, made, supply) != STATUS_OK) {
         free_instance(made);
         return STATUS_ERROR;
     }
@@ -269,7 +270,7 @@ static void export_with_variables(const RawInstance *instance, const char *name,
 }
 
 static Status add_late_part(RawModule *module, RawInstance *instance, const char *name,
-                            bool is_kernel, KernelCounts *counts) {
+                            bool is_kernel, const KernelSupply *supply) {
     Declaration declared = {0};
     int declarations = find_declaration(module, name, is_kernel, &declared);
     if (!is_plain_name(name) || (declarations > 0 && !is_of_kind(&declared, is_kernel)))
@@ -283,7 +284,7 @@ static Status add_late_part(RawModule *module, RawInstance *instance, const char
     for (int k = 0; k < count; k++)
         export_with_variables(instance, name, is_kernel, k ? declared.parameters : no_parameters,
                               &exports[k]);
-    Status status = add_part(module, instance, counts, exports, count, 0);
+    Status status = add_part(module, instance, supply, exports, count, 0);
     raw_exports_free(&exports[0]);
     raw_exports_free(&exports[1]);
     if (status == STATUS_OK)
@@ -297,13 +298,13 @@ static Status add_late_part(RawModule *module, RawInstance *instance, const char
 }
 
 Status raw_module_find(RawModule *module, Device *device, const char *name, bool is_kernel,
-                       KernelCounts *counts, const RawSymbol **symbol) {
+                       const KernelSupply *supply, const RawSymbol **symbol) {
     RawInstance *instance = NULL;
-    TRY(raw_module_instance(module, device, counts, &instance));
+    TRY(raw_module_instance(module, device, supply, &instance));
     for (*symbol = instance->symbols; *symbol; *symbol = (*symbol)->next)
         if (strcmp((*symbol)->name, name) == 0 && ((*symbol)->function != NULL) == is_kernel)
             return STATUS_OK;
-    TRY(add_late_part(module, instance, name, is_kernel, counts));
+    TRY(add_late_part(module, instance, name, is_kernel, supply));
     *symbol = instance->symbols;
     return STATUS_OK;
 }

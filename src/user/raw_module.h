@@ -55,12 +55,12 @@ typedef struct {
 } RawModule;
 
 /* Compiles for the device, unless that has been done. */
-Status raw_module_instance(RawModule *module, Device *device, KernelCounts *counts,
+Status raw_module_instance(RawModule *module, Device *device, const KernelSupply *supply,
                            RawInstance **instance);
 
 /* `name` is as C++ has it. The symbol lasts as long as the module. */
 Status raw_module_find(RawModule *module, Device *device, const char *name, bool is_kernel,
-                       KernelCounts *counts, const RawSymbol **symbol);
+                       const KernelSupply *supply, const RawSymbol **symbol);
 
 void raw_module_free(RawModule *module);
 

@@ -1,6 +1,7 @@
 #include "user/variant_ops.h"
 
 #include "kernel/module.h"
+#include "kernel/source_key.h"
 #include "user/records.h"
 #include "user/scoped_preamble.h"
 #include "user/source.h"
@@ -84,7 +85,8 @@ static void write_preamble(Writer *writer) {
         .text = text->preamble, .options = op->options, .option_count = op->option_count};
     uint64_t digest = module_includes_digest(&source);
     if (digest != 0)
-        text_printf(&writer->preamble, "// included files: %016llx\n", (unsigned long long)digest);
+        text_printf(&writer->preamble, SOURCE_INCLUDES_LINE "%016llx\n",
+                    (unsigned long long)digest);
 }
 
 static void print_operation(const Writer *writer, Text *out) {

@@ -54,7 +54,7 @@ local warp_module
 
 -- Twice as quick on a GPU as keep_elements, whose loads each wait for the store before them.
 local function keep_elements_by_warps(words, ends, array, kept)
-    warp_module = warp_module or gpu.SourceModule '#include "gpuops/simt/compact.cuh"'
+    warp_module = warp_module or core.SourceModule '#include "gpuops/simt/compact.cuh"'
     local kernel = warp_module:get_function(("gpuops::compact<%s, %s>"):format(
         gpu.dtype_to_ctype(array.dtype), gpu.dtype_to_ctype(ends.dtype)))
     kernel(words, ends, array, kept, array.size,
@@ -62,7 +62,7 @@ local function keep_elements_by_warps(words, ends, array, kept)
 end
 
 local function suits_warps(array)
-    return array.size >= LEAST_FOR_WARPS and core.hardware(array.device) == "simt"
+    return array.size >= LEAST_FOR_WARPS and not core.pack_role() and core.hardware(array.device) == "simt"
         and array.dtype.kind ~= "V" and array.dtype.itemsize <= 8 and core.is_contiguous(array)
 end
 

@@ -1,5 +1,5 @@
 -- The library's own raw kernels, which are templates in the headers of src/device.
-local gpu = require "gpuops.own"
+local core = require "gpuops.core"
 
 local by_text = {}
 
@@ -10,7 +10,7 @@ local by_text = {}
 ---@return table<string, any>
 return function(text, prefix, arguments)
     if not by_text[text] then
-        local module = gpu.SourceModule(text)
+        local module = core.SourceModule(text)
         by_text[text] = setmetatable({}, {
             __index = function(kernels, name)
                 kernels[name] = module:get_function(("%s%s<%s>"):format(prefix, name, arguments))

@@ -108,7 +108,7 @@ local function write(action, target, selection, value)
             shapes.splice(shape, axis, 1, indices.shape))
     end
     value = values.fitted(values.assignable(value, target), indices.shape)
-    local copies = action == "scatter_add" and count_copies(target, indices.size) or 1
+    local copies = action == "scatter_add" and not core.pack_role() and count_copies(target, indices.size) or 1
     if copies < 4 then
         return launch(action, selection, indices, value, target, 1)
     end

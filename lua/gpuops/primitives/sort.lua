@@ -110,7 +110,7 @@ end
 local sorters = { simt = sort_on_simt, vector = sort_on_vector }
 
 -- The sorted rows, or their order, in the source's shape.
-local sort_rows = core.primitive("sort", function(source, with_positions)
+local function sorted_rows(source, with_positions)
     local length, family, processors = source.shape[source.ndim], core.hardware(source.device)
     local job = {
         source = source, with_positions = with_positions, processors = processors,
@@ -128,6 +128,24 @@ local sort_rows = core.primitive("sort", function(source, with_positions)
     local result = gpu.reshape(with_positions and order or sorted, source.shape)
     order:free()
     return result
+end
+
+-- A length for each of a family's methods, all of which a pack must hold.
+local SAMPLE_LENGTHS = {
+    simt = { 2, LONGEST_COUNTED + 1, MOST_ITEMS * THREADS + 1 }, vector = { 2, 4 * TASK_ELEMENTS },
+}
+local samples = {}
+
+local sort_rows = core.primitive("sort", function(source, with_positions)
+    local key = core.pack_role() == "making" and ("%s %s %s"):format(source.device, source.dtype, with_positions)
+    if key and not samples[key] then
+        samples[key] = {}
+        for k, length in ipairs(SAMPLE_LENGTHS[core.hardware(source.device)]) do
+            local zeros = gpu.zeros(length, { dtype = source.dtype, device = source.device })
+            samples[key][k] = gpu.eval(sorted_rows(zeros, with_positions))
+        end
+    end
+    return sorted_rows(source, with_positions)
 end)
 
 ---Raises an error unless the elements of the dtype have an order.

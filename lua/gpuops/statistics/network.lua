@@ -14,7 +14,7 @@ local LONGEST, LEAST_LINES = 30, 1024
 ---@return boolean
 function network.suits(array, axis)
     local length = array.shape[axis]
-    return length > 1 and length <= LONGEST and array.size >= LEAST_LINES * length
+    return length > 1 and length <= LONGEST and array.size >= LEAST_LINES * length and not core.pack_role()
         and ("biuf"):find(array.dtype.kind, 1, true) ~= nil
 end
 

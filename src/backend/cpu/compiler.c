@@ -31,23 +31,28 @@ static const char gcc_flags[] =
 static const char clang_flags[] = "-fno-caret-diagnostics -ftemplate-backtrace-limit=0 -Wno-psabi "
                                   "-Wno-pass-failed -Qunused-arguments";
 
-static const char *instruction_set_flag(void) {
+HostLevel host_level(void) {
+    HostLevel level = {1, false};
 #ifdef __x86_64__
+    if (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt"))
+        level.number = 2;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
         __builtin_cpu_supports("bmi2"))
-        return "-march=x86-64-v3";
-    if (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt"))
-        return "-march=x86-64-v2";
+        level.number = 3;
+    /* Before 2.35, glibc has vector forms of only six functions. */
+    level.has_vector_math = strverscmp(gnu_get_libc_version(), "2.35") >= 0;
 #endif
-    return "";
+    return level;
 }
 
-/* Before 2.35, glibc has vector forms of only six functions. */
-static bool has_vector_math(void) {
+/* The baseline is named too, since a compiler's own default may be higher. */
+static const char *instruction_set_flag(HostLevel level) {
 #ifdef __x86_64__
-    return strverscmp(gnu_get_libc_version(), "2.35") >= 0;
+    static const char *const flags[] = {"-march=x86-64", "-march=x86-64-v2", "-march=x86-64-v3"};
+    return flags[level.number - 1];
 #else
-    return false;
+    (void)level;
+    return "";
 #endif
 }
 
@@ -83,21 +88,21 @@ static void fingerprint_programs(const WordList *command, Text *out) {
     }
 }
 
-static Status start_command(WordList *command, Text *fingerprint) {
+static Status start_command(WordList *command, HostLevel level, Text *fingerprint) {
     TRY(add_compiler(command));
     fingerprint_programs(command, fingerprint);
     word_list_add_split(command, common_flags);
     word_list_add_split(command,
                         strstr(text_string(fingerprint), "clang") ? clang_flags : gcc_flags);
-    word_list_add_split(command, instruction_set_flag());
-    if (has_vector_math())
+    word_list_add_split(command, instruction_set_flag(level));
+    if (level.has_vector_math)
         word_list_add(command, "-DGPUOPS_VECTOR_MATH");
     return text_status(fingerprint);
 }
 
-static void add_libraries(WordList *command) {
+static void add_libraries(WordList *command, HostLevel level) {
     word_list_add_split(command, "-Wl,-z,defs -Wl,--as-needed");
-    if (has_vector_math())
+    if (level.has_vector_math)
         word_list_add(command, "-lmvec");
     word_list_add_split(command, "-lm -lc -lgcc");
 }
@@ -108,21 +113,20 @@ void host_compiler_describe(Text *out) {
         text_append(out, "compiler:");
         for (int i = 0; i < command.count; i++)
             text_printf(out, " %s", command.words[i]);
-        text_printf(out, " %s\n", instruction_set_flag());
+        text_printf(out, " %s\n", instruction_set_flag(host_level()));
     } else {
         text_printf(out, "compiler: %s\n", status_message());
     }
-    text_printf(out, "vector math: %s (glibc %s)\n", has_vector_math() ? "yes" : "no",
+    text_printf(out, "vector math: %s (glibc %s)\n", host_level().has_vector_math ? "yes" : "no",
                 gnu_get_libc_version());
     word_list_free(&command);
 }
 
-Status host_compiler_identify(Device *device, Text *out) {
-    (void)device;
+Status host_compiler_identify_for(HostLevel level, Text *out) {
     WordList command = {0};
     Text fingerprint = {0};
-    Status status = start_command(&command, &fingerprint);
-    add_libraries(&command);
+    Status status = start_command(&command, level, &fingerprint);
+    add_libraries(&command, level);
     text_printf(out, "%sglibc %s\n", text_string(&fingerprint), gnu_get_libc_version());
     text_append_bytes(out, command.characters.data, command.characters.length);
     text_free(&fingerprint);
@@ -213,19 +217,20 @@ static void print_dynamic_shared(const Text *object, Text *out) {
         text_printf(out, ".zero %zu\n", bytes);
 }
 
-static Status link_raw(const char *folder, WordList *command, const Text *assembly, Text *binary,
-                       Text *log) {
+static Status link_raw(const char *folder, HostLevel level, WordList *command, const Text *assembly,
+                       Text *binary, Text *log) {
     TRY(text_status(assembly));
     TRY(write_input(folder, "shared.s", assembly->data, assembly->length));
     TRY(add_compiler(command));
     word_list_add_split(command, "-shared -nostdlib -Wl,--emit-relocs");
     word_list_add_joined(command, folder, "/kernel.o", "");
     word_list_add_joined(command, folder, "/shared.s", "");
-    add_libraries(command);
+    add_libraries(command, level);
     return run_compiler(command, folder, "kernel.so", binary, log);
 }
 
-static Status compile_raw(const char *folder, WordList *command, Text *binary, Text *log) {
+static Status compile_raw(const char *folder, HostLevel level, WordList *command, Text *binary,
+                          Text *log) {
     Text object = {0}, assembly = {0};
     WordList linker = {0};
     /* Once GCC has merged two stores to threadIdx it takes it for aliased, and in later kernels
@@ -234,7 +239,7 @@ static Status compile_raw(const char *folder, WordList *command, Text *binary, T
     Status status = run_compiler(command, folder, "kernel.o", &object, log);
     if (status == STATUS_OK) {
         print_dynamic_shared(&object, &assembly);
-        status = link_raw(folder, &linker, &assembly, binary, log);
+        status = link_raw(folder, level, &linker, &assembly, binary, log);
     }
     word_list_free(&linker);
     text_free(&object);
@@ -242,42 +247,52 @@ static Status compile_raw(const char *folder, WordList *command, Text *binary, T
     return status;
 }
 
-static Status compile_in(const char *folder, WordList *command, const Source *source, Text *binary,
-                         Text *log) {
+static Status compile_in(const char *folder, HostLevel level, WordList *command,
+                         const Source *source, Text *binary, Text *log) {
     word_list_add_joined(command, "-I", folder, "");
     word_list_add_split(command, "-iquote .");
     TRY(add_user_flags(command, source, log));
     word_list_add_joined(command, folder, "/kernel.cpp", "");
     TRY(write_inputs(folder, source));
     if (source->is_raw)
-        return compile_raw(folder, command, binary, log);
-    add_libraries(command);
+        return compile_raw(folder, level, command, binary, log);
+    add_libraries(command, level);
     return run_compiler(command, folder, "kernel.so", binary, log);
 }
 
 /* The inner folder's name never comes again, so the compiler of a killed process, which may still
  * be running, cannot write into a later one's. */
-static Status compile_with(WordList *command, const Source *source, Text *binary, Text *log) {
+static Status compile_with(HostLevel level, WordList *command, const Source *source, Text *binary,
+                           Text *log) {
     Scratch scratch = {0};
     Path folder;
     bool is_made = scratch_folder(&scratch) &&
                    *path_format(&folder, "%s/XXXXXX", scratch.path.text) && mkdtemp(folder.text);
     Status status =
-        is_made ? compile_in(folder.text, command, source, binary, log)
+        is_made ? compile_in(folder.text, level, command, source, binary, log)
                 : FAIL("cannot make a folder to compile in under %s (TMPDIR names another): %s",
                        temporary_folder(), strerror(errno));
     scratch_release(&scratch);
     return status;
 }
 
-Status host_compile(Device *device, const Source *source, Text *binary, Text *log) {
-    (void)device;
+Status host_compile_for(HostLevel level, const Source *source, Text *binary, Text *log) {
     WordList command = {0};
     Text fingerprint = {0};
-    Status status = start_command(&command, &fingerprint);
+    Status status = start_command(&command, level, &fingerprint);
     if (status == STATUS_OK)
-        status = compile_with(&command, source, binary, log);
+        status = compile_with(level, &command, source, binary, log);
     text_free(&fingerprint);
     word_list_free(&command);
     return status;
+}
+
+Status host_compiler_identify(Device *device, Text *out) {
+    (void)device;
+    return host_compiler_identify_for(host_level(), out);
+}
+
+Status host_compile(Device *device, const Source *source, Text *binary, Text *log) {
+    (void)device;
+    return host_compile_for(host_level(), source, binary, log);
 }

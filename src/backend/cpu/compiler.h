@@ -4,6 +4,18 @@
 
 #include "backend/backend.h"
 
+/* What compiled code asks of the machine that runs it. */
+typedef struct {
+    int number; /* of x86-64's levels, from 1 to 3 */
+    bool has_vector_math;
+} HostLevel;
+
+/* This machine's. */
+HostLevel host_level(void);
+
+Status host_compiler_identify_for(HostLevel level, Text *out);
+Status host_compile_for(HostLevel level, const Source *source, Text *binary, Text *log);
+
 void host_compiler_describe(Text *out);
 Status host_compiler_identify(Device *device, Text *out);
 Status host_compile(Device *device, const Source *source, Text *binary, Text *log);

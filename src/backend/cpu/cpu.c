@@ -85,8 +85,7 @@ typedef struct {
 
 static Status run_blocks(void *given) {
     const Blocks *blocks = given;
-    workers_run(blocks->kernel, blocks->parameters, blocks->count);
-    return STATUS_OK;
+    return workers_run_until_deadline(blocks->kernel, blocks->parameters, blocks->count);
 }
 
 static Status cpu_launch(Device *device, StreamHandle stream, FunctionHandle function,

@@ -22,6 +22,6 @@ Status grid_run(FunctionHandle function, const Launch *launch, bool unruly) {
     Grid grid = {.kernel = (ThreadKernel *)function, .launch = launch, .unruly = unruly};
     char failure[FAILURE_BYTES];
     int64_t blocks = (int64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
-    workers_run(run_blocks, (void *[]){&grid, failure}, blocks);
+    TRY(workers_run_until_deadline(run_blocks, (void *[]){&grid, failure}, blocks));
     return grid.failed ? FAIL("%s", failure) : STATUS_OK;
 }

@@ -3,6 +3,7 @@
 #include "backend/cpu/openblas_library.h"
 #include "backend/host.h"
 #include "backend/stack.h"
+#include "backend/workers.h"
 
 #include <assert.h>
 #include <limits.h>
@@ -21,23 +22,42 @@ static bool multiplies_narrow(const Device *device) {
 }
 
 /* A row-major product is the column-major one of the same operands, swapped. */
-static Status multiply(AlgebraCall *call, const Product *product) {
+static void multiply_rows(const AlgebraCall *call, const Product *product, int64_t index,
+                          int64_t first_row, int rows) {
     const Factor *left = &product->left, *right = &product->right;
-    if ((product->rows | product->depth | product->columns | left->line_step | right->line_step) >
-        INT_MAX)
-        return FAIL("OpenBLAS takes no matrix with 2^31 or more rows or columns");
-    int rows = (int)product->rows, depth = (int)product->depth, columns = (int)product->columns;
+    int depth = (int)product->depth, columns = (int)product->columns;
     int left_step = (int)left->line_step, right_step = (int)right->line_step;
-    TRY(openblas_enter());
-    for (int64_t index = 0; index < product->batch && !call->is_dry_run; index++) {
-        int64_t bytes = index * (int64_t)call->itemsize;
-        CALL(call, gemm, right->transposed ? "T" : "N", left->transposed ? "T" : "N", &columns,
-             &rows, &depth, element_one(call->element), right->data + bytes * right->batch_step,
-             &right_step, left->data + bytes * left->batch_step, &left_step, element_zero(),
-             product->result + bytes * rows * columns, &columns, 1, 1);
-    }
-    openblas_leave();
+    int64_t bytes = (int64_t)call->itemsize;
+    int64_t left_start = index * left->batch_step + first_row * (left->transposed ? 1 : left_step);
+    CALL(call, gemm, right->transposed ? "T" : "N", left->transposed ? "T" : "N", &columns, &rows,
+         &depth, element_one(call->element), right->data + bytes * index * right->batch_step,
+         &right_step, left->data + bytes * left_start, &left_step, element_zero(),
+         product->result + bytes * (index * product->rows + first_row) * columns, &columns, 1, 1);
+}
+
+/* A long product goes in panels of rows, between which it can be interrupted. */
+static Status multiply_in_panels(const AlgebraCall *call, const Product *product) {
+    enum { LEAST_ROWS = 512 };
+    const int64_t panel_products = INT64_C(1) << 33;
+    int64_t panel =
+        LEAST_ROWS * (1 + panel_products / LEAST_ROWS / product->depth / product->columns);
+    for (int64_t index = 0; index < product->batch; index++)
+        for (int64_t row = 0; row < product->rows; row += panel) {
+            TRY(workers_check_deadline());
+            multiply_rows(call, product, index, row,
+                          (int)(product->rows - row < panel ? product->rows - row : panel));
+        }
     return STATUS_OK;
+}
+
+static Status multiply(AlgebraCall *call, const Product *product) {
+    if ((product->rows | product->depth | product->columns | product->left.line_step |
+         product->right.line_step) > INT_MAX)
+        return FAIL("OpenBLAS takes no matrix with 2^31 or more rows or columns");
+    TRY(openblas_enter());
+    Status status = call->is_dry_run ? STATUS_OK : multiply_in_panels(call, product);
+    openblas_leave();
+    return status;
 }
 
 /* One matrix of a batch, with its work areas. A `work_size` of -1 asks for the size to use. */

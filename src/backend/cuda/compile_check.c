@@ -49,6 +49,7 @@ static Status check_open(Device *device) {
                     target->capability);
     device->limits = (Limits){
         .skeletons = SKELETONS_SIMT,
+        .capability = capability,
         .memory_bytes = (size_t)80 << 30,
         .pitch_bytes = DEVICE_ALIGNMENT,
         .processors = 132,

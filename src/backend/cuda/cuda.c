@@ -15,9 +15,9 @@ Status cuda_count_devices(int *count) {
     return STATUS_OK;
 }
 
-static Status find_compiler(Gpu *gpu) {
-    TRY(compilers_choose_target(gpu->capability, driver.major, &gpu->target));
-    const Nvrtc *nvrtc = gpu->target.compiler;
+static Status choose_compiler(const Gpu *gpu, Target *target) {
+    TRY(compilers_choose_target(gpu->capability, driver.major, target));
+    const Nvrtc *nvrtc = target->compiler;
     if (nvrtc->major > driver.major)
         return FAIL("NVRTC %d.%d is too new for the driver, which is for CUDA %d.%d: upgrade the "
                     "driver, or set CUDA_HOME to a CUDA %d toolkit",
@@ -25,10 +25,20 @@ static Status find_compiler(Gpu *gpu) {
     return STATUS_OK;
 }
 
+/* A GPU with no compiler can still run the kernels of a pack. This says why it has none. */
+static Status check_compiler(const Gpu *gpu) {
+    Target target;
+    if (gpu->target.compiler)
+        return STATUS_OK;
+    TRY(choose_compiler(gpu, &target));
+    return FAIL("NVRTC was not there when the GPU was opened");
+}
+
 /* The driver too must be for CUDA 12.1 or later. */
 static size_t parameter_bytes(const Gpu *gpu) {
-    bool driver_is_old = driver.major == 12 && driver.minor == 0;
-    return driver_is_old ? OLD_PARAMETER_BYTES : target_parameter_bytes(gpu->target);
+    if (gpu->capability < 70 || (driver.major == 12 && driver.minor == 0))
+        return OLD_PARAMETER_BYTES;
+    return gpu->target.compiler ? target_parameter_bytes(gpu->target) : MAX_PARAMETER_BYTES;
 }
 
 static double memory_bandwidth(const Gpu *gpu) {
@@ -48,10 +58,12 @@ static Status cuda_open(Device *device) {
     gpu->capability = driver_capability(gpu->handle);
     gpu->max_shared_bytes =
         driver_attribute(gpu->handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
-    TRY(find_compiler(gpu));
+    if (choose_compiler(gpu, &gpu->target) != STATUS_OK)
+        gpu->target.compiler = NULL;
     pthread_mutex_init(&gpu->capturing, NULL);
     device->limits = (Limits){
         .skeletons = SKELETONS_SIMT,
+        .capability = gpu->capability,
         .pitch_bytes = DEVICE_ALIGNMENT,
         .processors = driver_attribute(gpu->handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
         .cache_bytes = (size_t)driver_attribute(gpu->handle, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
@@ -74,7 +86,10 @@ static void cuda_describe(Device *device, Text *out) {
     text_printf(out, "multiprocessors: %d\nmemory: %zu MiB\ndriver: CUDA %d.%d\n",
                 device->limits.processors, device->limits.memory_bytes >> 20, driver.major,
                 driver.minor);
-    nvrtc_describe(gpu->target, out);
+    if (check_compiler(gpu) == STATUS_OK)
+        nvrtc_describe(gpu->target, out);
+    else
+        text_printf(out, "compiler: %s\n", status_message());
 }
 
 static Status cuda_allocate(Device *device, size_t bytes, void **address) {
@@ -193,17 +208,19 @@ static void cuda_event_destroy(Device *device, EventHandle event) {
 
 static Status cuda_identify_compiler(Device *device, Text *out) {
     const Gpu *gpu = device->state;
+    TRY(check_compiler(gpu));
     return nvrtc_identify(gpu->target, out);
 }
 
 static bool cuda_provides_header(const Device *device, const char *name) {
     const Gpu *gpu = device->state;
-    return nvrtc_provides_header(gpu->target, name);
+    return gpu->target.compiler && nvrtc_provides_header(gpu->target, name);
 }
 
 static Status cuda_compile(Device *device, const Source *source, Text *binary, Text *log) {
     const Gpu *gpu = device->state;
     TRY(driver_start()); /* refuses in a forked child */
+    TRY(check_compiler(gpu));
     return nvrtc_compile(gpu->target, source, binary, log);
 }
 

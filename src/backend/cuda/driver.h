@@ -37,7 +37,7 @@ typedef struct {
     CUdevice handle;
     int capability; /* 90 for 9.0 */
     int max_shared_bytes;
-    Target target;
+    Target target;              /* its compiler is NULL if there is none */
     _Atomic(CUcontext) context; /* made at the first call that needs it */
     _Atomic CUresult fault;     /* what poisoned the context */
     RecentLaunches recent;
@@ -85,7 +85,7 @@ static inline CUresult driver_null_on_failure(CUresult result, void **handle) {
 CUresult driver_create_stream(CUstream *stream);
 
 /* The oldest NVRTC that a GPU of this machine needs. The other libraries must be of its toolkit to
- * serve them all. */
+ * serve them all. NULL if there is none. */
 const Nvrtc *driver_oldest_compiler(void);
 
 #endif

@@ -35,6 +35,9 @@ Status cuda_load(Device *device, const void *binary, size_t bytes, ModuleHandle 
     if (status == STATUS_OK || gpu->fault != CUDA_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY)
         return status;
     const Nvrtc *nvrtc = gpu->target.compiler;
+    if (!nvrtc)
+        return FAIL("%s; the driver is for CUDA %d.%d", status_message(), driver.major,
+                    driver.minor);
     return FAIL("%s; it is from NVRTC %d.%d, and the driver is for CUDA %d.%d", status_message(),
                 nvrtc->major, nvrtc->minor, driver.major, driver.minor);
 }

@@ -13,13 +13,12 @@ static Handles device_handles[MAX_DEVICES];
 /* `lag` is how far the library's major version is behind its toolkit's. */
 static Status load(const char *name, int lag, void **library) {
     const Nvrtc *nvrtc = driver_oldest_compiler();
-    if (!nvrtc)
-        return STATUS_ERROR;
+    int major = nvrtc ? nvrtc->major : driver.major, minor = nvrtc ? nvrtc->minor : driver.minor;
     char advice[128];
     snprintf(advice, sizeof advice,
-             "install the package %s-%d-%d, or set CUDA_HOME to a toolkit that has it", name,
-             nvrtc->major, nvrtc->minor);
-    LibrarySearch search = {name, nvrtc->major - lag, NVRTC_OLDEST_MAJOR - lag, .advice = advice};
+             "install the package %s-%d-%d, or set CUDA_HOME to a toolkit that has it", name, major,
+             minor);
+    LibrarySearch search = {name, major - lag, NVRTC_OLDEST_MAJOR - lag, .advice = advice};
     return toolkit_open_library(&search, library);
 }
 
