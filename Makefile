@@ -6,8 +6,9 @@ BUILD ?= build
 OUTPUT := $(BUILD)$(if $(SANITIZE),/sanitize-$(subst $(comma),-,$(SANITIZE)))
 
 CFLAGS ?= -O2 -g
-LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4)
-LUA_ARCHIVE ?= -l:liblua5.4.a
+LUA_VERSION ?= 5.4
+LUA_CFLAGS ?= $(shell pkg-config --cflags lua$(LUA_VERSION))
+LUA_ARCHIVE ?= -l:liblua$(LUA_VERSION).a
 # Static, since loading these would slow every script. libbsd must supply only what libc lacks.
 EDITOR_ARCHIVES ?= -l:libedit.a -l:libtinfo.a -lc -l:libbsd.a
 OBJCOPY ?= objcopy
@@ -37,7 +38,7 @@ COMMAND_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(filter src/cli/%,$(SOU
 LIBRARY_OBJECTS := $(patsubst src/%.c,$(OUTPUT)/obj/%.o,$(filter-out src/cli/%,$(SOURCES))) \
                    $(OUTPUT)/obj/embedded_device_files.o $(OUTPUT)/obj/embedded_lua_files.o
 
-.PHONY: all install rock uninstall reference clean demo test spec lint format bench bundle FORCE
+.PHONY: all install rock uninstall reference clean demo test spec lint format bench bench-frames bundle FORCE
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
@@ -85,6 +86,9 @@ $(OUTPUT)/bare-driver: bench/bare_driver.c
 	@mkdir -p $(@D)
 	$(COMPILE) -o $@ $< $(LIBRARIES)
 
+$(OUTPUT)/frames-host: bench/frames/host.c $(OUTPUT)/libgpuops.a
+	$(COMPILE) -s -o $@ $^ $(LUA_ARCHIVE) $(LIBRARIES)
+
 include src/comm/rules.mk
 include tools/fuzz.mk
 
@@ -92,14 +96,14 @@ include tools/fuzz.mk
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
-LUA_MODULE_DIR ?= $(PREFIX)/lib/lua/5.4
+LUA_MODULE_DIR ?= $(PREFIX)/lib/lua/$(LUA_VERSION)
 
 install: all
 rock: $(OUTPUT)/gpuops.so
 install rock uninstall:
 	@DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' LIBDIR='$(LIBDIR)' LUA_MODULE_DIR='$(LUA_MODULE_DIR)' \
 	    OUTPUT='$(OUTPUT)' VERSION=$(VERSION) SONAME=$(SONAME) LIBRARIES='$(strip $(LIBRARIES))' \
-	    sh tools/install.sh $@
+	    LUA_VERSION=$(LUA_VERSION) sh tools/install.sh $@
 
 # Checks, benchmarks and what they need.
 
@@ -153,6 +157,7 @@ spec: all $(VENV)
 	@. tools/one-machine.sh && $(OUTPUT)/gpuops spec/runner/main.lua $(SPECS)
 
 include tools/apicheck.mk
+include tools/lua55.mk
 
 lint: $(LANGUAGE_SERVER)
 	@BUILD='$(BUILD)' C_SOURCES='$(C_SOURCES)' FORMATTED='$(FORMATTED)' \
@@ -170,9 +175,12 @@ bench:
 	@$(OUTPUT)/gpuops bench/main.lua $(PEERS:%=--peers=%) $(BASELINE:%=--baseline=%) \
 	    $(BUDGET:%=--budget=%) $(SCALE:%=--scale=%) $(FORMS:%=--forms=%) $(ROWS)
 
+bench-frames: all $(OUTPUT)/frames-host
+	@$(OUTPUT)/gpuops bench/frames/main.lua $(OUTPUT)/frames-host
+
 bundle:
 	@tools/install-packages.sh build spec
-	@$(MAKE) $(SUBMAKE_FLAGS) all $(OUTPUT)/bare-driver $(OUTPUT)/bare-allreduce
+	@$(MAKE) $(SUBMAKE_FLAGS) all $(addprefix $(OUTPUT)/,bare-driver bare-allreduce frames-host)
 	@tools/bundle.sh $(OUTPUT)
 
 clean:

@@ -13,7 +13,7 @@ description = {
 }
 
 supported_platforms = { "linux" }
-dependencies = { "lua >= 5.4, < 5.5" }
+dependencies = { "lua >= 5.4, < 5.6" }
 external_dependencies = {
     LIBZIP = { header = "zip.h" },
     MINIZIP = { header = "minizip/zip.h" },

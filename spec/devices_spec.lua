@@ -241,12 +241,12 @@ describe("with a #stand_in for the driver, a GPU", function()
     end)
 
     with_nvrtc("that is too old for NVRTC is an error naming both", function()
-        local result = run('gpuops.use "cuda"', native.fake_gpu { FAKE_CAPABILITY = 35 })
+        local result = run('gpuops.use "cuda"; doubled()', native.fake_gpu { FAKE_CAPABILITY = 35 })
         assert.matches("capability 3%.5 is too old for NVRTC 1%d%.%d", result.stderr)
     end)
 
     with_nvrtc("whose driver is too old for NVRTC is an error naming both", function()
-        local result = run('gpuops.use "cuda"', native.fake_gpu { FAKE_VERSION = 11080 })
+        local result = run('gpuops.use "cuda"; doubled()', native.fake_gpu { FAKE_VERSION = 11080 })
         assert.matches("NVRTC 1%d%.%d+ is too new for the driver, which is for CUDA 11%.8",
             result.stderr)
     end)

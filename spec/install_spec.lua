@@ -106,6 +106,59 @@ describe("make install", function()
         assert.equal(JOB_OUTPUT, run { host, JOB })
     end)
 
+    describe("gives a CMake package, with which the installed audio_effect", function()
+        local program, example
+
+        -- On a machine with no compiler. Gives the samples that come out, and the messages.
+        local function filter(script, samples)
+            if not program then
+                local folder = temp.folder()
+                example = installed() .. "/share/doc/gpuops/examples/embed/audio_effect"
+                run { "cmake", "-S", example, "-B", folder, "-DCMAKE_PREFIX_PATH=" .. installed() }
+                run { "cmake", "--build", folder }
+                program = folder .. "/audio_effect"
+            end
+            local result = process.run({ program, script or example .. "/echo.lua" }, {
+                stdin = ("f"):rep(#samples):pack(table.unpack(samples)),
+                env = { CXX = "no-such-compiler", GPUOPS_CACHE_DIR = temp.path "cache" } })
+            return table.move({ ("f"):rep(#samples):unpack(process.output(result)) }, 1, #samples, 1, {}), result.stderr
+        end
+
+        check("filters a stream as plain Lua does, to its last short block", function()
+            local samples, echoed, expected = {}, {}, {}
+            for k = 1, 30001 do
+                samples[k] = math.sin(k * 0.01) / 2
+                echoed[k] = samples[k] + 0.4 * (echoed[k - 12000] or 0)
+                expected[k] = 1 - 2 / (math.exp(2 * 1.5 * echoed[k]) + 1)
+            end
+            expect.close(expected, filter(nil, samples), 0, 1e-6)
+        end)
+
+        check("reloads its script, and outlives one that is wrong, fails, lacks a kernel or never ends", function()
+            local path = temp.path "effect.lua"
+            local function effect(code, next_script)
+                return ("return function(block) local f = io.open(%q, 'w'); f:write(%q); f:close(); %s end")
+                    :format(path, next_script, code)
+            end
+            local script = effect("block:assign(block + 6)", "not Lua")
+            for _, code in ipairs { -- from the last to the first
+                "while true do end", "block:assign(gpuops.erf(block))", "block:assign(block * 5); error 'broken'",
+                "block:assign(gpuops.abs(block - 4))", "block:assign(block * 2)",
+            } do
+                script = effect(code, script)
+            end
+            local ones = {}
+            for k = 1, 7 * 1024 do
+                ones[k] = 1
+            end
+            local samples, messages = filter(temp.write(path, script), ones)
+            for block, value in ipairs { 2, 3, 1, 1, 1, 7, 7 } do
+                assert.equal(value, samples[block * 1024], messages)
+            end
+            expect.contains(messages, "broken\nthe sound passes", "erf", "interrupted", "the effect stays as it was")
+        end)
+    end)
+
     check("stages under DESTDIR where lua5.4 looks, and is undone by make uninstall", function()
         local stage = temp.folder() .. "/with space"
         make("install", "DESTDIR=" .. stage)

@@ -1,4 +1,4 @@
-/* gpuops from C: GPU arrays and runtime-compiled kernels for a Lua 5.4 state. */
+/* gpuops from C: GPU arrays and runtime-compiled kernels for a Lua 5.4 or 5.5 state. */
 #ifndef GPUOPS_H
 #define GPUOPS_H
 

@@ -33,11 +33,12 @@ memcheck | racecheck)
     ;;
 bench) exec ./gpuops bench/main.lua "$@" ;;
 bench-examples) exec ./gpuops bench/examples.lua ;;
+bench-frames) exec ./gpuops bench/frames/main.lua ./frames-host ;;
 bench-ranks) exec ./gpuops bench/allreduce.lua . "${1:-2}" ;;
 mpirun) exec mpirun "$@" ;;
 demo) exec examples/demo/run.sh ./gpuops "${PYTHON:-python3}" ;;
 *)
-    echo "usage: $0 spec [file ...] | memcheck [file ...] | racecheck [file ...] | bench [option ...] [table | row ...] | bench-examples | bench-ranks [count] | mpirun ... | demo" >&2
+    echo "usage: $0 spec [file ...] | memcheck [file ...] | racecheck [file ...] | bench [option ...] [table | row ...] | bench-examples | bench-frames | bench-ranks [count] | mpirun ... | demo" >&2
     exit 1
     ;;
 esac

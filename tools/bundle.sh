@@ -9,7 +9,8 @@ c_modules=$(pkg-config --variable=INSTALL_CMOD lua5.4 | sed 's,/local/,/,')
 
 rm -rf "$bundle"
 mkdir -p "$bundle/modules" "$bundle/lib" "$bundle/spec-logs"
-cp -P "$build/gpuops" "$build"/libgpuops.so.* "$build/libgpuops.a" "$build/bare-driver" "$bundle"
+cp -P "$build/gpuops" "$build"/libgpuops.so.* "$build/libgpuops.a" "$build/bare-driver" \
+    "$build/frames-host" "$bundle"
 # Copies, since not every way to move a folder keeps links.
 cp -L "$build/gpuops.so" "$build/libgpuops.so" "$bundle"
 strip --strip-debug "$bundle"/*gpuops.*

@@ -6,6 +6,7 @@ prefix=$DESTDIR$PREFIX
 libraries=$DESTDIR$LIBDIR
 module=$DESTDIR$LUA_MODULE_DIR/gpuops.so
 package_file=$libraries/pkgconfig/gpuops.pc
+cmake_package=$libraries/cmake/gpuops
 comm=libgpuops-comm.so
 types=$prefix/share/gpuops
 manual=$prefix/share/doc/gpuops
@@ -17,13 +18,28 @@ libdir=$LIBDIR
 includedir=\${prefix}/include
 
 Name: gpuops
-Description: GPU arrays and runtime-compiled kernels for Lua 5.4
+Description: GPU arrays and runtime-compiled kernels for Lua $LUA_VERSION
 Version: $VERSION
-Requires: lua5.4
+Requires: lua$LUA_VERSION
 Cflags: -I\${includedir}
 Libs: -L\${libdir} -lgpuops
 Libs.private: -pthread $LIBRARIES
 END
+}
+
+# Its paths are relative to its own folder, so that the installed tree can be moved.
+install_cmake_package() {
+    install -d "$cmake_package"
+    for template in tools/cmake/*.in; do
+        sed -e "s|@VERSION@|$VERSION|" -e "s|@SONAME@|$SONAME|" -e "s|@LUA_VERSION@|$LUA_VERSION|" \
+            -e "s|@PREFIX@|$(realpath -m --relative-to="$cmake_package" "$prefix")|" \
+            "$template" >"$cmake_package/$(basename "$template" .in)"
+    done
+}
+
+install_examples() {
+    cp -R examples "$manual"
+    chmod -R u=rwX,go=rX "$manual/examples"
 }
 
 # The loader finds libraries in the system's folders through a cache, which is root's.
@@ -49,16 +65,18 @@ install_files() {
     ln -sf "$SONAME" "$libraries/libgpuops.so"
     ln -sfr "$libraries/$SONAME" "$module"
     describe_package >"$package_file"
+    install_cmake_package
     install_types "$types/types"
-    install -D -m 644 -t "$manual" README.md LICENSE
+    install -D -m 644 -t "$manual" README.md CHANGELOG.md LICENSE
     install -D -m 644 -t "$manual/docs" docs/*
+    install_examples
     refresh_loader
 }
 
 uninstall_files() {
     rm -f "$prefix/bin/gpuops" "$prefix/include/gpuops.h" "$libraries/$SONAME" \
         "$libraries/libgpuops.a" "$libraries/libgpuops.so" "$libraries/$comm" "$module" "$package_file"
-    rm -rf "$types" "$manual"
+    rm -rf "$types" "$manual" "$cmake_package"
     refresh_loader
 }
 

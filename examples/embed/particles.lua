@@ -1,7 +1,6 @@
 -- The script of particles.c: particles fall, and bounce inside the unit square.
 local gpu = require "gpuops"
 
--- An operation on borrowed memory runs at once, so a step of one kernel is the quickest.
 local advance = gpu.ElementwiseKernel("T gravity, T dt", "T position, T velocity", [[
     velocity += gravity * dt;
     position += velocity * dt;

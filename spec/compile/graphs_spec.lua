@@ -19,13 +19,13 @@ end
 describe("with a #stand_in for the driver, a compiled call", function()
     local with_nvrtc = only.when(native.has_nvrtc, "NVRTC")
 
-    with_nvrtc("is one graph launch from its third time on", function()
-        assert.equal("call call call make launch call launch call launch ",
+    with_nvrtc("is one graph launch from its second time on", function()
+        assert.equal("call call make launch call launch call launch call launch ",
             trace "x[{ { 2 } }] = x[{ { 2 } }] + 1; y[1] = y:sum(1)")
     end)
 
     with_nvrtc("patches only the kernel whose scalar has changed", function()
-        assert.equal("call call call make launch call patch launch call patch launch ",
+        assert.equal("call call make launch call patch launch call patch launch call patch launch ",
             trace "x[{ { 2 } }] = x[{ { 2 } }] + k; y[1] = y:sum(1)")
     end)
 

@@ -11,13 +11,16 @@ local function output_of(code)
     return process.output(process.run { host, temp.file(code, "loop.lua") })
 end
 
+local SET_PAUSE = ("local function set_pause(pause) return collectgarbage(%s, pause) end ")
+    :format(_VERSION == "Lua 5.4" and '"setpause"' or '"param", "pause"')
+
 -- Runs a quarter of the steps, and then the rest. Prints the largest Lua heap of each part and the
 -- resident size after it, in KiB.
-local LOOP = [[
+local LOOP = "%s" .. [[
     local gpu, path = gpuops, %q
     local x = gpu.ones(256)
     gpu.save(path, x)
-    collectgarbage(%s)
+    %s
     local function run(steps)
         local heap = 0
         for i = 1, steps do
@@ -33,7 +36,7 @@ local LOOP = [[
 ]]
 
 local function check_flat(setting, step, steps)
-    local output = output_of(LOOP:format(temp.path "x.npy", setting, step, steps))
+    local output = output_of(LOOP:format(SET_PAUSE, temp.path "x.npy", setting, step, steps))
     local heap, resident, later_heap, later_resident = output:match "(%d+)\t(%d+)\n(%d+)\t(%d+)"
     assert.is_true(tonumber(later_heap) < 1.25 * heap + 512, output)
     assert.is_true(later_resident - resident < (only.on_gpu and 8192 or 2048), output) -- a driver grows in steps
@@ -50,7 +53,7 @@ for _, mode in ipairs { "incremental", "generational" } do
             { "gpu.load(path)", 8000 },
         } do
             only.unsanitized("for " .. case[1], function()
-                check_flat(("%q"):format(mode), case[1], case[2])
+                check_flat(("collectgarbage %q"):format(mode), case[1], case[2])
             end)
         end
     end)
@@ -58,16 +61,17 @@ end
 
 describe("the host's collector", function()
     only.unsanitized("keeps up even with the longest pause", function()
-        check_flat('"incremental", 1000', "local t = x * i + 1", 400000)
+        check_flat('collectgarbage "incremental"; set_pause(1000)', "local t = x * i + 1", 400000)
     end)
 
     it("keeps its mode and its pause", function()
-        assert.equal("incremental\t300\n", output_of [[
-            collectgarbage("setpause", 300)
+        assert.equal("incremental\t300\n", output_of(SET_PAUSE .. [[
+            collectgarbage "incremental"
+            set_pause(300)
             local x = gpuops.ones(4)
             for i = 1, 10000 do local t = x * i end
-            print(collectgarbage "incremental", collectgarbage("setpause", 200))
-        ]])
+            print(collectgarbage "incremental", set_pause(200))
+        ]]))
     end)
 
     it("is not stepped while it is stopped", function()

@@ -2,6 +2,7 @@
  * returns nil and the message. */
 #include "bind/dlpack.h"
 #include "gpuops.h"
+#include "new_state.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
@@ -147,6 +148,36 @@ static int synchronize(lua_State *L) {
     return finish(L, gpuops_synchronize(L), 0, 0);
 }
 
+/* (fn, ...): as pcall, and after an error gpuops_error's text too. */
+static int call(lua_State *L) {
+    bool succeeded = gpuops_call(L, lua_gettop(L) - 1, LUA_MULTRET) == LUA_OK;
+    if (!succeeded)
+        lua_pushstring(L, gpuops_error(L));
+    lua_pushboolean(L, succeeded);
+    lua_insert(L, 1);
+    return lua_gettop(L);
+}
+
+static int set_option(lua_State *L) {
+    int top = lua_gettop(L);
+    return finish(L, gpuops_set_option(L, lua_tostring(L, 1), lua_tostring(L, 2)), top, 0);
+}
+
+static int get_stat(lua_State *L) {
+    int64_t value = 0;
+    int top = lua_gettop(L), status = gpuops_get_stat(L, lua_tostring(L, 1), &value);
+    if (status == 0)
+        lua_pushinteger(L, value);
+    return finish(L, status, top, 1);
+}
+
+static int use_pack(lua_State *L) {
+    size_t size = 0;
+    int top = lua_gettop(L);
+    const char *bytes = lua_tolstring(L, 1, &size);
+    return finish(L, gpuops_use_pack(L, bytes, size), top, 0);
+}
+
 static int count_releases(lua_State *L) {
     lua_pushinteger(L, releases);
     return 1;
@@ -181,7 +212,7 @@ static int starve(lua_State *L) {
     int allowed = -1, released = 0;
     float element = 0;
     gpuops_view view = {.data = &element, .dtype = "float32", .device = "cpu"};
-    lua_State *state = lua_newstate(allocate_while_allowed, &allowed);
+    lua_State *state = new_state_with(allocate_while_allowed, &allowed);
     luaL_openlibs(state);
     luaL_requiref(state, "gpuops", luaopen_gpuops, false);
     allowed = (int)luaL_checkinteger(L, 1);
@@ -207,6 +238,10 @@ int luaopen_interface(lua_State *L) {
         {"through_dlpack", through_dlpack},
         {"set_stream", set_stream},
         {"synchronize", synchronize},
+        {"call", call},
+        {"set_option", set_option},
+        {"get_stat", get_stat},
+        {"use_pack", use_pack},
         {"releases", count_releases},
         {"failure_in", failure_in},
         {"starve", starve},

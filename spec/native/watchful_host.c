@@ -2,6 +2,7 @@
  * `interface` and `host`, which has the functions below. */
 #include "allocators.h"
 #include "gpuops.h"
+#include "new_state.h"
 
 #include <dirent.h>
 #include <lauxlib.h>
@@ -9,6 +10,7 @@
 #include <malloc.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/inotify.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -101,6 +103,21 @@ static int list_folder(lua_State *L) {
     return 1;
 }
 
+/* (folder): whether anything in it has been opened, made or changed since the last call, which
+ * must have named the same. */
+static int was_touched(lua_State *L) {
+    static int watcher = -1;
+    if (watcher < 0 && ((watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) < 0 ||
+                        inotify_add_watch(watcher, luaL_checkstring(L, 1), IN_ALL_EVENTS) < 0))
+        return luaL_error(L, "cannot watch the folder");
+    char events[4096];
+    bool has_events = false;
+    while (read(watcher, events, sizeof events) > 0)
+        has_events = true;
+    lua_pushboolean(L, has_events);
+    return 1;
+}
+
 /* (seconds): ends the process unless this is called again before then. */
 static int set_alarm(lua_State *L) {
     alarm((unsigned)luaL_checkinteger(L, 1));
@@ -109,10 +126,9 @@ static int set_alarm(lua_State *L) {
 
 static int open_host(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"attempt", attempt},           {"in_new_state", in_new_state},
-        {"in_child", in_child},         {"blocks", count_blocks},
-        {"malloc_bytes", malloc_bytes}, {"list", list_folder},
-        {"alarm", set_alarm},           {NULL, NULL},
+        {"attempt", attempt},     {"in_new_state", in_new_state}, {"in_child", in_child},
+        {"blocks", count_blocks}, {"malloc_bytes", malloc_bytes}, {"list", list_folder},
+        {"alarm", set_alarm},     {"was_touched", was_touched},   {NULL, NULL},
     };
     luaL_newlib(L, functions);
     lua_pushlightuserdata(L, L);
@@ -130,7 +146,7 @@ static lua_State *new_state(void) {
                                        {"interface", luaopen_interface},
                                        {"host", open_host},
                                        {NULL, NULL}};
-    lua_State *L = lua_newstate(allocate_for_lua, NULL);
+    lua_State *L = new_state_with(allocate_for_lua, NULL);
     lua_atpanic(L, panic);
     luaL_openlibs(L);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);

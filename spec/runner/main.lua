@@ -4,6 +4,7 @@
 --
 -- With no arguments it runs every file, and those of spec/runner/emulated.lua on the emulator too.
 -- It reads JOBS, FILTER, EXCLUDE_TAGS, WRAPPER, TIME_LIMIT and LOGS from the environment.
+local _ = _VERSION == "Lua 5.4" or require "spec.runner.lua55"
 local invocation = require "spec.support.invocation"
 local lfs = require "lfs"
 local shell = require "spec.support.shell"

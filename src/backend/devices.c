@@ -170,10 +170,11 @@ Status device_open_default(bool has_pack, Device **device) {
     return open_index(CPU_INDEX, device);
 }
 
-void device_list(Text *out) {
+void device_list(bool has_pack, Text *out) {
     Device *device;
     for (int ordinal = 0, count = count_gpus(); ordinal < count; ordinal++)
-        if (open_index(FIRST_GPU_INDEX + ordinal, &device) == STATUS_OK)
+        if (open_index(FIRST_GPU_INDEX + ordinal, &device) == STATUS_OK &&
+            (has_pack || device_check_compiler(device) == STATUS_OK))
             text_printf(out, "%s\n", device->name);
     for (int index = CPU_INDEX; index <= EMULATOR_INDEX; index++)
         if (open_index(index, &device) == STATUS_OK)

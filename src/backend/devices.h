@@ -15,7 +15,7 @@ Status device_open_default(bool has_pack, Device **device);
 Status device_check_compiler(Device *device);
 
 /* Appends the name of each device that opens, GPUs first, each followed by a newline. */
-void device_list(Text *out);
+void device_list(bool has_pack, Text *out);
 
 /* Appends a report on every back end: its devices, or why it has none. */
 void device_report(Text *out);

@@ -1,5 +1,6 @@
 /* Errors that name the script's line, and the collections that the core asks for. */
 #include "base/clock.h"
+#include "bind/pacing.h"
 #include "bind/state.h"
 
 #include <assert.h>
@@ -96,7 +97,7 @@ static bool collect_young(lua_State *L) {
     bind_push_slot(L, SLOT_SENTINEL);
     lua_newuserdatauv(L, 0, 0);
     lua_rawseti(L, -2, 1);
-    lua_gc(L, LUA_GCSTEP, 0);
+    bind_step_collector(L, 0);
     bool found_all = lua_rawgeti(L, -1, 1) == LUA_TNIL;
     lua_pop(L, 2);
     return found_all;

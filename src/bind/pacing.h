@@ -16,6 +16,9 @@ enum {
     CHARGE_BATCH_BYTES = 32 << 10,
 };
 
+/* As if that much had been allocated; for 0, one basic step. */
+void bind_step_collector(lua_State *L, int kilobytes);
+
 void bind_charge_collector(lua_State *L, Binding *binding);
 
 /* To be called before making a userdata of that size with a finalizer. Like any allocation, it may

@@ -23,7 +23,7 @@ static Text *push_text(lua_State *L) {
 static int list_devices(lua_State *L) {
     bind_options(L, 0, 0, bind_no_options);
     Text *names = push_text(L);
-    device_list(names);
+    device_list(bind_context(L)->supply.has_pack, names);
     bind_check(L, text_status(names));
     lua_newtable(L);
     const char *name = text_string(names), *end;

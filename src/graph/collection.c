@@ -19,6 +19,9 @@ static const size_t MOST_GARBAGE_FOR_SPEED = (size_t)640 << 20;
 /* The same for the results of compiled calls, which have no other garbage to wait for. */
 enum { MOST_DEAD_RESULT_BYTES = 3 << 20, FEW_DEAD_RESULT_BYTES = 64 << 10 };
 
+/* What pending values may hold on to before they are computed for the sake of memory. */
+enum { LEAST_TOLERATED_BYTES = 8 << 20 };
+
 void collector_init(Collector *collector) {
     *collector = (Collector){.young_finds_all = true,
                              .full_seconds = 1e-4,
@@ -298,8 +301,12 @@ void collector_report(Context *context, Collection collection, bool found_all, d
         size_t headroom = memory_headroom(context, state);
         state->least_since_full = state->stored_bytes;
         state->threshold = state->stored_bytes + headroom;
+        /* However quick collections are, a little memory is not worth an extra kernel. */
+        size_t tolerated = LEAST_TOLERATED_BYTES;
+        lower_to(&tolerated, half_of_free(usage_of(state)));
+        tolerated = tolerated > headroom ? tolerated : headroom;
         collector->pending_hold_much |=
             state->stored_bytes >
-            state->buffered_bytes + bytes_being_written(context, state) + headroom;
+            state->buffered_bytes + bytes_being_written(context, state) + tolerated;
     }
 }

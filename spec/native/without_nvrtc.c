@@ -1,0 +1,9 @@
+/* Preloaded, this makes a machine seem to have no NVRTC. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#include <dlfcn.h>
+#include <string.h>
+
+void *dlopen(const char *file, int mode) {
+    void *(*next)(const char *, int) = dlsym(RTLD_NEXT, "dlopen");
+    return next(file && strstr(file, "nvrtc") ? "libnvrtc-is-absent.so" : file, mode);
+}
