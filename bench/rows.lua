@@ -62,7 +62,7 @@ local function transfer(name, dtype)
 end
 
 local function graph_kernel(target)
-    local row = small("captured_add", target, 2, 1000, {})
+    local row = small("captured_pointer_add", target, 2, 1000, {})
     row.name = "graph_kernel"
     return row
 end

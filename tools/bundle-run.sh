@@ -23,7 +23,7 @@ memcheck | racecheck)
     others="$others|architectures|toolkits|host_capture|long_arguments|damaged_binary|bench_programs"
     [ $# != 0 ] || set -- $(find spec -name '*_spec.lua' | grep -vE "/($others)_spec")
     export WRAPPER="compute-sanitizer --tool $task --target-processes all --error-exitcode 9 \
-        --report-api-errors no --require-cuda-init no" EXCLUDE_TAGS=faults,statuses,stand_in,terminal
+        --report-api-errors no --require-cuda-init no" EXCLUDE_TAGS=faults,statuses,stand_in,terminal,resident
     if [ "$task" = racecheck ]; then
         # One test races on purpose, and the tool does not survive a fork. Billions of accesses,
         # or NVIDIA's own kernels, take it too long.

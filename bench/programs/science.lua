@@ -162,14 +162,13 @@ end
 
 function programs.mandelbrot()
     local c = plane(size(1500, 400, 31))
-    local function step(z, count, i)
-        local inside = z:abs():lt(2)
-        count = gpu.where(inside, i, count)
-        return gpu.where(inside, z * z + c, z), count
-    end
-    return plain_and_compiled(step, function(each_step)
+    return whole(function()
         local z, count = gpu.zeros_like(c), gpu.zeros(c.shape, "int64")
-        for i = 1, size(200, 100, 20) do z, count = each_step(z, count, i) end
+        for i = 1, size(200, 100, 20) do
+            local inside = z:abs():lt(2)
+            count = gpu.where(inside, i, count)
+            z = gpu.where(inside, z * z + c, z)
+        end
         return count
     end)
 end

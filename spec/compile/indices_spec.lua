@@ -59,7 +59,7 @@ describe("a bad index in a compiled function", function()
         expect.error(then_wait(f, bad), "bincount", "the value 4 is out of range for 4 bins")
     end)
 
-    it("is raised when the command ends", function()
+    it("is raised when the command ends #statuses", function()
         local result = process.lua [[
             local x = gpuops.zeros(3)
             gpuops.compile(function() return (x[gpuops.array { 0 }]) end)()

@@ -102,7 +102,7 @@ describe("a compiled call", function()
         assert.is_true(kilobytes < (only.on_gpu and 500e3 or 100e3), kilobytes)
     end)
 
-    only.unsanitized("keeps compiles and plans bounded while sizes and offsets change", function()
+    only.unsanitized("keeps compiles and plans bounded while sizes and offsets change #resident", function()
         local late_compiles, growth, total = numbers [[
             local cache, total = gpu.zeros { 9000, 8 }, gpu.zeros(8)
             local f = gpu.compile(function(at)

@@ -54,7 +54,7 @@ describe("an application with a pack", function()
     only.gpu("cannot run without it on such a machine", function()
         local result = process.script(APPLICATION, { args = { 2, 3 }, env = bare(false, { GPUOPS_DEVICE = "cuda" }) })
         assert.equal(1, result.status)
-        expect.contains(result.stderr, "NVRTC")
+        expect.contains(result.stderr, "libnvrtc")
     end)
 end)
 
@@ -126,9 +126,8 @@ describe("a pack", function()
     end)
 
     it("of another version is refused, with both versions", function()
-        local path = temp.path "old.pack"
-        process.output(process.run { require "spec.support.hosts".program("spec/native/old_pack.c",
-            { flags = { "-DXXH_INLINE_ALL" } }), path })
+        -- The magic, the XXH3 hash of the rest, and the version.
+        local path = temp.file(("<c8 i8 c64"):pack("GPUOPACK", 0xf7be4c1076c74043, "0.0.7"))
         expect.error(function() gpu.use_pack(path) end, "version 0.0.7", "version " .. gpu._VERSION:match "[%d.]+")
     end)
 end)
