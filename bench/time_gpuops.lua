@@ -63,7 +63,7 @@ end
 local function time_job(job)
     local name, numbers, batch = job:match "^([%w_]+)/?(%S*) (%d+)"
     local captured = name:match "^captured_(.*)"
-    local work, inputs = workloads[captured or name] or sweep_work[name], {}
+    local work, inputs = workloads[captured or name] or sweep_work[captured or name], {}
     for dtype, extents in job:gmatch "(%w+):(%S+)" do
         inputs[#inputs + 1] = make_input(dtype, extents, #inputs + 1, inputs[1] and #inputs[1] or 0)
     end

@@ -93,6 +93,7 @@ end
 local no_array_functions = set_of [[
     ElementwiseKernel ReductionKernel ScanKernel SourceModule Transformation c_constant can_cast capture compile
     complex dtype_to_ctype iinfo progress register_dtype struct template timeit use use_pack
+    grad vjp jvp checkpoint custom_grad check_grad
 ]]
 
 local are_bypasses = { empty = "allocate", empty_like = "allocate" }

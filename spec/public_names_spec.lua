@@ -31,6 +31,7 @@ local module_names = [[
     struct register_dtype field vec template normalize_value Transformation
     load save read_csv write_csv imread imwrite plot imshow progress
     devices device use use_pack eval synchronize explain clock stats stream event compile capture timeit
+    grad vjp jvp stop_gradient checkpoint custom_grad check_grad
     pi inf nan _VERSION linalg fft random memory Type transformations
 ]]
 

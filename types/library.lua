@@ -54,6 +54,17 @@ gpu.put = gather.put
 gpu.scatter_add = gather.scatter_add
 gpu.unravel_index = gather.unravel_index
 
+local derivatives = require "gpuops.grad.derivatives"
+gpu.grad = derivatives.grad
+gpu.vjp = derivatives.vjp
+gpu.jvp = derivatives.jvp
+gpu.check_grad = require("gpuops.grad.checking").check_grad
+
+local custom = require "gpuops.grad.custom"
+gpu.stop_gradient = custom.stop_gradient
+gpu.checkpoint = custom.checkpoint
+gpu.custom_grad = custom.custom_grad
+
 local limits = require "gpuops.arrays.limits"
 gpu.finfo = limits.finfo
 gpu.iinfo = limits.iinfo

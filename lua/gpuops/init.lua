@@ -14,6 +14,9 @@ local public_names = {
         "nan_to_num", "bitwise_count", "sinc", "isposinf", "isneginf",
     },
     ["arrays.gather"] = { "take", "multi_take", "take_along_axis", "put", "scatter_add", "unravel_index" },
+    ["grad.checking"] = { "check_grad" },
+    ["grad.custom"] = { "stop_gradient", "checkpoint", "custom_grad" },
+    ["grad.derivatives"] = { "grad", "vjp", "jvp" },
     ["statistics.histograms"] = { "bincount", "histogram" },
     ["show.imshow"] = { "imshow" },
     ["arrays.limits"] = { "finfo", "iinfo" },
@@ -72,10 +75,11 @@ local namespaces = {
 }
 
 for namespace, files in pairs(namespaces) do
-    core.gpu[namespace] = {}
+    core.gpu[namespace], own[namespace] = {}, {}
     for file, names in pairs(files) do
         for _, name in ipairs(names) do
-            core.gpu[namespace][name] = exported(file, name)
+            own[namespace][name] = exported(file, name)
+            core.gpu[namespace][name] = own[namespace][name]
         end
     end
 end

@@ -56,7 +56,7 @@ end
 ---@param what string
 ---@return any[]
 function values.one_or_list(value, what)
-    if core.is_array(value) then
+    if core.is_array(value) and not core.is_weak_array(value) then
         value = gpu.totable(value)
     end
     return values.plain_list(value, what) or { value }
@@ -138,9 +138,11 @@ end
 ---@return number
 function values.number(value, what)
     if core.is_scalar(value) or (core.is_array(value) and value.ndim == 0) then
-        value = value:item()
+        value = gpu.item(value)
     end
-    if type(value) ~= "number" then
+    if core.is_dependent(value) then
+        core.raise("it has no derivative with respect to %s: use stop_gradient", what)
+    elseif type(value) ~= "number" then
         core.raise("%s must be a number, not %s", what, core.describe(value))
     end
     return value
@@ -237,7 +239,7 @@ end
 ---@param device string
 ---@return gpuops.Array
 function values.operand(value, dtype, device)
-    if values.is_weak(value) and dtype.kind ~= "V" and holds(dtype, value) then
+    if (values.is_weak(value) or core.is_weak_array(value)) and dtype.kind ~= "V" and holds(dtype, value) then
         return gpu.asarray(value, { dtype = gpu.result_type(dtype, value), device = device })
     end
     return values.array(value, device)
@@ -262,7 +264,7 @@ function values.operands(list, count)
     local arrays, numbers = values.arrays(list, count), nil
     for position = 1, #arrays do
         local given = rawget(list, position)
-        if given ~= arrays[position] and values.is_weak(given) then
+        if core.is_weak_array(given) or given ~= arrays[position] and values.is_weak(given) then
             numbers = numbers or {}
             numbers[position] = given
         end

@@ -8,6 +8,15 @@ Array *bind_test_array(lua_State *L, int index) {
     return bind_test_object(L, index, CLASS_ARRAY);
 }
 
+bool bind_test_weak(lua_State *L, int index, Kind *kind) {
+    Number number;
+    const Array *array = bind_test_array(L, index);
+    if (array ? !array->is_weak : !bind_test_number(L, index, &number))
+        return false;
+    *kind = array ? array->dtype->kind : number.kind;
+    return true;
+}
+
 Array *bind_new_array(lua_State *L) {
     return binding_new_array(L, bind_binding(L));
 }
@@ -207,8 +216,21 @@ static int array_tostring(lua_State *L) {
     return 1;
 }
 
-static int array_order(lua_State *L) {
-    bind_raise(L, "Lua's <, <=, > and >= cannot give an array; use :lt, :le, :gt or :ge");
+/* A weak array compares as the number that it stands for. */
+static int compare(lua_State *L, const char *function) {
+    Kind kind;
+    if (!bind_test_weak(L, 1, &kind) || !bind_test_weak(L, 2, &kind))
+        bind_raise(L, "Lua's <, <=, > and >= cannot give an array; use :lt, :le, :gt or :ge");
+    bind_call(L, SLOT_MODULE, function, 2, 1);
+    return 1;
+}
+
+static int array_less(lua_State *L) {
+    return compare(L, "less");
+}
+
+static int array_less_equal(lua_State *L) {
+    return compare(L, "less_equal");
 }
 
 /* Expects the __index closure on top of the stack. */
@@ -219,8 +241,8 @@ static void fill_metatable(lua_State *L, const BindTables *tables, Class object_
         {"__pairs", "pairs", array_pairs},
         {"__tostring", "tostring", array_tostring},
         {"__concat", "concatenation", bind_concatenate},
-        {"__lt", "comparison", array_order},
-        {"__le", "comparison", array_order},
+        {"__lt", "comparison", array_less},
+        {"__le", "comparison", array_less_equal},
         {"__close", "free", release},
         {NULL, NULL, NULL},
     };

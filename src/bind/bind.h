@@ -119,6 +119,9 @@ Array *bind_new_array(lua_State *L);
 /* Whether the value is a weak scalar: a Lua boolean or number, or a gpu.complex. */
 bool bind_test_number(lua_State *L, int index, Number *number);
 
+/* Whether it is that, or a weak array. */
+bool bind_test_weak(lua_State *L, int index, Kind *kind);
+
 /* A typed scalar's element, which may be unaligned, and its dtype; NULL for any other value. */
 const void *bind_test_scalar(lua_State *L, int index, const Dtype **dtype);
 void bind_push_scalar(lua_State *L, const Dtype *dtype, const void *element);

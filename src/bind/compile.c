@@ -171,14 +171,17 @@ static Status close_call(lua_State *L, Binding *binding, Status (*close)(Context
 
 enum { GUARD = BIND_FIRST_EXTRA_UPVALUE };
 
-/* (function's number) gives a value to be closed, or false inside another call. */
+/* (function's number) gives a value to be closed, or false if the call is not one of its own. */
 static int begin_call(lua_State *L) {
     Binding *binding = bind_binding(L);
     Context *context = binding_context(L, binding);
     lua_Integer function = luaL_checkinteger(L, 1);
     bind_resume_call(L);
-    if (context->call.is_open) {
-        compiled_note_operation(context, (uint64_t)function);
+    /* Which of a traced call's arrays are kept depends on more than its operations, so it could not
+     * be learned. The call is a plain one, unless an outer call holds the whole trace. */
+    if (context->call.is_open || context->traces.count > 0) {
+        if (context->call.is_open)
+            compiled_note_operation(context, (uint64_t)function);
         lua_pushboolean(L, false);
         return 1;
     }

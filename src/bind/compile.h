@@ -9,8 +9,7 @@
 void bind_switch_thread(lua_State *L, Binding *binding);
 
 /* For the start of every function of the binding. */
-static inline void bind_note_thread(lua_State *L) {
-    Binding *binding = bind_binding(L);
+static inline void bind_note_thread(lua_State *L, Binding *binding) {
     workers_deadline = binding->deadline;
     if (binding->watches_threads && binding->thread != L)
         bind_switch_thread(L, binding);

@@ -20,6 +20,7 @@ static void push_parameter(lua_State *L, const Parameter *parameter, int positio
     lua_setfield(L, -2, "variable");
     set_boolean(L, "is_output", parameter->is_output);
     set_boolean(L, "is_scalar", parameter->is_scalar);
+    set_boolean(L, "is_written", parameter_is_written(parameter));
     set_boolean(L, "is_whole", parameter_is_whole(parameter));
 }
 

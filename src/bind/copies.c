@@ -157,4 +157,6 @@ void bind_open_copies(lua_State *L, const BindTables *tables) {
         {"astype", astype}, {"to", to},     {NULL, NULL},
     };
     bind_set_functions(L, tables->module, functions);
+    bind_set_functions(L, tables->core,
+                       (const luaL_Reg[]){{"assign", assign}, {"copy", copy}, {0}});
 }

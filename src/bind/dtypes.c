@@ -164,13 +164,12 @@ static int result_type(lua_State *L) {
     if (count == 0)
         bind_raise(L, "expected at least one dtype, array or scalar");
     const Dtype *result = NULL;
-    Number number;
+    Kind kind;
     for (int index = 1; index <= count; index++)
-        if (!bind_test_number(L, index, &number))
+        if (!bind_test_weak(L, index, &kind))
             result = bind_promote(L, result, check_dtype_or_value(L, index));
     for (int index = 1; index <= count; index++)
-        if (bind_test_number(L, index, &number) &&
-            !(result = dtype_promote_weak(result, number.kind)))
+        if (bind_test_weak(L, index, &kind) && !(result = dtype_promote_weak(result, kind)))
             bind_raise(L, "a record and a number have no common dtype");
     bind_push_dtype(L, result);
     return 1;
@@ -190,7 +189,7 @@ static int can_cast(lua_State *L) {
 void bind_open_dtypes(lua_State *L, const BindTables *tables) {
     static const Metamethod metamethods[] = {
         {"__index", "dtype", dtype_attribute},
-        {"__call", "dtype", dtype_call},
+        {"__call", "cast", dtype_call},
         {"__tostring", "tostring", dtype_tostring},
         {"__concat", "concatenation", bind_concatenate},
         {NULL, NULL, NULL},

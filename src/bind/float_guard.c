@@ -2,6 +2,7 @@
 
 #include "base/float_mode.h"
 #include "bind/compile.h"
+#include "bind/traces.h"
 
 #include <fenv.h>
 
@@ -24,8 +25,11 @@ int bind_call_guarded(lua_State *L) {
     FloatFlags flags = float_flags();
     if (!float_mode_is_default(flags))
         return call_again_in_default_mode(L);
-    bind_note_thread(L);
-    int results = lua_tocfunction(L, lua_upvalueindex(GUARDED_FUNCTION_UPVALUE))(L);
+    Binding *binding = bind_binding(L);
+    bind_note_thread(L, binding);
+    int results = binding->context.traces.visible_count > 0 && bind_follow_rule(L)
+                      ? lua_gettop(L)
+                      : lua_tocfunction(L, lua_upvalueindex(GUARDED_FUNCTION_UPVALUE))(L);
     if (float_flags() != flags)
         float_set_flags(flags);
     return results;

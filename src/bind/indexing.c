@@ -80,7 +80,7 @@ void bind_open_indexing(lua_State *L, const BindTables *tables) {
     static const luaL_Reg functions[] = {
         {"gather", core_gather},
         {"shift", core_shift},
-        {"concatenate", core_concatenate},
+        {"join", core_concatenate},
         {"is_expansion", core_is_expansion},
         {NULL, NULL},
     };

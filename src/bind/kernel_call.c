@@ -17,7 +17,8 @@ typedef struct {
     ArgumentType types[MAX_PARAMETERS];
     const Array *arrays[MAX_PARAMETERS];
     const Variant *variant;
-    int64_t length; /* the text's `n` */
+    uint32_t weak_arrays; /* bit k: argument k is one */
+    int64_t length;       /* the text's `n` */
     Layout positions;
     Operation operation;
     Elements elements;
@@ -110,7 +111,11 @@ static bool classify(KernelCall *call, int k) {
     call->arrays[k] = NULL;
     const Array *array = bind_test_array(L, index);
     Number number;
-    if (array) {
+    if (array && array->is_weak && !parameter_is_whole(parameter) && !parameter->is_output) {
+        *argument =
+            (ArgumentType){ARGUMENT_WEAK_SCALAR, dtype_promote_weak(NULL, array->dtype->kind)};
+        call->weak_arrays |= 1U << k;
+    } else if (array) {
         note_array(call, k, array);
     } else if (parameter_is_written(parameter)) {
         if (!lua_isnil(L, index) || parameter_is_whole(parameter))
@@ -169,6 +174,30 @@ static void read_arguments(KernelCall *call) {
     for (int k = 0; k < call->count && lists; k++)
         if (lists >> k & 1)
             convert_list(call, k);
+}
+
+static void find_variant(KernelCall *call) {
+    call->variant = user_kernel_find_variant(call->kernel, call->types);
+    if (!call->variant)
+        call->variant = bind_add_variant(call->L, call->types);
+}
+
+/* The weak arrays have been taken for numbers, which has given each its dtype. One stays on the
+ * device if the parameter can take an array, and is otherwise read. */
+static void convert_weak_arrays(KernelCall *call) {
+    lua_State *L = call->L;
+    for (uint32_t left = call->weak_arrays; left; left &= left - 1) {
+        int k = __builtin_ctz(left);
+        const Array *weak = bind_test_array(L, FIRST_ARGUMENT + k);
+        const Dtype *dtype = call->variant->dtypes[k];
+        if (user_kernel_takes_array(call->kernel, k) && dtype_is_inexact(dtype) &&
+            dtype_can_cast(weak->dtype, dtype, CASTING_SAME_KIND))
+            note_array(call, k, bind_push_copy(L, weak, weak->device, dtype, false));
+        else
+            bind_push_element_at(L, weak, weak->layout.offset);
+        lua_replace(L, FIRST_ARGUMENT + k);
+    }
+    find_variant(call);
 }
 
 static void find_shape(KernelCall *call) {
@@ -298,7 +327,7 @@ static void add_arguments(KernelCall *call) {
 }
 
 /* Runs the operation, and leaves each output in its parameter's place on the stack. */
-static void run(KernelCall *call) {
+static void run(KernelCall *call, bool stands_for_numbers) {
     lua_State *L = call->L;
     Operation *operation = &call->operation;
     bool has_array = operation->device || operation->shape.ndim > 0;
@@ -318,6 +347,10 @@ static void run(KernelCall *call) {
         output++;
     }
     BIND_RUN(L, operation_submit(bind_context(L), operation));
+    for (const Output *each = operation->outputs; stands_for_numbers && each < output; each++)
+        if (each->result)
+            each->result->is_weak =
+                each->result->layout.shape.ndim == 0 && dtype_is_inexact(each->result->dtype);
     for (int k = call->count - 1; to_host && k >= call->kernel->input_count; k--)
         if (!parameter_is_whole(&call->parameters[k]) && (--output)->element) {
             bind_push_element(L, call->variant->dtypes[k], output->element);
@@ -338,19 +371,52 @@ static int run_scan(KernelCall *call) {
     return 1;
 }
 
+static void begin_call(lua_State *L, UserKernel *kernel, KernelCall *call) {
+    call->L = L;
+    call->kernel = kernel;
+    call->parameters = kernel->signature.parameters;
+    call->count = kernel->signature.parameter_count;
+    call->elements.used = 0;
+    call->weak_arrays = 0;
+    operation_init(&call->operation, NULL);
+    arrange_stack(call);
+    read_arguments(call);
+    find_variant(call);
+}
+
+/* Sets `key` of the table on top of the stack to the dtype, if there is one. */
+static void set_dtype(lua_State *L, const char *key, const Dtype *dtype) {
+    if (!dtype)
+        return;
+    bind_push_dtype(L, dtype);
+    lua_setfield(L, -2, key);
+}
+
+int bind_resolve_kernel_call(lua_State *L, UserKernel *kernel) {
+    KernelCall call;
+    begin_call(L, kernel, &call);
+    find_shape(&call);
+    lua_newtable(L);
+    for (int k = 0; k < call.count; k++) {
+        lua_pushvalue(L, FIRST_ARGUMENT + k);
+        lua_rawseti(L, -2, k + 1);
+        set_dtype(L, call.parameters[k].name, call.variant->dtypes[k]);
+    }
+    lua_newtable(L);
+    for (int k = 0; k < kernel->signature.placeholder_count; k++)
+        set_dtype(L, kernel->signature.placeholders[k], call.variant->placeholders[k]);
+    bind_push_integers(L, call.operation.shape.extent, call.operation.shape.ndim);
+    lua_pushvalue(L, call.options + AXIS);
+    lua_pushvalue(L, call.options + KEEPDIMS);
+    return 5;
+}
+
 int bind_call_kernel(lua_State *L, UserKernel *kernel) {
     KernelCall call;
-    call.L = L;
-    call.kernel = kernel;
-    call.parameters = kernel->signature.parameters;
-    call.count = kernel->signature.parameter_count;
-    call.elements.used = 0;
-    operation_init(&call.operation, NULL);
-    arrange_stack(&call);
-    read_arguments(&call);
-    call.variant = user_kernel_find_variant(kernel, call.types);
-    if (!call.variant)
-        call.variant = bind_add_variant(L, call.types);
+    begin_call(L, kernel, &call);
+    bool stands_for_numbers = call.weak_arrays && !call.operation.device;
+    if (call.weak_arrays)
+        convert_weak_arrays(&call);
     call.operation.op = call.variant->op;
     call.operation.reducer = call.variant->reducer;
     call.operation.starts_from_targets = true;
@@ -361,7 +427,7 @@ int bind_call_kernel(lua_State *L, UserKernel *kernel) {
         return run_scan(&call);
     number_elements(&call);
     add_arguments(&call);
-    run(&call);
+    run(&call, stands_for_numbers);
     lua_settop(L, call.options - 1);
     return call.count - kernel->input_count;
 }

@@ -317,6 +317,18 @@ void bind_push_definition(lua_State *L, int kernel) {
     lua_getiuservalue(L, kernel, DEFINITION);
 }
 
+/* (definition), which may have any field of UserText. Its text comes from another kernel's. */
+static int derive_kernel(lua_State *L) {
+    lua_settop(L, 1);
+    RecordNames records = bind_record_names(L);
+    bind_check(L, user_kernel_init(push_kernel(L, &elementwise), &records));
+    return 1;
+}
+
+static int resolve_kernel_call(lua_State *L) {
+    return bind_resolve_kernel_call(L, bind_check_kernel(L, 1));
+}
+
 static int build_elementwise(lua_State *L) {
     return build(L, &elementwise);
 }
@@ -365,6 +377,10 @@ void bind_open_kernels(lua_State *L, const BindTables *tables) {
         bind_push_function(L, builder->name, builder->func, 1);
         lua_setfield(L, tables->core, builder->name);
     }
+    bind_set_functions(L, tables->core,
+                       (const luaL_Reg[]){{"derive_kernel", derive_kernel},
+                                          {"resolve_kernel_call", resolve_kernel_call},
+                                          {0}});
     lua_pushinteger(L, MAX_TEXT_BYTES);
     lua_setfield(L, tables->core, "max_text_bytes");
     luaL_newmetatable(L, KERNEL);

@@ -26,4 +26,9 @@ const char *bind_check_text(lua_State *L, int index, const char *what);
  * that keeps the strings alive. Returns their number. */
 int bind_check_flags(lua_State *L, int index, const char *flags[MAX_OPTIONS]);
 
+/* Takes the same arguments, and runs nothing. Returns a table of the arguments by position and of
+ * their dtypes by name; the placeholders' dtypes by name; the shape; and a reduction's options
+ * axis and keepdims. */
+int bind_resolve_kernel_call(lua_State *L, UserKernel *kernel);
+
 #endif

@@ -34,7 +34,7 @@ static int open_module(lua_State *L) {
         bind_open_streams,      bind_open_arrays,     bind_open_algebra,      bind_open_core,
         bind_open_indexing,     bind_open_primitives, bind_open_overflow,     bind_open_warnings,
         bind_open_index_checks, bind_open_compile,    bind_open_host_options, bind_open_interrupts,
-        bind_open_library,      bind_open_entry,      bind_open_comm,
+        bind_open_traces,       bind_open_library,    bind_open_entry,        bind_open_comm,
     };
     bind_open_shapes(L);
     bind_define_resource(L, CLASS_RESOURCE);

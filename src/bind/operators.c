@@ -15,14 +15,14 @@ typedef struct {
     OperandType types[MAX_ARITY];
     const Array *arrays[MAX_ARITY];
     Number numbers[MAX_ARITY]; /* of scalars, but for records */
-    bool has_array, has_typed_scalar;
+    bool has_array, has_weak_array, has_typed_scalar;
 } OperatorCall;
 
 /* Field by field, since clearing the whole costs a warm call too much. */
 static void begin_call(lua_State *L, OperatorCall *call) {
     call->binding = bind_binding(L);
     call->subject = lua_touserdata(L, lua_upvalueindex(BIND_FIRST_EXTRA_UPVALUE));
-    call->has_array = call->has_typed_scalar = false;
+    call->has_array = call->has_weak_array = call->has_typed_scalar = false;
 #pragma GCC unroll 3
     for (int k = 0; k < MAX_ARITY; k++) {
         call->types[k] = (OperandType){0};
@@ -55,6 +55,11 @@ static void read_operands(lua_State *L, OperatorCall *call) {
             call->types[k] = (OperandType){NULL, call->numbers[k].kind};
             if (call->numbers[k].kind == KIND_BOOL)
                 check_boolean(L, call, k, device != NULL);
+            continue;
+        }
+        if (call->arrays[k] && call->arrays[k]->is_weak) {
+            call->types[k] = (OperandType){NULL, call->arrays[k]->dtype->kind};
+            call->has_weak_array = true;
             continue;
         }
         const void *element = call->arrays[k] ? NULL : bind_test_scalar(L, k + 1, &dtype);
@@ -121,13 +126,15 @@ static int run(lua_State *L, const OperatorCall *call, Op *op, int out_index) {
     if (output->target) {
         bind_broadcast(L, &operation, output->target);
         lua_pushvalue(L, out_index);
-    } else if (call->has_array) {
+    } else if (call->has_array || (call->has_weak_array && dtype_is_inexact(dtype))) {
         output->result = binding_new_array(L, call->binding);
     } else {
         output->element = bind_reserve_element(L, &elements, dtype);
     }
     Context *context = binding_context(L, call->binding);
     BIND_RUN_IN(L, context, operation_submit(context, &operation));
+    if (output->result && !call->has_array)
+        output->result->is_weak = !call->has_typed_scalar;
     if (output->element)
         (call->has_typed_scalar ? bind_push_scalar : bind_push_element)(L, dtype, output->element);
     return 1;
@@ -292,10 +299,16 @@ void bind_open_operators(lua_State *L, const BindTables *tables) {
         {"__bor", "bitwise_or"}, {"__bxor", "bitwise_xor"},  {"__bnot", "invert"},
         {"__shl", "left_shift"}, {"__shr", "right_shift"}};
     for (const Operator *subject = operators; subject->name; subject++)
-        set_function(L, tables->module, subject->name, subject->name, subject, false);
-    for (size_t k = 0; k < sizeof other_names / sizeof *other_names; k++)
+        set_function(L, subject->flags & OPERATOR_IS_INTERNAL ? tables->core : tables->module,
+                     subject->name, subject->name, subject, false);
+    lua_newtable(L);
+    for (size_t k = 0; k < sizeof other_names / sizeof *other_names; k++) {
         set_function(L, tables->module, other_names[k][0], other_names[k][0],
                      operator_named(other_names[k][1]), false);
+        lua_pushstring(L, other_names[k][1]);
+        lua_setfield(L, -2, other_names[k][0]);
+    }
+    lua_setfield(L, tables->core, "operator_synonyms");
     for (size_t k = 0; k < sizeof metamethods / sizeof *metamethods; k++)
         set_function(L, tables->operators, metamethods[k][0], metamethods[k][1],
                      operator_named(metamethods[k][1]), true);

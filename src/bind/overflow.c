@@ -62,6 +62,8 @@ static bool is_kept_along_rows(const Shape *shape, AxisSet axes, bool keepdims) 
 static bool can_look(lua_State *L, const Array *input, AxisSet axes, bool keepdims, bool has_out) {
     const Shape *shape = &input->layout.shape;
     AxisSet all = ((AxisSet)1 << shape->ndim) - 1;
+    if (array_is_dependent(input))
+        return false;
     if (!keepdims && !has_out && (axes & all) == all)
         return true;
     return input->device->limits.skeletons != SKELETONS_SIMT && !bind_context(L)->capture &&

@@ -18,7 +18,8 @@ static int call_implementation(lua_State *L) {
     return outcome == LUA_OK ? lua_gettop(L) : lua_error(L);
 }
 
-/* (name, fn) gives a function that runs fn as that primitive. */
+/* (name, fn [, label]) gives a function that runs fn as that primitive. Its rule for gradients, if
+ * it has one, is found under the label. */
 static int core_primitive(lua_State *L) {
     const char *name = bind_check_string(L, 1, "the name");
     luaL_checktype(L, 2, LUA_TFUNCTION);
@@ -27,9 +28,10 @@ static int core_primitive(lua_State *L) {
         id++;
     if (id == PRIMITIVE_COUNT)
         bind_raise(L, "there is no primitive named %s", name);
+    const char *label = luaL_optstring(L, 3, "primitive");
     lua_pushinteger(L, id);
     lua_pushvalue(L, 2);
-    bind_push_function(L, name, call_implementation, 2);
+    bind_push_function(L, label, call_implementation, 2);
     return 1;
 }
 

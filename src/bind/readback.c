@@ -101,4 +101,6 @@ void bind_open_readback(lua_State *L, const BindTables *tables) {
         {NULL, NULL},
     };
     bind_set_functions(L, tables->module, functions);
+    /* It differs from `item` only in its rule, which keeps a dependent value on the device. */
+    bind_set_functions(L, tables->core, (const luaL_Reg[]){{"element", item}, {0}});
 }

@@ -26,8 +26,10 @@ typedef enum {
     SLOT_MODULE,
     SLOT_OPERATORS,
     SLOT_CORE,
-    SLOT_WARNED,    /* the slips that have had their warning */
-    SLOT_SENTINEL,  /* weak: shows whether a collection has found what died just before it */
+    SLOT_RULES,          /* see traces.h */
+    SLOT_CONSTANT_RULES, /* likewise */
+    SLOT_WARNED,         /* the slips that have had their warning */
+    SLOT_SENTINEL,       /* weak: shows whether a collection has found what died just before it */
     SLOT_SUSPENDED, /* weak keys: for each thread whose compiled call is suspended, its function */
     SLOT_CALLER,    /* no table, but the thread of the open compiled call; or nil */
     SLOT_END,

@@ -221,6 +221,8 @@ static int record_capture(lua_State *L) {
 static int core_capture(lua_State *L) {
     if (bind_context(L)->capture)
         bind_raise(L, "a capture cannot begin inside another; make it first, and replay it here");
+    if (bind_context(L)->traces.count > 0)
+        bind_raise(L, "a replay has no derivative: capture the function that takes the gradient");
     lua_settop(L, 1);
     bind_push_function(L, "capture", record_capture, 0);
     lua_insert(L, 1);

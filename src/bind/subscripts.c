@@ -132,16 +132,24 @@ static bool select_by_key(lua_State *L, const Array *array, Selection *selection
     return !has_array;
 }
 
+static void push_dependent_element(lua_State *L, const Array *array, const Layout *layout) {
+    bind_push_view(L, array, layout);
+    bind_call(L, SLOT_CORE, "copy", 1, 1); /* which a later write to the array will not change */
+    bind_call(L, SLOT_CORE, "element", 1, 1);
+}
+
 int bind_read_subscripts(lua_State *L) {
     lua_settop(L, KEY);
     const Array *array = bind_check_array(L, 1, NULL);
     Selection selection;
     if (!select_by_key(L, array, &selection))
         bind_call(L, SLOT_CORE, "select", 2, 1);
-    else if (selection.layout.shape.ndim == 0)
-        bind_push_element_at(L, array, selection.layout.offset);
-    else
+    else if (selection.layout.shape.ndim > 0)
         bind_push_view(L, array, &selection.layout);
+    else if (array_is_dependent(array))
+        push_dependent_element(L, array, &selection.layout);
+    else
+        bind_push_element_at(L, array, selection.layout.offset);
     return 1;
 }
 
@@ -154,7 +162,14 @@ int bind_write_subscripts(lua_State *L) {
         return 0;
     }
     Array *target = bind_push_view(L, array, &selection.layout);
-    bind_assign(L, target, VALUE);
+    if (bind_context(L)->traces.visible_count > 0) {
+        /* The public function is the one with a rule. */
+        lua_pushvalue(L, -1);
+        lua_pushvalue(L, VALUE);
+        bind_call(L, SLOT_CORE, "assign", 2, 0);
+    } else {
+        bind_assign(L, target, VALUE);
+    }
     array_release(target);
     return 0;
 }

@@ -6,6 +6,7 @@
 #include "base/recycler.h"
 #include "graph/primitive.h"
 #include "graph/sites.h"
+#include "graph/traces.h"
 #include "kernel/build.h"
 #include "runtime/graph_cache.h"
 #include "runtime/pool.h"
@@ -109,6 +110,7 @@ typedef struct Context {
 
     CompiledCall call;
     IndexChecks checks;
+    Traces traces;
     Text *explanation; /* or NULL: is given a line for each launch */
 
     /* Gives the line that the script is at. */

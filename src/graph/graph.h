@@ -48,6 +48,7 @@ typedef struct Buffer {
     Context *context;
     int64_t number; /* in the order of making */
     Site site;      /* if a compiled call made it */
+    TraceTag trace;
     Withdrawal withdrawal;
     bool is_result, is_marked; /* the call that made it returned it, or gave it to gpu.eval */
     bool is_held_by_call, is_noted_by_capture;
@@ -204,6 +205,16 @@ Status buffer_create_lasting(Context *context, DeviceState *state, size_t bytes,
 
 static inline bool buffer_is_lasting(const Buffer *buffer) {
     return buffer->number < 0;
+}
+
+static inline bool buffer_is_dependent(const Buffer *buffer) {
+    return trace_is_visible(&buffer->context->traces, buffer->trace) && !buffer->trace.is_constant;
+}
+
+/* For a buffer that is about to be written: no checkpoint could compute its new contents. */
+static inline void buffer_forget_recipe(Buffer *buffer) {
+    if (buffer->trace.is_constant)
+        buffer->trace = (TraceTag){0};
 }
 
 /* Takes over the caller's reference to `value`. The old one stays with its readers. */

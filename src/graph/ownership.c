@@ -38,6 +38,7 @@ static Status part_from_readers(Context *context, Buffer *buffer) {
 Status buffer_own(Context *context, Buffer *buffer) {
     if (bad_index_protects(buffer))
         TRY(bad_index_await(context));
+    buffer_forget_recipe(buffer);
     Value *value = buffer->value;
     TRY(defer_store(context, &value, 1));
     if (context->capture)

@@ -20,6 +20,7 @@ const Operator operators[] = {
     {"add", 2, ALL, RESULT_SAME, 0},
     {"subtract", 2, NUMBERS, RESULT_SAME, OPERATOR_REFUSES_BOOL},
     {"multiply", 2, ALL, RESULT_SAME, 0},
+    {"multiply_or_zero", 2, INEXACT, RESULT_SAME, OPERATOR_IS_INTERNAL},
     {"divide", 2, INEXACT, RESULT_SAME,
      OPERATOR_DIVIDES | OPERATOR_SIMT_LANEWISE | OPERATOR_HAS_CHEAPER_FORMS | OPERATOR_SLOW},
     {"floor_divide", 2, REALS, RESULT_SAME, OPERATOR_SLOW | OPERATOR_INT64_LANEWISE},

@@ -26,6 +26,7 @@ typedef enum {
     OPERATOR_HAS_CHEAPER_FORMS = 512,  /* for some numbers as operands: see cheaper_ops.h */
     OPERATOR_SLOW = 1024,              /* it takes as long as a division, or longer */
     OPERATOR_SIMT_TRIGONOMETRY = 2048, /* for float64, device/operators/trigonometry.cuh has it */
+    OPERATOR_IS_INTERNAL = 4096,       /* only the Lua library has it */
 } OperatorFlag;
 
 typedef struct {

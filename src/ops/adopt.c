@@ -94,7 +94,7 @@ Status array_adopt(Context *context, const ForeignMemory *memory, const Dtype *d
 }
 
 Status array_share(Context *context, const Array *array, Block **block) {
-    TRY(array_check(array));
+    TRY(array_check_contents(array));
     if (context->capture)
         return FAIL("the host cannot be given an array inside a capture");
     TRY(bad_index_await(context));

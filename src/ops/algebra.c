@@ -51,7 +51,7 @@ static Status begin(Session *session, Context *context, const Dtype *dtype,
             return FAIL("the arrays are on %s and %s: move one with :to", device->name,
                         arrays[k]->device->name);
     for (int k = 0; k < count; k++)
-        TRY(array_check(arrays[k]));
+        TRY(array_check_contents(arrays[k]));
     TRY(choose_element(dtype, &session->call));
     TRY(context_state(context, device, &session->state));
     session->call.device = device;

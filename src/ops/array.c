@@ -30,6 +30,17 @@ Status array_check(const Array *array) {
     return STATUS_OK;
 }
 
+bool array_is_dependent(const Array *array) {
+    return array->buffer && buffer_is_dependent(array->buffer);
+}
+
+Status array_check_contents(const Array *array) {
+    return array_is_dependent(array)
+               ? FAIL("it has no derivative, but was given a value that is being differentiated: "
+                      "use stop_gradient or custom_grad")
+               : array_check(array);
+}
+
 bool array_is_pending(const Array *array) {
     return array->buffer && array->buffer->value && array->buffer->value->node;
 }
@@ -93,7 +104,8 @@ Status array_view(Context *context, const Array *base, const Dtype *dtype, const
     TRY(array_check(base));
     context_count_call(context, dtype == base->dtype ? PRIMITIVE_VIEW : PRIMITIVE_BITCAST);
     TRY(check_view(base->buffer->value, dtype, layout));
-    *result = (Array){base->buffer, base->device, dtype, base->readonly || readonly, *layout};
+    *result =
+        (Array){base->buffer, base->device, dtype, base->readonly || readonly, false, *layout};
     if (shape_size(&layout->shape) == 0)
         result->layout.offset = 0;
     base->buffer->refs++;
@@ -101,9 +113,17 @@ Status array_view(Context *context, const Array *base, const Dtype *dtype, const
 }
 
 Status array_snapshot(Context *context, const Array *array, Array *result) {
-    TRY(context->call.is_open ? array_check(array) : array_store(context, &array, 1));
+    TRY(array_check_contents(array));
+    if (!context->call.is_open)
+        TRY(array_store(context, &array, 1));
+    return array_freeze(context, array, result);
+}
+
+Status array_freeze(Context *context, const Array *array, Array *result) {
+    TRY(array_check(array));
     Array snapshot = *array;
     snapshot.readonly = true;
+    snapshot.is_weak = false;
     array->buffer->value->refs++;
     TRY(buffer_create(context, array->buffer->value, &snapshot.buffer));
     *result = snapshot;

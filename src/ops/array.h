@@ -16,6 +16,9 @@ typedef struct {
     Device *device;
     const Dtype *dtype;
     bool readonly;
+    /* It has no axes, and stands for a Lua number that had to stay on the device to keep its
+     * gradient. Like that number, it gives way in promotion. */
+    bool is_weak;
     Layout layout;
 } Array;
 
@@ -30,7 +33,11 @@ static inline bool array_is_contiguous(const Array *array) {
 /* Fails if the array has been released or revoked, or its buffer withdrawn. */
 Status array_check(const Array *array);
 
-/* False for an array that is not alive. */
+/* The same, for work that will read or write its elements: see graph/traces.h. */
+Status array_check_contents(const Array *array);
+
+/* Both are false for an array that is not alive. */
+bool array_is_dependent(const Array *array);
 bool array_is_pending(const Array *array);
 
 /* Does nothing the second time. */
@@ -47,6 +54,9 @@ Status array_allocate(Context *context, DeviceState *state, const Dtype *dtype, 
 /* A read-only array of the elements as they are now, whatever is later written. It copies nothing.
  */
 Status array_snapshot(Context *context, const Array *array, Array *result);
+
+/* The same, but it leaves a pending array pending. The host must not be able to see the memory. */
+Status array_freeze(Context *context, const Array *array, Array *result);
 
 /* Another look at the buffer of `base`, stored or not. `layout` counts from the start of
  * the buffer, as base->layout does. Fails if it leaves the buffer or misaligns the dtype. The view

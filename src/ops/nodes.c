@@ -73,6 +73,7 @@ Status buffer_prepare_write(Context *context, Buffer *buffer, size_t bytes, bool
     /* An implementation guards its own writes. */
     if (bad_index_protects(buffer) && !is_guarded && !context->in_implementation)
         TRY(bad_index_await(context));
+    buffer_forget_recipe(buffer);
     defer_note_write(context, buffer->value, bytes);
     if (!context->call.is_open)
         return STATUS_OK;
@@ -184,7 +185,7 @@ Status array_of_value(Context *context, Value *value, const Dtype *dtype, const 
     TRY(buffer_create(context, value, &result->buffer));
     result->device = device;
     result->dtype = dtype;
-    result->readonly = false;
+    result->readonly = result->is_weak = false;
     layout_contiguous(&result->layout, shape, dtype->itemsize);
     return STATUS_OK;
 }

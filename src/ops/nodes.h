@@ -44,6 +44,8 @@ static inline bool runs_unfused_at_once(const Context *context) {
 /* Notes that work is about to use a live array, and sets *at_once if that cannot be deferred. May
  * give STATUS_COLLECT. */
 static inline Status array_admit(Context *context, const Array *array, bool *at_once) {
+    if (context->traces.visible_count > 0)
+        TRY(array_check_contents(array));
     Value *value = array->buffer->value;
     if (context->call.is_open && value->node && value->node->number < context->call.first_node)
         return compiled_note_earlier_work(context, value);

@@ -30,7 +30,7 @@ static bool is_pitched(const Array *array) {
 }
 
 static Status check_array(const Array *array, const RawType *type, const Device *device) {
-    TRY(array_check(array));
+    TRY(array_check_contents(array));
     if (array->device != device)
         return FAIL("the arrays are on different devices, %s and %s: move one with :to",
                     device->name, array->device->name);

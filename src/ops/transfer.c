@@ -21,7 +21,7 @@ enum {
 /* Stores the array, and orders its stream after other users of its memory. In a capture, that is
  * the live stream, and only a constant can be reached. */
 static Status reach(Context *context, const Array *array, Stream **stream, char **buffer) {
-    TRY(array_check(array));
+    TRY(array_check_contents(array));
     Value *value = array->buffer->value;
     TRY(context->capture ? capture_store_constants(context, &value, 1)
                          : array_store(context, &array, 1));
@@ -52,7 +52,7 @@ Status array_download_bytes(Context *context, const Array *array, size_t offset,
 /* The host's bytes will not last, so even a compiled call sends them now. Nothing else need run. */
 Status array_upload_bytes(Context *context, const Array *array, size_t offset, size_t bytes,
                           const void *host) {
-    TRY(array_check(array));
+    TRY(array_check_contents(array));
     Value *value = array->buffer->value;
     if (value_is_unallocated(value)) {
         Block *block = NULL;
@@ -83,7 +83,7 @@ static Status fill_with_zeros(Context *context, const Array *array) {
 }
 
 Status array_zero(Context *context, const Array *array) {
-    TRY(array_check(array));
+    TRY(array_check_contents(array));
     if (array_is_pending(array))
         return fill_with_zeros(context, array);
     const Value *value = array->buffer->value;
@@ -158,7 +158,7 @@ Status array_download(Context *context, const Array *array, void *host) {
     size_t itemsize = array->dtype->itemsize, size = (size_t)shape_size(&layout->shape);
     if (layout_is_contiguous(layout, itemsize))
         return array_download_bytes(context, array, 0, size * itemsize, host);
-    TRY(array_check(array));
+    TRY(array_check_contents(array));
     context_count_call(context, PRIMITIVE_DOWNLOAD);
     Span span = strided_span(&layout->shape, layout->strides, layout->offset, itemsize);
     if (span.end - span.first <= SHORT_SPAN_BYTES && size <= SHORT_SPAN_BYTES)

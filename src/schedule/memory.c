@@ -193,7 +193,8 @@ static bool are_snapshots_cheaper(const Run *run, Lowered *lowered, const Overwr
         return count == 0;
     snapshots = (run->may_bundle ? 1 : count) * launch + 2 * (double)all_snapshots;
     /* The old block would crowd the new one out of the cache. */
-    if (bytes <= schedule->limits->cache_bytes && 4 * bytes > schedule->limits->cache_bytes && !getenv("NOCROWD"))
+    if (bytes <= schedule->limits->cache_bytes && 4 * bytes > schedule->limits->cache_bytes &&
+        !getenv("NOCROWD"))
         snapshots -= (double)bytes;
     double copied =
         (double)(is_pinned(run, overwrite->old) ? bytes : bytes - overwrite->covered_bytes);

@@ -49,4 +49,7 @@ Instance *meet_requests(Node *node, const Demand *demand, Request *request, Redu
 /* Finds or makes the steps that put the node's outputs in memory, and returns the last to run. */
 Step *store_node(Schedule *schedule, Node *node, const Needs *needs);
 
+/* For a reduction that can ride along with a map: see reduction_can_ride. Otherwise NULL. */
+Step *store_riding(Schedule *schedule, Node *node, const Needs *needs);
+
 #endif

@@ -3,8 +3,9 @@
  * A step can loop over one set of reduced elements, for as many reductions as agree on their order.
  * If the step's loops run over a reduction's totals, it gains inner loops for the elements, and its
  * other work follows the totals. If it has loops to spare that match the elements, as when a row is
- * divided by its sum, those serve, and the kernel goes over each row again. A short reduction can
- * also be unrolled, which is possible at any index. */
+ * divided by its sum, those serve, and the kernel goes over each row again. A long
+ * reduction to one total can ride along with a map, if the map does not need that total. A short
+ * reduction can also be unrolled, which is possible at any index. */
 #include "schedule/steps.h"
 
 enum {
@@ -128,6 +129,39 @@ static bool can_loop(Step *step, const Node *node, const Index *at, const Orderi
                      : can_make_rows(step, own, spare) &&
                            node->reducer->is.accumulator_bytes <= LARGEST_SHARING_ACCUMULATOR;
     return suits && match_loops(step, node, at, &reduced->order, spare);
+}
+
+/* Whether the step computes, or reads, something from which the node is computed. */
+static bool shares_work(const Step *step, const Node *node, int *nodes_left) {
+    for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++) {
+        if (!input->value || input->value->bytes < (size_t)shape_size(&node->shape))
+            continue;
+        for (const Request *asked = input_slot(input)->requests; asked && --*nodes_left > 0;
+             asked = asked->next)
+            if (asked->step == step)
+                return true;
+        const Node *producer = input_pending(input);
+        if (producer && !producer->reducer && --*nodes_left > 0 &&
+            shares_work(step, producer, nodes_left))
+            return true;
+    }
+    return false;
+}
+
+bool reduction_can_ride(Step *step, const Node *node, const Index *at) {
+    enum { MOST_NODES_SEARCHED = 32 };
+    const Domain *domain = &step->domain;
+    int nodes_left = MOST_NODES_SEARCHED;
+    if (!step->takes_roots || step->leading_reduction || step->overwrites || domain->computed ||
+        domain_size(domain, domain_loops(domain)) != shape_size(&node->shape) ||
+        node->reducer->is.accumulator_bytes > LARGEST_SHARING_ACCUMULATOR ||
+        !shares_work(step, node, &nodes_left))
+        return false;
+    Ordering own;
+    find_ordering(step->schedule->limits, node, &own);
+    return own.order.along &&
+           !reduction_suits_one_block(&own.order, &own.layout, step->schedule->limits) &&
+           match_loops(step, node, at, &own.layout.reduced.order, domain_loops(domain));
 }
 
 static bool can_unroll(const Step *step, Node *node, int64_t length) {

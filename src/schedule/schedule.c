@@ -182,7 +182,11 @@ static void place(Schedule *schedule, Node *node) {
     find_needs(node, &needs);
     /* A node that is not stored lasts for as long as any node that reads it. */
     int freed_by = needs.last_use;
-    if (needs.ending != DOES_NOT_END || needs.demand.requests) {
+    bool is_wanted = needs.ending != DOES_NOT_END || needs.demand.requests;
+    const Step *ridden = is_wanted && node->reducer ? store_riding(schedule, node, &needs) : NULL;
+    if (ridden) {
+        freed_by = ridden->rank;
+    } else if (is_wanted) {
         Ending ending = needs.ending;
         if (!can_be_inside(node))
             ending = node->overwrites && !node->op->is.has_effects ? ENDS_AT_WRITE : ENDS_ALONE;

@@ -85,6 +85,7 @@ typedef struct Overwrite {
 struct Slot {
     Value *value;
     Request *requests;
+    bool keeps_its_place; /* in the order of placing: see work.c */
     bool is_root;
     int other_refs;      /* not from nodes that have been placed */
     int last_use;        /* the rank of the step that frees the last of those nodes */
@@ -237,6 +238,10 @@ typedef enum { REDUCTION_CANNOT, REDUCTION_LOOPED, REDUCTION_UNROLLED } Reductio
  * the step, or in any other, asks for them. */
 ReductionForm reduction_choose_form(Step *step, Node *node, const Index *at, bool in_loop,
                                     bool is_alone);
+
+/* Whether a step that is only a map so far could also give the reduction's one total, in the same
+ * pass over what they both read. */
+bool reduction_can_ride(Step *step, const Node *node, const Index *at);
 
 Size reduction_size(const Domain *domain, const Node *node, const Index *at, ReductionForm form);
 

@@ -187,6 +187,27 @@ static Step *store_beside_others(Schedule *schedule, Node *node, int after_rank)
     return NULL;
 }
 
+Step *store_riding(Schedule *schedule, Node *node, const Needs *needs) {
+    const Step *first_reader = needs->demand.first_step;
+    if (node->primitive->method != METHOD_REDUCE || !can_be_inside(node) ||
+        node_output_size(node) != 1 || schedule->kernels != KERNELS_EXACT)
+        return NULL;
+    int after_rank =
+        (int)greatest(needs->after_rank, first_reader ? first_reader->rank : AFTER_THE_LAST);
+    Step *step = schedule->steps;
+    for (int tried = 0; step && step->rank > after_rank && tried < STEPS_TO_JOIN;
+         step = step->next, tried++) {
+        const Index *at = index_create(&step->domain, node->shape.ndim, NULL);
+        if (reduction_can_ride(step, node, at) &&
+            step_has_room(step, size_as_root(step, node, at, REDUCTION_LOOPED)) &&
+            reserve_for_root(step, node, NULL)) {
+            write_results(step, reduction_expand(step, node, at, false, REDUCTION_LOOPED));
+            return step;
+        }
+    }
+    return NULL;
+}
+
 static Step *store_in_new_step(Schedule *schedule, Node *node) {
     Step *step = step_create(schedule, node, &node->shape);
     const Index *at = step_root_index(step, &node->shape, node_reduced_axes(node));

@@ -26,7 +26,7 @@ static void add_slot(Schedule *schedule, Value *value) {
     value->slot = slot;
     slot->value = value;
     slot->requests = NULL;
-    slot->is_root = slot->is_taken_over = false;
+    slot->is_root = slot->is_taken_over = slot->keeps_its_place = false;
     slot->other_refs = value->refs;
     slot->last_use = INT_MAX;
     slot->first_whole_use = AFTER_THE_LAST;
@@ -124,7 +124,33 @@ static void find_deadlines(const Nodes *nodes) {
     }
 }
 
+static bool is_arithmetic_on_one_number(const Node *node) {
+    return node->primitive->method == METHOD_MAP && !node->task && !node->op->is.has_effects &&
+           shape_size(&node->shape) == 1;
+}
+
+/* Arithmetic on one number that only more such arithmetic reads, as when a loss is scaled, is
+ * placed first and so runs last. The total that it starts from is then free to ride along with
+ * newer work. */
+static void put_scalar_results_first(const Nodes *nodes) {
+    enum { MOST_MOVED = 16 };
+    for (int k = 0, moved = 0; k < nodes->count && moved < MOST_MOVED; k++) {
+        Node *node = nodes->at[k];
+        bool moves = is_arithmetic_on_one_number(node);
+        for (int output = 0; moves && output < node->output_count; output++)
+            moves = !node->outputs[output] || !node->outputs[output]->slot->keeps_its_place;
+        for (int index = 0; !moves && index < node->input_count; index++)
+            if (node->inputs[index].value)
+                input_slot(&node->inputs[index])->keeps_its_place = true;
+        if (moves) {
+            memmove(nodes->at + moved + 1, nodes->at + moved, (size_t)(k - moved) * sizeof(Node *));
+            nodes->at[moved++] = node;
+        }
+    }
+}
+
 void find_work(Schedule *schedule, Value *const *roots, int count, Nodes *nodes) {
-    if (find_nodes(schedule, roots, count, nodes) && nodes->count > 1)
-        find_deadlines(nodes);
+    bool overwrites = find_nodes(schedule, roots, count, nodes);
+    if (nodes->count > 1)
+        (overwrites ? find_deadlines : put_scalar_results_first)(nodes);
 }

@@ -81,6 +81,17 @@ Status user_kernel_init(UserKernel *kernel, const RecordNames *records) {
     return kernel->text.pure ? user_kernel_check_pure(kernel) : STATUS_OK;
 }
 
+bool user_kernel_takes_array(const UserKernel *kernel, int parameter) {
+    const UserText *text = &kernel->text;
+    const Parameter *own = &kernel->signature.parameters[parameter];
+    const char *pieces[] = {text->loop_prep, text->after_loop, text->reduce_expr,
+                            text->post_map_expr, text->neutral};
+    for (size_t k = 0; k < sizeof pieces / sizeof *pieces; k++)
+        if (text_mentions(pieces[k], own->name))
+            return false;
+    return !text->arguments && !own->is_scalar;
+}
+
 bool user_kernel_may_set(const UserKernel *kernel, int output) {
     const UserText *text = &kernel->text;
     const char *name = kernel->signature.parameters[output].name;
@@ -163,7 +174,7 @@ const Dtype *user_kernel_implied_dtype(const UserKernel *kernel, const ArgumentT
 
 static Status make_variant(const UserKernel *kernel, const RecordNames *records, Variant *variant) {
     const Signature *signature = &kernel->signature;
-    const Dtype *bound[MAX_PLACEHOLDERS] = {0};
+    const Dtype **bound = variant->placeholders;
     TRY(bind_strong(signature, variant->arguments, bound));
     TRY(signature_check_required(signature, bound, true));
     bind_weak(signature, variant->arguments, bound);

@@ -44,7 +44,7 @@ enum { FEED_LENGTH = -1, FEED_POSITION = -2 };
 typedef struct Variant {
     struct Variant *next;
     ArgumentType arguments[MAX_PARAMETERS];
-    const Dtype *dtypes[MAX_PARAMETERS];
+    const Dtype *dtypes[MAX_PARAMETERS], *placeholders[MAX_PLACEHOLDERS];
     Op *op;
     Op *reducer; /* or NULL. Its inputs are the first of the op's. */
     int feeds[MAX_PORTS];
@@ -82,6 +82,10 @@ int user_kernel_work(const UserKernel *kernel);
 
 /* Whether a reduction's reduce_expr calls no function. */
 bool user_kernel_combines_plainly(const UserKernel *kernel);
+
+/* Whether the parameter may be given an array: it is neither declared as a scalar, nor named by
+ * text that runs once for many elements. */
+bool user_kernel_takes_array(const UserKernel *kernel, int parameter);
 
 /* False if no piece of the text names that output, which therefore cannot be written. */
 bool user_kernel_may_set(const UserKernel *kernel, int output);

@@ -50,7 +50,7 @@ local function join(pieces, axis, dtype)
     for position, piece in ipairs(pieces) do
         alike[position] = values.cast(piece, dtype)
     end
-    return core.concatenate(alike, axis)
+    return core.join(alike, axis)
 end
 
 ---Joins a list of arrays along an axis that they have, by default the first.

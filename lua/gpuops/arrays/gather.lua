@@ -23,7 +23,7 @@ end
 local flat_readers = { checked = flat_reader "Checked", clip = flat_reader "Clip", wrap = flat_reader "Wrap" }
 
 local function read_flat(array, indices, mode)
-    if array.ndim == 1 or core.is_contiguous(array) then
+    if array.ndim == 1 or core.is_contiguous(array) or core.is_dependent(array) then
         return core.gather(gpu.ravel(array), indices, 1, mode)
     end
     return flat_readers[mode](indices, array)

@@ -142,7 +142,7 @@ end
 
 -- Where the slope overflows or underflows, the two values are weighted by distance instead. Where
 -- the line from one end gives NaN, as with an infinite point, the other end is tried.
-local interpolate = core.ElementwiseKernel {
+local interpolation = core.ElementwiseKernel {
     in_params = "float64 x, raw float64 xp, raw T fp, T left, T right",
     out_params = "T y",
     operation = [[
@@ -170,6 +170,8 @@ local interpolate = core.ElementwiseKernel {
     preamble = SORT_KEYS,
     name = "interp",
 }
+
+local interpolate = core.export("interpolate", function(...) return interpolation(...) end)
 
 -- The points brought into one period and sorted, with one more from each neighbouring period.
 local function over_one_period(xp, fp, period)

@@ -67,7 +67,7 @@ local function join_borders(array, axis, before, after, mode, constants)
                 gpu.broadcast_to(value, shapes.splice(array.shape, axis, 1, { count })))
         end
     end
-    return core.concatenate(pieces, axis)
+    return core.join(pieces, axis)
 end
 
 -- A shift goes round an axis, or turns back at its end, only once.

@@ -46,7 +46,7 @@ local transform_batch = core.primitive("fft", function(kind, input, shape, dtype
         core.transform(kind, input, gpu.reshape(output, batched_shape))
     end
     return output
-end)
+end, "transform_batch")
 
 -- Transforms a contiguous array along its last axes, which the steps name in order.
 local function transform_last(input, kind, steps)

@@ -56,7 +56,7 @@ end
 
 local function spectral_norm(array, axes, order)
     local matrices = gpu.moveaxis(array, axes, { -2, -1 })
-    local singular = require("gpuops.linalg.decompose").svd(matrices, { compute_uv = false })
+    local singular = gpu.linalg.svd(matrices, { compute_uv = false })
     local result = order == "nuc" and kept(gpu.sum, singular, -1)
         or extreme(singular, singular.ndim, order)
     local shape = shapes.part(array.shape)

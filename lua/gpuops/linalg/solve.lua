@@ -1,6 +1,5 @@
 -- Linear systems, exact and in the least-squares sense, with inverses and determinants.
 local core = require "gpuops.core"
-local decompose = require "gpuops.linalg.decompose"
 local gpu = require "gpuops.own"
 local matmul = require "gpuops.linalg.matmul"
 local shapes = require "gpuops.shapes"
@@ -94,7 +93,7 @@ end
 -- The pseudo-inverse as two factors, the singular values, and which of those count. It works in
 -- double precision, as NumPy does: in single, rounding alone would pass the usual cut-offs.
 local function truncated_svd(array, cutoff)
-    local u, singular, vh = decompose.svd(in_double(array), false)
+    local u, singular, vh = gpu.linalg.svd(in_double(array), false)
     ---@cast singular -nil
     local largest = singular.size > 0 and shapes.slab(singular, singular.ndim, 1, 1) or 0
     local kept = gpu.greater(singular, cutoff * largest)

@@ -24,7 +24,7 @@ local function may_pay(array, indices)
     return bytes > LEAST_BYTES and indices.size * LINE_BYTES >= 2 * bytes and array.size < 1 << 32
         and (dtype.itemsize == 4 or dtype.itemsize == 8) and dtype.kind ~= "V"
         and indices.device == array.device and core.is_contiguous(array) and not core.is_expansion(indices)
-        and not core.pack_role()
+        and not core.pack_role() and not core.is_dependent(array)
 end
 
 local function kernels_for(word, index_dtype, mode_type)

@@ -100,7 +100,7 @@ end
 
 local select_elements = core.primitive("compact", function(array, mask)
     return compact(suits_warps(array) and keep_elements_by_warps or keep_elements, mask, array.dtype, array)
-end)
+end, "compact")
 
 local select_positions = core.primitive("compact", function(mask, dtype)
     return compact(keep_positions, mask, dtype)

@@ -122,6 +122,6 @@ end
 
 ---Stores or adds a value, which broadcasts to what is selected.
 ---@type fun(action: "put"|"scatter_add", target: gpuops.Array, selection: gpuops.Selection, value: any)
-scatter.write = core.primitive("scatter", write)
+scatter.write = core.primitive("scatter", write, "scatter")
 
 return scatter

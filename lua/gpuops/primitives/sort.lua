@@ -146,7 +146,7 @@ local sort_rows = core.primitive("sort", function(source, with_positions)
         end
     end
     return sorted_rows(source, with_positions)
-end)
+end, "sort_rows")
 
 ---Raises an error unless the elements of the dtype have an order.
 ---@param dtype gpuops.Dtype

@@ -15,7 +15,7 @@ local LONGEST, LEAST_LINES = 30, 1024
 function network.suits(array, axis)
     local length = array.shape[axis]
     return length > 1 and length <= LONGEST and array.size >= LEAST_LINES * length and not core.pack_role()
-        and ("biuf"):find(array.dtype.kind, 1, true) ~= nil
+        and ("biuf"):find(array.dtype.kind, 1, true) ~= nil and not core.is_dependent(array)
 end
 
 -- The pairs of positions, from 0, that Batcher's odd-even merge sort puts in order.

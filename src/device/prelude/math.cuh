@@ -55,11 +55,13 @@ GPUOPS_VECTOR_UNARY(GPUOPS_SCALAR_1)
 #define GPUOPS_OVERLOAD_1(name)                                                                    \
     template <class T, class M = gpuops::traits::Mixed<T, T>>                                      \
     GPUOPS_INLINE typename M::result name(T x) {                                                   \
+        static_assert(!gpuops::traits::is_dual<T>, #name " has no derivative");                    \
         return name(typename M::wide(x));                                                          \
     }
 #define GPUOPS_OVERLOAD_2(name)                                                                    \
     template <class A, class B, class M = gpuops::traits::Mixed<A, B>>                             \
     GPUOPS_INLINE typename M::result name(A a, B b) {                                              \
+        static_assert(!gpuops::traits::is_dual<typename M::wide>, #name " has no derivative");     \
         return name(typename M::wide(a), typename M::wide(b));                                     \
     }
 #define GPUOPS_OVERLOAD_TEST(name)                                                                 \

@@ -12,6 +12,10 @@ template <int ExponentBits> struct Float;
 using half = gpuops::narrow::Float<5>;
 using bfloat16 = gpuops::narrow::Float<8>;
 
+namespace gpuops::dual {
+template <class V> struct Dual;
+}
+
 namespace gpuops::traits {
 
 template <bool Condition, class A, class B> struct Choose { using type = A; };
@@ -31,6 +35,7 @@ template <class T> constexpr char kind = 'V';
 template <class T> constexpr char kind<const T> = kind<T>;
 template <class T> constexpr char kind<complex<T>> = 'c';
 template <int ExponentBits> constexpr char kind<narrow::Float<ExponentBits>> = 'f';
+template <class V> constexpr char kind<dual::Dual<V>> = 'f';
 template <> constexpr char kind<float> = 'f';
 template <> constexpr char kind<double> = 'f';
 template <> constexpr char kind<bool> = 'b';
@@ -71,13 +76,22 @@ constexpr int float_bytes = is_complex<T> ? sizeof(T) / 2
                             : is_float<T> ? sizeof(T)
                                           : 2 * sizeof(T);
 
+// See dual.cuh. A kernel that is being differentiated has one such type, which all others give way
+// to.
+template <class T> constexpr bool is_dual = false;
+template <class V> constexpr bool is_dual<dual::Dual<V>> = true;
+
 template <class A, class B> auto promoted() {
+    using PartA = typename Part<A>::type;
+    using Dual = choose<is_dual<PartA>, PartA, typename Part<B>::type>;
     constexpr int bytes = float_bytes < A >> float_bytes<B> ? float_bytes<A> : float_bytes<B>;
     using Wide = choose<(bytes > 4), double, float>;
     if constexpr (same<const A, const B> || kind<B> == 'b')
         return A();
     else if constexpr (kind<A> == 'b')
         return B();
+    else if constexpr (is_dual<Dual>)
+        return choose < is_complex<A> || is_complex<B>, complex<Dual>, Dual > ();
     else if constexpr (is_complex<A> || is_complex<B>)
         return complex<Wide>();
     else if constexpr (is_float<A> || is_float<B>)
