@@ -280,23 +280,19 @@ function programs.kmeans()
     return loop_of(step, { minlength = k }), { compile = loop_of(compile(step), { length = k }) }
 end
 
--- Gradient descent on a damped sine. The derivatives are by hand; JAX uses grad.
+-- Gradient descent on a damped sine. The plain form has its derivatives by hand; the compiled one, like JAX, uses grad.
 function programs.fit_gradient()
     local n = size(10000000, 200000, 1001)
     local t = gpu.eval(gpu.arange(n) * (4 / n))
     local y = gpu.eval(2 * gpu.exp(-0.5 * t) * gpu.sin(3 * t + 0.4) + 0.1 * (noise({ n }, 1) - 0.5))
-    local step = compile(function(a, b, w, phase)
-        local decay, angle = gpu.exp(-b * t), w * t + phase
-        local sine, cosine = decay * gpu.sin(angle), decay * gpu.cos(angle)
-        local r = 2 * (a * sine - y)
-        local da, db = (r * sine):mean(KEPT), -a * (r * t * sine):mean(KEPT)
-        local dw, dphase = a * (r * t * cosine):mean(KEPT), a * (r * cosine):mean(KEPT)
-        return a - 0.1 * da, b - 0.1 * db, w - 0.1 * dw, phase - 0.1 * dphase
-    end)
+    local function loss(p)
+        return ((p[1] * gpu.exp(-p[2] * t) * gpu.sin(p[3] * t + p[4]) - y) ^ 2):mean()
+    end
+    local step = compile(function(p) return p - 0.1 * gpu.grad(loss)(p) end)
     local function compiled()
-        local a, b, w, phase = gpu.array { 1.5 }, gpu.array { 0.3 }, gpu.array { 2.8 }, gpu.array { 0.2 }
-        for _ = 1, size(30, 30, 5) do a, b, w, phase = step(a, b, w, phase) end
-        return gpu.concatenate { a, b, w, phase }
+        local p = gpu.array { 1.5, 0.3, 2.8, 0.2 }
+        for _ = 1, size(30, 30, 5) do p = step(p) end
+        return p
     end
     return function()
         local a, b, w, phase = 1.5, 0.3, 2.8, 0.2

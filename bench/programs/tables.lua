@@ -32,6 +32,14 @@ return {
         forms = {},
     },
     {
+        name = "gradients",
+        rows = { "grad_formula", "grad_kernel", "grad_softmax_loss", "grad_stencil_loop" },
+        gpu = { "jax.jit" }, cpu = { "jax.jit" }, able = { "jax.jit" },
+        gpu_batch = 10,
+        tolerances = {},
+        forms = {},
+    },
+    {
         name = "routines",
         rows = {
             "normal_float64", "random_float64", "nanmean", "interp", "searchsorted", "argmax_whole", "argmax_rows",

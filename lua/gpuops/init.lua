@@ -89,6 +89,7 @@ core.format_record = on_first_call("show.format", "record")
 core.pack_format = on_first_call("arrays.records", "pack_format")
 core.mend_mean = on_first_call("statistics.moments", "mend_mean")
 core.general_matmul = on_first_call("linalg.matmul", "matmul")
+core.sample_for_pack = function(...) return require "gpuops.pack_samples"(...) end
 core.call_compiled = on_first_call("compile", "call")
 core.explain_function = on_first_call("compile", "explain_call")
 core.nonzero = on_first_call("primitives.compact", "nonzero")

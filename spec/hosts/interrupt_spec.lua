@@ -66,6 +66,14 @@ describe("an interrupt", function()
         assert.is_true(lines[4] == "0.0" or lines[4] == "9000.0" or lines[4]:find "interrupt" ~= nil)
     end)
 
+    it("stops work that is run to free memory", function()
+        assert.same({ INTERRUPTED, "20" }, run("pcall", [[
+            local x = gpuops.ones(4000000)
+            interrupt_soon()
+            return gpuops.convolve(x, x[{ { 1, 100000 } }])[1]
+        ]], AFTERWARDS))
+    end)
+
     it("leaves coroutines as they were", function()
         assert.same({ "1 2 false true" }, run("pcall", [[
             local next_value = coroutine.wrap(function(a) coroutine.yield(coroutine.yield(a)) end)

@@ -64,6 +64,21 @@ describe("a memory limit", function()
         ]])
     end)
 
+    it("lets a compiled call fit where the plain one does", function()
+        assert.equal("21.0\n", hosted [[
+            assert(host.set_option("memory_limit", "10000000"))
+            local total = gpu.ones(250000)
+            assert(host.call(function()
+                for _ = 1, 20 do
+                    local term = gpu.zeros(250000)
+                    term[1] = 1
+                    total:assign(total + term)
+                end
+            end))
+            print(total[1])
+        ]])
+    end)
+
     it("is one state's alone", function()
         local limited = temp.file [[
             local gpu = require "gpuops"
@@ -91,6 +106,14 @@ describe("compile = never", function()
             assert(host.set_option("compile", "wait"))
             print(gpu.sqrt(x)[2])
         ]], cold()), "false\t", "sqrt", "float32", "never", "\n0\n2.0\n")
+    end)
+
+    it("lets other arrays be read after a write that lacked its kernel", function()
+        assert.equal("false\t5\tfalse\n", hosted([[
+            assert(host.set_option("compile", "never"))
+            local x = gpu.array { 1.0, 4 }
+            print(host.call(function() x:assign(gpu.sqrt(x)) end), gpu.array { 5 }[1], (pcall(x.totable, x)))
+        ]], cold()))
     end)
 end)
 

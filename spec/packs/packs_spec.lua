@@ -76,6 +76,21 @@ describe("a pack", function()
         end
     end)
 
+    for _, case in ipairs {
+        { "a gather in a compiled call", "m[1][at]", "gpuops.compile(function() return m[1][at] end)()" },
+        { "a sort of columns", "m:sort()", "m.T:sort()" },
+        { "a product with a vector", "m:matmul(m)", "m:flip():matmul(m):matmul(m[1])" },
+        { "nonzero of a vector", "m:nonzero()", "m[1]:nonzero()" },
+        { "a pad wider than its array", "m:pad(1, 'wrap')", "m:pad(3, 'wrap')" },
+        { "the deviation of a constant", "m:std()", "m[{ 1, { 1, 1 } }]:std()" },
+    } do
+        only.unsanitized("serves " .. case[1] .. ", where the warm-up took another road", function()
+            local code = "local m, at = gpuops.array { { 3.0, 1 }, { 0, 5 } }, gpuops.array { 2 } print(%s)"
+            assert.equal(process.output(process.lua(code:format(case[3]))),
+                process.output(process.lua(code:format(case[3]), { env = bare(make_pack(code:format(case[2]))) })))
+        end)
+    end
+
     it("is added to by each run", function()
         local pack = make_pack("print(gpuops.exp(gpuops.array { 0.0, 1 })[1])", small_pack())
         assert.equal("4.0\t0\n1.0\n", process.output(

@@ -1,6 +1,7 @@
 /* The primitives of dense algebra and of Fourier transforms, for the Lua library. */
 #include "ops/algebra.h"
 #include "bind/arrays.h"
+#include "kernel/packer.h"
 #include "ops/matmul.h"
 #include "ops/nodes.h"
 
@@ -45,6 +46,11 @@ static int core_matmul(lua_State *L) {
 }
 
 static int matmul(lua_State *L) {
+    if (packer_is_on && bind_test_array(L, 1)) {
+        lua_pushliteral(L, "matmul");
+        lua_pushvalue(L, 1);
+        bind_call(L, SLOT_CORE, "sample_for_pack", 2, 0);
+    }
     const Array *result = push_product(L);
     if (!result)
         bind_call(L, SLOT_CORE, "general_matmul", lua_gettop(L), 1);

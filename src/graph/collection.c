@@ -175,7 +175,7 @@ static BytesText bytes_text(size_t bytes) {
 
 static Status fail_out_of_memory(const MemoryLimit *limit, Device *device, size_t bytes) {
     PoolUsage usage = tighter_usage(limit, device);
-    return FAIL("out of memory on %s: %zu bytes (%s) are needed, with %s in use %s %s",
+    return FAIL(OUT_OF_DEVICE_MEMORY "%s: %zu bytes (%s) are needed, with %s in use %s %s",
                 device->name, bytes, bytes_text(bytes).text, bytes_text(usage.in_use).text,
                 usage.size < device->limits.memory_bytes ? "under a limit of" : "of the device's",
                 bytes_text(usage.size).text);

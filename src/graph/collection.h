@@ -9,6 +9,9 @@
 
 #include "graph/context.h"
 
+/* How that error begins. */
+#define OUT_OF_DEVICE_MEMORY "out of memory on "
+
 void collector_init(Collector *collector);
 
 static inline void collector_begin_call(Collector *collector) {

@@ -1,6 +1,7 @@
 #include "graph/compiled.h"
 
 #include "graph/collection.h"
+#include "graph/deferral.h"
 #include "graph/evaluate.h"
 #include "graph/survivors.h"
 
@@ -203,13 +204,21 @@ static int gather_on_one_device(Value **roots, int count) {
     return gathered;
 }
 
+/* One kernel may read many temporaries at once, which in the script's own order come and go. */
+static Status evaluate_within_memory(Context *context, Value *const *roots, int count) {
+    Status status = evaluate(context, roots, count);
+    bool lacks_memory =
+        status == STATUS_ERROR && string_starts_with(status_message(), OUT_OF_DEVICE_MEMORY);
+    return lacks_memory && !context->capture ? evaluate_unfused(context, roots, count) : status;
+}
+
 static Status store_roots(Context *context) {
     CompiledCall *call = &context->call;
     Status status = STATUS_OK;
     call->first_constant_node = context->clock + 1;
     for (int done = 0, count; done < call->roots.count && status == STATUS_OK; done += count) {
         count = gather_on_one_device(call->roots.at + done, call->roots.count - done);
-        status = evaluate(context, call->roots.at + done, count);
+        status = evaluate_within_memory(context, call->roots.at + done, count);
     }
     release_effects(context, true);
     return status;
@@ -253,8 +262,7 @@ static Status flush(Context *context, bool stores_all) {
         if (stores_all || cannot_stay_pending(buffer))
             TRY(add_root(call, buffer->value));
     TRY(store_roots(context));
-    while (context->written)
-        buffer_set_written(context->written, false);
+    defer_set_writes_aside(context);
     release_held(call);
     call->shared.count = 0;
     call->contested_seconds = context->guesses.contested_seconds = 0;
@@ -302,8 +310,10 @@ static void withdraw_readers_of_shared(Context *context) {
 static Status close_after(Context *context, Status status) {
     if (status == STATUS_COLLECT)
         return status;
-    if (status != STATUS_OK)
+    if (status != STATUS_OK) {
         withdraw_readers_of_shared(context);
+        defer_set_writes_aside(context);
+    }
     compiled_abandon(context);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "graph/deferral.h"
 
+#include "backend/workers.h"
 #include "graph/collection.h"
 #include "graph/evaluate.h"
 #include "graph/held.h"
@@ -333,7 +334,14 @@ Status defer_launch_writes(Context *context) {
         values[count++] = buffer->value;
     Status status = defer_store(context, values, count);
     free(values);
+    if (status == STATUS_ERROR)
+        defer_set_writes_aside(context);
     return status;
+}
+
+void defer_set_writes_aside(Context *context) {
+    while (context->written)
+        buffer_set_written(context->written, false);
 }
 
 /* One at a time and oldest first, so that each frees what it can before the next needs memory. */
@@ -354,8 +362,9 @@ Status defer_store_all(Context *context) {
 Status defer_store_holders(Context *context) {
     Status status = store_each(context, false);
     context->collector.pending_hold_much = false;
-    /* The call at hand may need less than this did. If not, it fails in its turn. */
-    return status == STATUS_ERROR ? STATUS_OK : status;
+    /* The call at hand may need less than this did. If not, it fails in its turn. An interruption
+     * may have taken its arrays away. */
+    return status == STATUS_ERROR ? workers_check_deadline() : status;
 }
 
 Status defer_clear_readers(Context *context, Value *value) {

@@ -47,6 +47,10 @@ Status defer_store_all(Context *context);
 /* Makes a stored value's pending readers let go of it, where that is cheaper than copying it. */
 Status defer_clear_readers(Context *context, Value *value);
 
+/* Writes that could not be launched stay pending, and are tried again when their arrays are read.
+ * They no longer come before other work, which they would otherwise stop for good. */
+void defer_set_writes_aside(Context *context);
+
 Status defer_store_holders(Context *context);
 
 /* For the start of an operation. If the last collection left much memory held by pending values

@@ -1,6 +1,7 @@
 -- Arrays of indices: their dtype, their modes, and the check that they are in range.
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
+local sample_for_pack = require "gpuops.pack_samples"
 local values = require "gpuops.values"
 
 local indexed = {}
@@ -44,6 +45,7 @@ local function check(indices, lowest, highest, fine, extent)
     elseif extent == 0 then
         core.raise_bad_index(indices, gpu.ravel(indices)[1], extent, fine == 0)
     end
+    sample_for_pack("indices", indices)
     local dtype = indices.dtype
     local bits, is_unsigned = 8 * dtype.itemsize, dtype.kind == "u"
     local most = bits < 64 and (1 << (is_unsigned and bits or bits - 1)) - 1 or math.maxinteger

@@ -1,6 +1,7 @@
 -- Grows an array at both ends of each axis.
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
+local sample_for_pack = require "gpuops.pack_samples"
 local shapes = require "gpuops.shapes"
 local values = require "gpuops.values"
 
@@ -99,6 +100,7 @@ function pad.pad(...)
     if constants ~= nil and mode ~= "constant" then
         core.raise("constant_values does not apply to mode '%s'", mode)
     end
+    sample_for_pack("pad", array, mode)
     -- The axes are padded in turn, so corners come from the later axis.
     local padded, zero = array, array.dtype.kind == "V" and array.dtype()
     for axis = 1, array.ndim do

@@ -2,6 +2,7 @@
 -- scanned, after which each element can tell its own place among those selected.
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
+local sample_for_pack = require "gpuops.pack_samples"
 local shapes = require "gpuops.shapes"
 local values = require "gpuops.values"
 
@@ -131,6 +132,7 @@ function masks.nonzero(...)
     local given = core.options(1, 0, {}, ...)
     core.warn_if_boolean(given)
     local mask = values.cast(values.array(given), gpu.bool)
+    sample_for_pack("nonzero", mask)
     if mask.ndim == 0 then
         core.raise("a 0-d array has no subscripts: reshape it to one axis first")
     elseif mask.ndim == 1 then

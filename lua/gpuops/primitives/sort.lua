@@ -3,6 +3,7 @@
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
 local instances = require "gpuops.primitives.instances"
+local sample_for_pack = require "gpuops.pack_samples"
 local shapes = require "gpuops.shapes"
 local values = require "gpuops.values"
 
@@ -134,17 +135,13 @@ end
 local SAMPLE_LENGTHS = {
     simt = { 2, LONGEST_COUNTED + 1, MOST_ITEMS * THREADS + 1 }, vector = { 2, 4 * TASK_ELEMENTS },
 }
-local samples = {}
 
 local sort_rows = core.primitive("sort", function(source, with_positions)
-    local key = core.pack_role() == "making" and ("%s %s %s"):format(source.device, source.dtype, with_positions)
-    if key and not samples[key] then
-        samples[key] = {}
-        for k, length in ipairs(SAMPLE_LENGTHS[core.hardware(source.device)]) do
-            local zeros = gpu.zeros(length, { dtype = source.dtype, device = source.device })
-            samples[key][k] = gpu.eval(sorted_rows(zeros, with_positions))
+    sample_for_pack("sort", source, tostring(with_positions), function(ones)
+        for _, length in ipairs(SAMPLE_LENGTHS[core.hardware(source.device)]) do
+            gpu.eval(sorted_rows(gpu.eval(gpu.copy(ones(length))), with_positions))
         end
-    end
+    end)
     return sorted_rows(source, with_positions)
 end, "sort_rows")
 

@@ -10,6 +10,7 @@
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
 local limits = require "gpuops.arrays.limits"
+local sample_for_pack = require "gpuops.pack_samples"
 local values = require "gpuops.values"
 
 local overflow = {}
@@ -166,6 +167,9 @@ end
 ---@return any
 function overflow.deliver(statistic, array, axis, keepdims, out)
     local can_overflow = values.is_inexact(array.dtype) and array.size > 0
+    if can_overflow then
+        sample_for_pack("scales", array, nil, function(ones) overflow.scales(ones(2)) end)
+    end
     local is_guarded = can_overflow and not core.can_look_at_statistic(array, axis, keepdims, out)
     local kept = (is_guarded and statistic.compute_guarded or statistic.compute)(array)
     local result = values.deliver_reduced(values.cast(kept, statistic.dtype), axis, keepdims, out)
