@@ -40,6 +40,9 @@ end
 local chosen, call_names, program_names = options.read { ... }, {}, {}
 for _, name in ipairs(chosen.names) do
     table.insert(compare.knows(name) and program_names or call_names, name)
+    for _, brought in ipairs(compare.brought_by(name)) do
+        table.insert(program_names, brought)
+    end
 end
 chosen.names = program_names
 

@@ -9,7 +9,8 @@ local USAGE = [[
 usage: gpuops bench/main.lua [option ...] [table | row ...]
   --peers=NAME,...   the peers to time, or none
   --baseline=PATH    another gpuops to time, such as an earlier release
-The tables are sweep, programs, science, formulas, gradients and routines. For the last four:
+The tables are sweep, programs, science, formulas, gradients, routines and families, which is part of
+the sweep. For the last five:
   --budget=SECONDS   how long each contender is timed on each row (0.5)
   --scale=NAME       full, medium or small inputs (full on a GPU, else medium)
   --forms=NAME,...   plain (the default), compile or capture]]

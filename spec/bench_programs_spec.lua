@@ -2,6 +2,7 @@
 -- anything takes.
 local expect = require "spec.support.expect"
 local format_sheet = require "bench.programs.report"
+local holds = require "bench.holds"
 local only = require "spec.support.only"
 local process = require "spec.support.process"
 local python = require "spec.support.python"
@@ -21,13 +22,14 @@ end
 
 describe("the benchmarks' programs", function()
     for _, description in ipairs(tables) do
-        only.cpu(("of %s agree with NumPy's, in every form"):format(description.name), function()
+        local has_numpy = holds(description.able, "numpy")
+        only.cpu(("of %s run in every form, and agree with any of NumPy's"):format(description.name), function()
             local printed = process.output(bench("--peers=numpy", "--forms=plain,compile,capture", description.name))
             local count = #description.rows
             for _, rows in pairs(description.forms) do
                 count = count + #rows
             end
-            assert.equal(count, select(2, printed:gsub("agree", "")))
+            assert.equal(count, select(2, printed:gsub(has_numpy and "agree" or "| grad_", "")))
         end)
 
         it(("of %s are all in its table"):format(description.name), function()

@@ -338,7 +338,7 @@ describe("building an ElementwiseKernel", function()
     end)
 
     it("refuses reserved names", function()
-        for _, name in ipairs { "i", "n", "_x" } do
+        for _, name in ipairs { "i", "_gpuops_x" } do
             expect.error(function() Kernel("T " .. name, "T y", "y = 0") end, '"' .. name .. '" is reserved')
             expect.error(function() Kernel("T *y, int " .. name, "y[0] = 0") end, "reserved")
         end

@@ -26,6 +26,8 @@ local core = find_core()
 local function vector() return gpu.array { 3.0, 1, 2, 4 } end
 local function integers() return gpu.array { 2, 1, 2, 1 } end
 local function matrix() return gpu.array { { 2.0, 1 }, { 1, 3 } } end
+local function triple() return gpu.array { 1.0, 2, 4 } end
+local function sparse_matrix() return gpu.sparse.from_dense(matrix()) end
 local function rng() return gpu.random.default_rng(1) end
 
 local function arguments(...)
@@ -44,18 +46,36 @@ local usual_arguments = {
     arguments(integers, integers), arguments(vector, integers), arguments(matrix, matrix), arguments(matrix, 1),
     arguments(vector, integers, vector), arguments(matrix, 1, 2), arguments(4), arguments(4, 2), arguments(),
     arguments "float32", arguments(matrix, "float64"), arguments(function() return { vector(), vector() } end),
-    arguments(rng, 4),
+    arguments(rng, 4), arguments(sparse_matrix), arguments(sparse_matrix, sparse_matrix),
+    arguments(sparse_matrix, function() return gpu.ones(2) end),
 }
 
 local npy, csv, png = temp.path "a.npy", temp.path "a.csv", temp.path "a.png"
 gpu.save(npy, vector())
 gpu.write_csv(csv, matrix())
 gpu.imwrite(png, matrix())
+local market = temp.path "a.mtx"
+gpu.sparse.save(market, sparse_matrix())
 
 local large = function() return gpu.zeros(1 << 19, "float32") end
 
 -- For the functions that those do not suit, or that take another road for other arguments.
 local own_arguments = {
+    ["Generator:beta"] = { arguments(rng, 2, 3, 4) },
+    ["Generator:binomial"] = { arguments(rng, 5, 0.5, 4) },
+    ["Generator:multivariate_normal"] = { arguments(rng, { 0, 1 }, matrix, 3) },
+    ["Generator:shuffle"] = { arguments(rng, vector) },
+    ["linalg.cross"] = { arguments(triple, triple) },
+    ["sparse.coo"] = { arguments(vector, integers, integers, { 2, 2 }) },
+    ["sparse.csr"] = { arguments(vector, integers, { 1, 3, 5 }, { 2, 2 }) },
+    ["sparse.load"] = { arguments(market) },
+    ["sparse.save"] = { arguments(market, sparse_matrix) },
+    cross = { arguments(triple, triple) },
+    digitize = { arguments(vector, triple) },
+    einsum = { arguments("ij,jk->k", matrix, matrix) },
+    permute_dims = { arguments(matrix, { 2, 1 }) },
+    polyfit = { arguments(vector, vector, 1) },
+    select = { arguments(function() return { vector():gt(2) } end, function() return { vector() } end) },
     ["Generator:uniform"] = { arguments(rng, 0, 1, 4) },
     broadcast_to = { arguments(vector, { 2, 4 }) },
     field = { arguments(function() return gpu.zeros(2, gpu.vec.float2) end, "x") },
@@ -93,7 +113,7 @@ end
 local no_array_functions = set_of [[
     ElementwiseKernel ReductionKernel ScanKernel SourceModule Transformation c_constant can_cast capture compile
     complex dtype_to_ctype iinfo progress register_dtype struct template timeit use use_pack
-    grad vjp jvp checkpoint custom_grad check_grad
+    grad vjp jvp checkpoint custom_grad check_grad Texture isdtype
 ]]
 
 local are_bypasses = { empty = "allocate", empty_like = "allocate" }
@@ -102,7 +122,7 @@ local function array_functions()
     local functions = {}
     local generator_methods = getmetatable(rng()).__index
     for prefix, members in pairs { [""] = gpu, ["linalg."] = gpu.linalg, ["fft."] = gpu.fft,
-        ["Generator:"] = generator_methods } do
+        ["ndimage."] = gpu.ndimage, ["sparse."] = gpu.sparse, ["Generator:"] = generator_methods } do
         for name, member in next, members do
             functions[prefix .. name] = type(member) == "function" and not no_array_functions[name] and member or nil
         end

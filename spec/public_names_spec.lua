@@ -32,12 +32,28 @@ local module_names = [[
     load save read_csv write_csv imread imwrite plot imshow progress
     devices device use use_pack eval synchronize explain clock stats stream event compile capture timeit
     grad vjp jvp stop_gradient checkpoint custom_grad check_grad
-    pi inf nan _VERSION linalg fft random memory Type transformations
+    half single double isdtype identity indices logspace geomspace hanning hamming blackman
+    concat hstack vstack column_stack unstack split array_split append delete flatten atleast_1d atleast_2d
+    broadcast_arrays permute_dims matrix_transpose rot90 sliding_window_view
+    flatnonzero argwhere select digitize unique_values unique_counts unique_inverse unique_all
+    put_along_axis scatter_min scatter_max topk partition argpartition lexsort percentile nanmedian histogram2d
+    cumulative_sum cumulative_prod cummax cummin ptp average logsumexp nanargmax nanargmin rsqrt erfinv
+    einsum tensordot vecdot cross kron correlate gradient trapezoid unwrap polyval polyfit Texture
+    e pi inf nan _VERSION linalg fft ndimage sparse random memory Type transformations
 ]]
 
 local table_names = {
-    linalg = "norm solve inv det cholesky qr svd eigh pinv lstsq",
-    fft = "fft ifft rfft irfft fftn ifftn rfftn irfftn fftfreq rfftfreq fftshift ifftshift",
+    linalg = [[
+        norm solve inv det cholesky qr svd eigh pinv lstsq eig eigvals eigvalsh svdvals matrix_rank cond slogdet
+        vector_norm matrix_norm matrix_power expm solve_triangular lu matmul matrix_transpose outer tensordot vecdot
+        cross trace diagonal]],
+    fft = [[
+        fft ifft rfft irfft fftn ifftn rfftn irfftn fftfreq rfftfreq fftshift ifftshift fft2 ifft2 rfft2 irfft2 hfft
+        ihfft dct idct]],
+    ndimage = [[
+        correlate convolve gaussian_filter uniform_filter median_filter minimum_filter maximum_filter sobel laplace
+        map_coordinates affine_transform rotate zoom]],
+    sparse = "coo csr diags eye kron from_dense cg bicgstab load save",
     random = "default_rng",
     memory = "set_limit trim",
     Type = "from_value",
@@ -46,10 +62,13 @@ local table_names = {
 }
 
 local class_members = {
-    Array = "shape strides ndim size dtype itemsize nbytes device ld T H",
+    Array = "shape strides ndim size dtype itemsize nbytes device ld T H mT",
     Dtype = "name itemsize alignment kind char fields cdecl format",
     Complex = "re im",
-    Generator = "random uniform normal integers permutation",
+    Generator = [[
+        random uniform normal integers permutation standard_normal exponential lognormal gamma beta poisson binomial
+        multivariate_normal choice shuffle]],
+    Sparse = "shape nnz dtype device T values columns row_starts matmul todense diagonal",
     Kernel = "name connect",
     SourceModule = "name log get_function get_global",
     RawKernel = "name num_regs shared_size_bytes prepare prepared_call",
@@ -102,7 +121,7 @@ describe("the public names", function()
     it("of vec are a dtype and its maker for each element and width", function()
         local expected = {}
         for element in ("char uchar short ushort int uint long ulong float double"):gmatch "%a+" do
-            for _, width in ipairs { 2, 3, 4, 8, 16 } do
+            for _, width in ipairs { 1, 2, 3, 4, 8, 16 } do
                 expected[element .. width], expected["make_" .. element .. width] = true, true
             end
         end
@@ -134,6 +153,7 @@ describe("the public names", function()
         local lacking = {}
         for heading, owner in pairs {
             ["^## The module"] = gpu, ["^### gpuops.linalg"] = gpu.linalg, ["^### gpuops.fft"] = gpu.fft,
+            ["^### gpuops.ndimage"] = gpu.ndimage, ["^### gpuops.sparse"] = gpu.sparse,
         } do
             for name, row in pairs(described(page, heading)) do
                 local class = row:match "See %[(%w+)%]"

@@ -9,7 +9,7 @@ FUZZ_COMPILE = $(FUZZ_CC) $(SOURCE_FLAGS) -DXXH_NO_INLINE_HINTS -fsanitize=fuzze
                -fno-sanitize-recover=all $(FUZZ_CFLAGS)
 FUZZED := $(call files,src/base src/io/csv,*.c) $(patsubst %,src/%.c, \
     $(addprefix array/,dtype layout number vector) $(addprefix backend/,cuda/image elf flags) \
-    $(addprefix io/,literal npy_dtype npy_header) \
+    $(addprefix io/,literal market npy_dtype npy_header) \
     $(addprefix kernel/,diagnostics disk_cache includes pack_file table) \
     $(addprefix user/,argument_format conditionals outline signature struct tokens))
 

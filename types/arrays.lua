@@ -26,6 +26,7 @@ local gpu = {}
 ---@field ld integer The row stride in elements
 ---@field T gpuops.Array A view with the axes reversed
 ---@field H gpuops.Array The conjugate transpose
+---@field mT gpuops.Array A view with the last two axes swapped
 ---@field [number|table|gpuops.Array] any An element, a view, or a copy of what an array of indices selects
 ---@operator add(gpuops.ArrayLike): gpuops.Array
 ---@operator sub(gpuops.ArrayLike): gpuops.Array
@@ -60,10 +61,14 @@ local gpu = {}
 ---@return gpuops.Array
 function gpu.array(value, dtype, options) end
 
+---The options of `asarray`.
+---@class gpuops.ConvertOptions: gpuops.MakeOptions
+---@field copy? boolean True always copies, and false makes a need to copy an error
+
 ---As `array`, but an array that already fits is returned itself.
 ---@param value gpuops.ArrayLike
----@param dtype? gpuops.DtypeLike|gpuops.MakeOptions
----@param options? gpuops.MakeOptions
+---@param dtype? gpuops.DtypeLike|gpuops.ConvertOptions
+---@param options? gpuops.ConvertOptions
 ---@return gpuops.Array
 function gpu.asarray(value, dtype, options) end
 
@@ -155,7 +160,7 @@ function gpu.free(a) end
 ---@param a gpuops.ArrayLike
 ---@param shape gpuops.Shape
 ---@param order? gpuops.Order
----@param options? { pitch?: boolean }
+---@param options? { pitch?: boolean, copy?: boolean }
 ---@return gpuops.Array
 ---@overload fun(a: gpuops.ArrayLike, ...: number): gpuops.Array
 function gpu.reshape(a, shape, order, options) end
@@ -240,7 +245,7 @@ function gpu.contiguous(a) end
 ---A copy in another dtype.
 ---@param a gpuops.ArrayLike
 ---@param dtype gpuops.DtypeLike
----@param options? { casting?: gpuops.Casting, copy?: boolean }
+---@param options? { casting?: gpuops.Casting, copy?: boolean, device?: string }
 ---@return gpuops.Array
 function gpu.astype(a, dtype, options) end
 

@@ -16,6 +16,9 @@
 ---@field bfloat16 gpuops.Dtype A 16-bit float with the range of float32
 ---@field float32 gpuops.Dtype An IEEE 32-bit float
 ---@field float64 gpuops.Dtype An IEEE 64-bit float
+---@field half gpuops.Dtype `float16`
+---@field single gpuops.Dtype `float32`
+---@field double gpuops.Dtype `float64`
 ---@field complex64 gpuops.Dtype A complex number of two 32-bit floats
 ---@field complex128 gpuops.Dtype A complex number of two 64-bit floats
 local gpu = {}

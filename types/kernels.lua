@@ -17,7 +17,7 @@ local gpu = {}
 ---A kernel. Call it with its inputs, then perhaps its outputs, then perhaps `CallOptions`.
 ---@class gpuops.Kernel
 ---@field name string Its label
----@overload fun(...: gpuops.ArrayLike|gpuops.CallOptions): ...
+---@overload fun(...: gpuops.ArrayLike|gpuops.Texture|gpuops.CallOptions): ...
 local Kernel = {}
 
 ---@alias gpuops.ConnectOptions { port: string?, rename: table<string, string>? }
@@ -41,6 +41,7 @@ function Kernel:connect(name, transformation, port, options) end
 ---The parameters of an elementwise or reduction kernel.
 ---@class gpuops.KernelParameters: gpuops.KernelOptions
 ---@field pure? boolean Declares that it has no effects, so that it fuses even with a preamble, a loop or a raw input
+---@field reduce_dims? boolean Accepted for CuPy's sake; the text always sees every axis
 ---@field in_params? string The inputs of a value-style kernel, as "T x, T y"
 ---@field out_params? string The outputs of a value-style kernel
 ---@field arguments? string The parameters of a pointer-style kernel, as "T *x, T k"
@@ -74,13 +75,14 @@ function Kernel:connect(name, transformation, port, options) end
 ---@field grid? integer|integer[] Blocks along x, y and z; one by default
 ---@field block integer|integer[] Each block's threads along x, y and z
 ---@field shared? integer Bytes of `extern __shared__` memory
+---@field cooperative? boolean Whether all blocks must run at once, as a barrier across the grid needs
 
 ---A `__global__` function. Call it with its arguments and then `LaunchOptions`.
 ---@class gpuops.RawKernel
 ---@field name string Its name in C++
 ---@field num_regs integer Registers for each thread on a GPU; 0 elsewhere
 ---@field shared_size_bytes integer The `__shared__` memory that it declares with a size
----@overload fun(...: gpuops.ArrayLike|gpuops.LaunchOptions)
+---@overload fun(...: gpuops.ArrayLike|gpuops.Texture|gpuops.LaunchOptions)
 local RawKernel = {}
 
 ---Checks a description of the arguments against the kernel's parameters.
@@ -91,7 +93,7 @@ function RawKernel:prepare(format) end
 ---Launches a prepared kernel.
 ---@param grid integer|integer[]
 ---@param block integer|integer[]
----@param ... any The kernel's arguments, and perhaps `{shared = bytes}`
+---@param ... any The kernel's arguments, and perhaps `{shared, cooperative}`
 function RawKernel:prepared_call(grid, block, ...) end
 
 ---A compiled file of CUDA C++.
@@ -140,3 +142,18 @@ function gpu.ReductionKernel(definition, ...) end
 ---@param definition gpuops.ScanDefinition
 ---@return gpuops.Kernel
 function gpu.ScanKernel(definition) end
+
+---What a kernel is given for a `cudaTextureObject_t`.
+---@class gpuops.Texture
+
+---How a texture is read.
+---@class gpuops.TextureOptions
+---@field filter? "point"|"linear" The nearest element, by default, or a blend of those around
+---@field address? "clamp"|"wrap"|"mirror"|"border" What lies beyond the edges; the nearest element by default
+---@field normalized? boolean Whether coordinates run from 0 to 1, as "wrap" and "mirror" need
+
+---A texture that holds a copy of an array of one to three axes.
+---@param a gpuops.ArrayLike
+---@param options? gpuops.TextureOptions
+---@return gpuops.Texture
+function gpu.Texture(a, options) end

@@ -42,6 +42,15 @@ function compare.knows(name)
     return false
 end
 
+-- The tables of programs that a table of calls brings with it.
+function compare.brought_by(name)
+    local names = {}
+    for _, description in ipairs(tables) do
+        names[#names + 1] = description.group == name and description.name or nil
+    end
+    return names
+end
+
 -- A sheet for each table and form that has a row among `options.names`.
 function compare.choose(options)
     local sheets = {}

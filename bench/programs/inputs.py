@@ -28,3 +28,7 @@ def cast(a, dtype):
 def noise(shape, seed, dtype="float64"):
     hashes = (xp.arange(math.prod(shape), dtype=xp.int64) * 48271 + (seed * 7919 + 12345)) % 2147483647
     return cast(cast(hashes * hashes % 2147483647, "float64") / 2147483647, dtype).reshape(shape)
+
+
+def scipy_part(name):
+    return importlib.import_module(("cupyx.scipy." if PEER == "cupy" else "scipy.") + name)

@@ -14,9 +14,9 @@ local programs = {}
 -- Without gpu.compile, as in a baseline, a program still has its plain form.
 local compile = gpu.compile or function() end
 
--- For a program that is one step.
-local function whole(run)
-    return run, { compile = compile(run) }
+-- For a program that is one step. Its compiled form may use a library, as the peers do.
+local function whole(run, by_library)
+    return run, { compile = compile(by_library or run) }
 end
 
 -- `loop` is given the step to call.
@@ -187,21 +187,27 @@ function programs.cg_csr()
     local b = noise({ n }, 1)
     gpu.eval(rows, cols, values)
     local function product(p) return gpu.zeros(n):scatter_add(rows, values * p[cols]) end
-    local function step(dot, x, r, p, previous)
-        local q = product(p)
+    local function step(times, dot, x, r, p, previous)
+        local q = times(p)
         local alpha = previous / dot(p, q)
         x, r = x + alpha * p, r - alpha * q
         local rr = dot(r, r)
         return x, r, r + rr / previous * p, rr
     end
-    local function solve(each_step, dot)
+    local function solve(each_step, times, dot)
         local x, r, p, rr = gpu.zeros(n), b, b, dot(b, b)
-        for _ = 1, iterations do x, r, p, rr = each_step(dot, x, r, p, rr) end
+        for _ = 1, iterations do x, r, p, rr = each_step(times, dot, x, r, p, rr) end
         return x
     end
     local compiled = compile(step)
     local function dot_on_device(u, v) return (u * v):sum(KEPT) end
-    return function() return solve(step, gpu.dot) end, { compile = function() return solve(compiled, dot_on_device) end }
+    local matrix
+    local function sparse_product(p) return matrix:matmul(p) end
+    local function with_sparse()
+        matrix = matrix or gpu.sparse.coo(values, rows, cols, { n, n })
+        return solve(compiled, sparse_product, dot_on_device)
+    end
+    return function() return solve(step, product, gpu.dot) end, { compile = with_sparse }
 end
 
 function programs.lbm_d2q9()
@@ -231,7 +237,7 @@ function programs.gaussian()
         for k, tap in ipairs(taps) do down = down + tap * padded[{ { k, k + ny - 1 } }] end
         for k, tap in ipairs(taps) do across = across + tap * down[{ ALL, { k, k + nx - 1 } }] end
         return across
-    end)
+    end, function() return gpu.ndimage.gaussian_filter(image, sigma) end)
 end
 
 function programs.median_5x5()
@@ -243,7 +249,7 @@ function programs.median_5x5()
             for j = 1, 5 do shifted[#shifted + 1] = padded[{ { i, i + ny - 1 }, { j, j + nx - 1 } }] end
         end
         return gpu.stack(shifted):median(1)
-    end)
+    end, function() return gpu.ndimage.median_filter(image, 5) end)
 end
 
 -- Turns and shrinks the grid about its centre, so that every sample lies inside the image.
@@ -259,6 +265,9 @@ function programs.warp()
         local corner = y0:astype "int32" * nx + x0:astype "int32" + 1 -- no image[{ rows, columns }]
         local function at(offset) return image:take(corner + offset) end
         return (1 - fy) * ((1 - fx) * at(0) + fx * at(1)) + fy * ((1 - fx) * at(nx) + fx * at(nx + 1))
+    end, function()
+        local y, x = 0.625 * v + 0.1875 * u + ny / 2, 0.625 * u - 0.1875 * v + nx / 2
+        return gpu.ndimage.map_coordinates(image, { y + 1, x + 1 }, { order = 1, mode = "nearest" })
     end)
 end
 

@@ -3,11 +3,9 @@
 NumPy and CuPy share their code, and use scipy or cupyx.scipy where a user would. JAX has one jit
 around each whole program, with its inputs as arguments and its time loops in lax.
 """
-import importlib
-
 import numpy as np
 
-from inputs import PEER, noise, size, xp
+from inputs import PEER, noise, scipy_part, size, xp
 
 JAX = PEER == "jax.jit"
 if JAX:
@@ -15,10 +13,6 @@ if JAX:
     from jax import lax
 
 ALL, MID, LO, HI, HEAD, TAIL = np.s_[:, 1:-1, :-2, 2:, :-1, 1:]
-
-
-def scipy_part(name):
-    return importlib.import_module(("cupyx.scipy." if PEER == "cupy" else "scipy.") + name)
 
 
 # The few things that JAX spells differently. Outside JAX they work in place.

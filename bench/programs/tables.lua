@@ -1,6 +1,7 @@
 -- The tables of programs, each named for the files beside this one that hold its programs.
 --
 --   rows          the programs, in order
+--   group         a table of calls that brings this one with it, if any does
 --   gpu, cpu      the peers on each kind of device; `able` are all that --peers may name
 --   gpu_batch     runs between two waits for a GPU
 --   tolerances    how far a checksum may differ from a peer's, relatively, if not by 1e-5
@@ -37,6 +38,27 @@ return {
         gpu = { "jax.jit" }, cpu = { "jax.jit" }, able = { "jax.jit" },
         gpu_batch = 10,
         tolerances = {},
+        forms = {},
+    },
+    {
+        name = "families",
+        group = "sweep",
+        rows = {
+            "einsum_chain", "einsum_batch", "einsum_rows", "kron", "cross", "read_pairs", "select", "topk",
+            "partition", "lexsort", "digitize", "average", "nanmedian", "nanargmax", "logsumexp", "histogram2d",
+            "gradient", "trapezoid", "unwrap", "polyval", "polyfit", "scatter_max", "fft2", "dct", "solve_triangular",
+            "lu", "expm", "eig", "exponential", "gamma", "beta", "poisson", "binomial", "choice", "correlate_5x5",
+            "correlate_15x15", "gaussian_wide", "uniform_filter", "maximum_filter", "median_3x3", "median_9x9",
+            "sobel", "rotate", "zoom", "spmv_stencil", "spmv_power_law", "spmm_stencil", "spmm_power_law",
+            "spgemm_stencil", "spgemm_power_law", "sparse_add", "sparse_coo", "sparse_cg",
+        },
+        gpu = { "cupy" }, cpu = { "numpy" }, able = { "cupy", "numpy" },
+        gpu_batch = 3,
+        -- Only the distributions of draws can agree, and a last bit can decide which bin a point is in.
+        tolerances = {
+            exponential = 0.1, gamma = 0.1, beta = 0.1, poisson = 0.1, binomial = 0.1, choice = 0.3, histogram2d = 1e-3,
+            unwrap = 1e-3, dct = 1e-4, fft2 = 1e-4, sparse_cg = 1e-4,
+        },
         forms = {},
     },
     {

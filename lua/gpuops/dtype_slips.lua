@@ -7,12 +7,12 @@ local dtype_slips = {}
 
 local dtypes = {}
 for name, value in pairs(gpu) do
-    dtypes[name] = core.is_dtype(value) or nil
+    dtypes[name] = core.is_dtype(value) and value.name == name or nil
 end
 
 -- What other libraries and languages call them.
 local synonyms = {
-    float = "float64", double = "float64", single = "float32", half = "float16", int = "int64", long = "int64",
+    float = "float64", int = "int64", long = "int64",
     short = "int16", byte = "int8", uint = "uint64", ubyte = "uint8", intp = "int64", boolean = "bool",
     cfloat = "complex64", cdouble = "complex128", bf16 = "bfloat16", bfloat = "bfloat16", float128 = "float64",
     complex32 = "complex64",

@@ -11,24 +11,27 @@ local public_names = {
     ["kernels.constant"] = { "c_constant" },
     ["arrays.elementwise"] = {
         "round", "isclose", "allclose", "array_equal", "divmod", "modf", "frexp", "float_power",
-        "nan_to_num", "bitwise_count", "sinc", "isposinf", "isneginf",
+        "nan_to_num", "bitwise_count", "sinc", "isposinf", "isneginf", "rsqrt", "erfinv",
     },
-    ["arrays.gather"] = { "take", "multi_take", "take_along_axis", "put", "scatter_add", "unravel_index" },
+    ["arrays.gather"] = {
+        "take", "multi_take", "take_along_axis", "put", "put_along_axis", "scatter_add", "scatter_min", "scatter_max",
+        "unravel_index",
+    },
     ["grad.checking"] = { "check_grad" },
     ["grad.custom"] = { "stop_gradient", "checkpoint", "custom_grad" },
     ["grad.derivatives"] = { "grad", "vjp", "jvp" },
-    ["statistics.histograms"] = { "bincount", "histogram" },
+    ["statistics.histograms"] = { "bincount", "histogram", "histogram2d" },
     ["show.imshow"] = { "imshow" },
-    ["arrays.limits"] = { "finfo", "iinfo" },
+    ["arrays.limits"] = { "finfo", "iinfo", "isdtype" },
     ["primitives.compact"] = { "nonzero" },
     ["linalg.matmul"] = { "outer" },
     ["arrays.order"] = { "diff", "searchsorted", "unique", "interp" },
     ["show.plot"] = { "plot" },
-    ["linalg.products"] = { "dot", "vdot", "trace" },
+    ["linalg.products"] = { "dot", "vdot", "vecdot", "cross", "kron", "trace" },
     ["show.progress"] = { "progress" },
-    ["statistics.quantiles"] = { "median", "quantile" },
+    ["statistics.quantiles"] = { "median", "nanmedian", "quantile", "percentile" },
     ["arrays.ranges"] = { "arange", "linspace", "eye", "meshgrid" },
-    ["arrays.series"] = { "convolve", "cov", "corrcoef" },
+    ["arrays.series"] = { "convolve", "correlate", "cov", "corrcoef" },
     ["primitives.sort"] = { "sort", "argsort" },
     ["statistics.moments"] = {
         "var", "std", "count_nonzero", "nansum", "nanprod", "nanmean", "nanvar", "nanstd", "nanmin",
@@ -37,6 +40,21 @@ local public_names = {
     ["kernels.template"] = { "template" },
     ["kernels.transformation"] = { "Transformation" },
     ["kernels.value_type"] = { "normalize_value" },
+    ["arrays.rearrange"] = {
+        "hstack", "vstack", "column_stack", "unstack", "split", "array_split", "append", "delete", "flatten",
+        "atleast_1d", "atleast_2d", "broadcast_arrays", "permute_dims", "matrix_transpose", "rot90",
+        "sliding_window_view",
+    },
+    ["arrays.grids"] = { "identity", "indices", "logspace", "geomspace", "hanning", "hamming", "blackman" },
+    ["arrays.search"] = {
+        "flatnonzero", "argwhere", "select", "digitize", "unique_values", "unique_counts", "unique_inverse",
+        "unique_all",
+    },
+    ["arrays.ranking"] = { "topk", "partition", "argpartition", "lexsort" },
+    ["arrays.running"] = { "cumulative_sum", "cumulative_prod", "cummax", "cummin" },
+    ["arrays.calculus"] = { "gradient", "trapezoid", "unwrap", "polyval", "polyfit" },
+    ["statistics.summaries"] = { "ptp", "average", "logsumexp", "nanargmax", "nanargmin" },
+    ["linalg.contraction"] = { "einsum", "tensordot" },
     timing = { "timeit" },
 }
 
@@ -65,22 +83,55 @@ end
 local namespaces = {
     linalg = {
         ["linalg.decompose"] = { "cholesky", "qr", "svd", "eigh" },
-        ["linalg.norm"] = { "norm" },
-        ["linalg.solve"] = { "solve", "inv", "det", "pinv", "lstsq" },
+        ["linalg.eigenvalues"] = { "eig", "eigvals", "eigvalsh", "svdvals", "matrix_rank", "cond" },
+        ["linalg.norm"] = { "norm", "vector_norm", "matrix_norm" },
+        ["linalg.powers"] = { "matrix_power", "expm" },
+        ["linalg.solve"] = { "solve", "inv", "det", "slogdet", "pinv", "lstsq" },
+        ["linalg.triangular"] = { "solve_triangular", "lu" },
     },
     fft = {
-        ["fft.transforms"] = { "fft", "ifft", "rfft", "irfft", "fftn", "ifftn", "rfftn", "irfftn" },
+        ["fft.transforms"] = {
+            "fft", "ifft", "rfft", "irfft", "hfft", "ihfft", "fft2", "ifft2", "rfft2", "irfft2", "fftn", "ifftn",
+            "rfftn", "irfftn",
+        },
+        ["fft.cosine"] = { "dct", "idct" },
         ["fft.frequencies"] = { "fftfreq", "rfftfreq", "fftshift", "ifftshift" },
+    },
+    ndimage = {
+        ["ndimage.linear"] = { "correlate", "convolve", "gaussian_filter", "uniform_filter", "sobel", "laplace" },
+        ["ndimage.order"] = { "median_filter", "minimum_filter", "maximum_filter" },
+        ["ndimage.geometry"] = { "map_coordinates", "affine_transform", "rotate", "zoom" },
+    },
+    sparse = {
+        ["sparse.make"] = { "coo", "csr", "diags", "eye", "kron", "from_dense" },
+        ["sparse.solvers"] = { "cg", "bicgstab" },
+        ["sparse.files"] = { "load", "save" },
     },
 }
 
+-- Rules for gradients are found by a function's label, so one whose name the module has too needs a prefix.
+local prefixes = { ndimage = "ndimage.", sparse = "sparse." }
+
 for namespace, files in pairs(namespaces) do
-    core.gpu[namespace], own[namespace] = {}, {}
+    own[namespace] = {}
     for file, names in pairs(files) do
         for _, name in ipairs(names) do
-            own[namespace][name] = exported(file, name)
-            core.gpu[namespace][name] = own[namespace][name]
+            own[namespace][name] = exported(file, name, (prefixes[namespace] or "") .. name)
         end
+    end
+end
+
+publish("concat", own.concatenate)
+for _, name in ipairs { "matmul", "matrix_transpose", "outer", "tensordot", "vecdot", "cross" } do
+    own.linalg[name] = own[name]
+end
+own.linalg.trace = exported("linalg.products", "trace_of_matrices", "linalg.trace")
+own.linalg.diagonal = exported("linalg.products", "diagonal_of_matrices", "linalg.diagonal")
+
+for namespace in pairs(namespaces) do
+    core.gpu[namespace] = {}
+    for name, member in pairs(own[namespace]) do
+        core.gpu[namespace][name] = member
     end
 end
 
@@ -111,8 +162,9 @@ for _, name in ipairs {
 end
 publish("transformations", transformations)
 
-publish("random", { default_rng = exported("arrays.random", "default_rng") })
+publish("random", { default_rng = exported("random.generator", "default_rng") })
 publish("pi", math.pi)
+publish("e", math.exp(1))
 publish("inf", math.huge)
 publish("nan", math.abs(0.0 / 0.0))
 
@@ -127,7 +179,7 @@ function misses.__index(namespace, name)
     end
 end
 
-for _, name in ipairs { "linalg", "fft", "random", "memory", "transformations" } do
+for _, name in ipairs { "linalg", "fft", "ndimage", "sparse", "random", "memory", "transformations" } do
     setmetatable(core.gpu[name], misses)
 end
 setmetatable(core.gpu, misses)

@@ -159,6 +159,30 @@ function shapes.insert_axes(array, position, count)
     return gpu.reshape(array, shapes.splice(array.shape, position, 0, shapes.ones(count)))
 end
 
+---A view of a vector that runs along one of `ndim` axes.
+---@param vector gpuops.Array
+---@param axis integer
+---@param ndim integer
+---@return gpuops.Array
+function shapes.along(vector, axis, ndim)
+    return gpu.reshape(vector, shapes.splice(shapes.ones(ndim), axis, 1, { #vector }))
+end
+
+---The array cut, or padded with zeros, to that length along an axis.
+---@param array gpuops.Array
+---@param axis integer
+---@param length integer
+---@return gpuops.Array
+function shapes.resized(array, axis, length)
+    local extent = array.shape[axis]
+    if extent >= length then
+        return extent == length and array or shapes.slab(array, axis, 1, length)
+    elseif extent == 0 then
+        return gpu.zeros(shapes.splice(array.shape, axis, 1, { length }), { dtype = array.dtype, device = array.device })
+    end
+    return core.shift(array, axis, 0, length, { 0, 0 })
+end
+
 ---How many parts of `divisor` cover `dividend`.
 ---@param dividend integer
 ---@param divisor integer

@@ -286,6 +286,68 @@ function values.cast(array, dtype)
     return array.dtype == dtype and array or gpu.astype(array, dtype)
 end
 
+---The value without its gradient, and with no copy if it has none.
+---@param value any
+---@return any
+function values.constant(value)
+    return core.is_dependent(value) and gpu.stop_gradient(value) or value
+end
+
+---The complex conjugate, with no copy of a real array.
+---@param array gpuops.Array
+---@return gpuops.Array
+function values.conjugated(array)
+    return array.dtype.kind == "c" and gpu.conj(array) or array
+end
+
+---A function of real arrays, applied to both parts of a complex one.
+---@param array gpuops.Array
+---@param compute fun(part: gpuops.Array, ...: any): gpuops.Array
+---@param ... any
+---@return gpuops.Array
+function values.by_parts(array, compute, ...)
+    if array.dtype.kind ~= "c" then
+        return compute(array, ...)
+    end
+    return gpu.make_complex(compute(gpu.real(array), ...), compute(gpu.imag(array), ...))
+end
+
+---The array and the axis to work along; with no axis, the flattened array and 1.
+---@param array gpuops.Array
+---@param axis? integer
+---@return gpuops.Array
+---@return integer
+function values.along(array, axis)
+    if axis == nil then
+        return gpu.ravel(array), 1
+    end
+    return array, core.axis(axis, array.ndim)
+end
+
+---One axis or a list without repeats, as positive numbers in the order given; nil is every axis.
+---@param given any
+---@param ndim integer
+---@return integer[]
+function values.axes_in_order(given, ndim)
+    local axes = shapes.part(core.axes(given, ndim))
+    for position, axis in ipairs(given ~= nil and values.one_or_list(given, "axes") or {}) do
+        axes[position] = core.axis(axis, ndim)
+    end
+    return axes
+end
+
+---The shape that some arrays broadcast to; an error if there is none.
+---@param arrays gpuops.Array[]
+---@return integer[]
+function values.common_shape(arrays)
+    local shape = {}
+    for _, array in ipairs(arrays) do
+        shape = shapes.broadcast(shape, array.shape)
+            or core.raise("shapes %s and %s do not broadcast", shapes.text(shape), shapes.text(array.shape))
+    end
+    return shape
+end
+
 ---What assigning `value` to `target` would write: an array or a typed scalar of its dtype.
 ---@param value any
 ---@param target gpuops.Array

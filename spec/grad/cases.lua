@@ -4,6 +4,7 @@
 --
 --   v  6 reals of both signs     p  6 from 0.1 to 0.9     z  6 complex numbers
 --   m  3 x 4     t  5 x 3     s  3 x 3     b  2 x 3 x 3     c  3 x 3 complex     d  4 x 2 complex
+-- luacheck: no max line length
 local gpu = require "gpuops"
 
 local TABLE = [==[
@@ -67,6 +68,31 @@ v | interp(v * 2, sort(v), v * v) + interp(0.1, sort(w) - 1, v) | interp(x*2, so
 v | interp(v * 2, sort(v), w, v[1], v[2]) + interp(v * 9, w, v, { period = 3 })
 v | linspace(v[1], v[2], 6) * meshgrid(v, w) + random.default_rng(1):normal(v, abs(v)) + random.default_rng(1):permutation(v)
 v | convolve(v, v[{ { 1, 3 } }], "same") + convolve(v, w):sum() + convolve(v, v, "valid") | convolve(x, x[:3], "same") + convolve(x, w).sum() + convolve(x, x, "valid")
+m | hstack { m, m * m } * concat({ vstack { m[1], m[3], m[2] }, column_stack { m[{ {}, 1 }], delete(m, 2, 2) } }, 2) + append(m, m):sum()
+m | split(m, 2, 2)[2] * array_split(m, 3, 2)[1] + unstack(m)[2][3] * flatten(m)[5] + rot90(m, 2)[{ "...", { 1, 2 } }] * atleast_2d(atleast_1d(m[{ 1, 1 }]))
+m | sliding_window_view(m, { 2, 3 }):prod { 3, 4 } * (permute_dims(m, { 2, 1 }) * matrix_transpose(m) * broadcast_arrays(m[1], m).mT):sum()
+m | (function(y, i, j) y[{ i, j }] = y[{ j, i }] ^ 2; put_along_axis(y, { { 1 }, { 4 }, { 2 } }, m[1][2]); return y end)(m * 2, array { 1, 3 }, array { 2, 2 })
+m | scatter_max(m * 2, { 1, 3, 1 }, m * m) * scatter_min(copy(w), { 2, 2, 3 }, m + 1) | (x * 2).at[array([0, 2, 0])].max(x * x) * w.at[array([1, 1, 2])].min(x + 1)
+m | cummax(m, 2) * cummin(m, 1) + cumulative_sum(m, { axis = 1 }) + cumulative_prod(m[1]) + topk(m, 4) * partition(m, 2) + gpu.select({ m:gt(0) }, { m * m }, m)
+m | logsumexp(m, 1) * ptp(m, 1) + average(m, 1, m * m) + percentile(m, 30, 1) | special.logsumexp(x, 0) * ptp(x, 0) + average(x, 0, x * x) + percentile(x, 30, 0)
+v | nanmedian(v) * unique_values(v) + unique_counts(v) + unique_inverse(v) + unique_all(v) + correlate(v, v, "same") + unwrap(v * 9)
+p | erfinv(p) * rsqrt(p) + logspace(p[1], p[2], 6) + geomspace(p[3], 2, 6) | special.erfinv(x) / sqrt(x) + logspace(x[0], x[1], 6) + geomspace(x[2], 2, 6)
+v | gradient(v, cumsum(v * v + 1)) * trapezoid(v, v * w) + polyval(polyfit(v, v * w, 2, { w = v + 2 }), v)
+b | einsum("bij,bjk,ck->cik", b, b, b[1]) + einsum("bii->i", b) | einsum("bij,bjk,ck->cik", x, x, x[0]) + einsum("bii->i", x)
+c | kron(c[1], c[2]):reshape(3, 3) * cross(c, c.T) + vecdot(c, c) * tensordot(c, c, 1) | kron(x[0], x[1]).reshape(3, 3) * cross(x, x.T) + vecdot(x, x) * tensordot(x, x, 1)
+s | linalg.expm(3 * s) + linalg.matrix_power(s, 3) * linalg.cond(s) + linalg.cond(s, 1) + linalg.eigvalsh(s) * linalg.svdvals(s)
+s | linalg.matrix_norm(s) * linalg.vector_norm(s, { ord = 3 }) + linalg.trace(s) * linalg.diagonal(s) + linalg.solve_triangular(s, s * s) + select(2, linalg.slogdet(s))
+c | linalg.slogdet(c) * select(2, linalg.slogdet(c)) + linalg.solve_triangular(c, c[1], "C", true) + select(2, linalg.lu(c)) * select(3, linalg.lu(c))
+m | linalg.lu(m, true):sum() * select(3, linalg.lu(m)) + select(2, linalg.lu(m.T)).T
+c | linalg.eigvals(c) + abs(select(2, linalg.eig(c)))
+s | linalg.eigvals(s):abs() + abs(select(2, linalg.eig(s)))
+m | fft.dct(m) * fft.idct(m, 1, { norm = "ortho" }) + fft.idct(m) + fft.dct(m, 4, { axis = 1 }) + fft.irfft2(fft.rfft2(m) ^ 2) * fft.ifft2(fft.fft2(m) ^ 2) + fft.hfft(fft.ihfft(m) ^ 2)
+m | ndimage.correlate(m, m[{ { 1, 2 }, { 1, 2 } }]) * ndimage.convolve(m, { { 0, 1 } }, { mode = "constant", cval = m[{ 1, 1 }] }) + ndimage.gaussian_filter(m, 0.3) + ndimage.uniform_filter(m, 2)
+m | ndimage.sobel(m) * ndimage.laplace(m) + ndimage.median_filter(m, 2) * ndimage.minimum_filter(m, 2) + ndimage.maximum_filter(m, 2)
+m | ndimage.map_coordinates(m, { w + m, w - m }, { order = 1, mode = "nearest" }) + ndimage.map_coordinates(w, { w + m, w - m }, { mode = "mirror", prefilter = false })
+m | ndimage.zoom(m, 1.3, { order = 1 }):sum() * ndimage.rotate(m, 20 * m[{ 1, 1 }], { reshape = false, order = 1 }) + ndimage.affine_transform(m, m[{ { 1, 2 }, { 1, 3 } }] + 0.7, { order = 1 })
+v | (function(A) return (A * v[1] - A.T):matmul(A):matmul(v[{ { 1, 3 } }]) + A:diagonal() + sparse.kron(A, sparse.diags(v)):todense():sum() end)(sparse.coo(v, { 1, 3, 2, 1, 3, 1 }, { 1, 3, 2, 2, 1, 1 }, { 3, 3 }))
+s | sparse.bicgstab(sparse.from_dense(s + 3 * eye(3)), s[1], { rtol = 1e-14 }) + sparse.cg(sparse.csr(s[2] + 2, { 1, 2, 3 }, { 1, 2, 3, 4 }, { 3, 3 }), s[3], { rtol = 1e-14 })
 m | cov(m) + corrcoef(m) * (1 - eye(3)) | cov(x) + corrcoef(x) * (1 - eye(3))
 m | matmul(m, m.T) + matmul(m[1], m.T) * matmul(m, m[2]) + matmul(m[1], m[2]) | x @ x.T + (x[0] @ x.T) * (x @ x[1]) + x[0] @ x[1]
 b | matmul(b, b) + matmul(b[1], b) + matmul(b, b[2]) + matmul(b, b[{ 1, 1 }]):expand_dims(2) + matmul(b[{ 1, 2 }], b):sum() | x@x + x[0]@x + x@x[1] + (x@x[0,0])[:, None] + (x[0,1]@x).sum()
@@ -124,7 +150,7 @@ end
 for line in TABLE:gmatch "[^\n]+" do
     local name, text = line:match "^(%a) | (.*)"
     local expression, in_jax = text:match "^(.-) | (.*)"
-    local scope = setmetatable({ select = select }, { __index = function(_, key) return rawget(gpu, key) end })
+    local scope = setmetatable({ select = select, gpu = gpu }, { __index = function(_, key) return rawget(gpu, key) end })
     local chunk = assert(load(("local %s, w = ... return (%s)"):format(name, expression or text), "=case", "t", scope))
     cases[#cases + 1] = {
         input = name, text = expression or text, in_jax = in_jax,

@@ -1,13 +1,13 @@
 -- Every public function has a derivative that a spec checks, or is listed here as having none.
 local cases = require "spec.grad.cases"
 local gpu = require "gpuops"
-local interface = require "spec.support.interface"
 
 -- Their results are booleans, integers or constants, so there is nothing to lose.
 local FLAT = [[
     equal not_equal less less_equal greater greater_equal eq ne lt le gt ge isclose allclose array_equal
     logical_not logical_and logical_or logical_xor isnan isinf isposinf isneginf isfinite signbit
     argmin argmax any all count_nonzero nonzero argsort searchsorted histogram
+    flatnonzero argwhere nanargmax nanargmin digitize linalg.matrix_rank
 ]]
 
 -- Given a dependent value, these raise an error.
@@ -22,6 +22,8 @@ local OTHERS = [[
     empty ones frombytes free fft.fftfreq fft.rfftfreq load read_csv imread progress
     ElementwiseKernel ReductionKernel ScanKernel SourceModule struct register_dtype template normalize_value Transformation
     devices device use use_pack synchronize explain clock stats stream event compile capture timeit
+    argpartition lexsort histogram2d isdtype identity indices hanning hamming blackman Texture
+    sparse.eye sparse.load sparse.save
     grad vjp jvp checkpoint custom_grad check_grad
 ]]
 
@@ -33,12 +35,14 @@ local function words(text)
     return set
 end
 
+local NAMESPACES = words "linalg fft ndimage sparse"
+
 local function public_functions()
     local functions = {}
     for name, member in pairs(gpu) do
         functions[name] = type(member) == "function" and member or nil
-        for inner, fn in pairs((name == "linalg" or name == "fft") and member or {}) do
-            functions[name .. "." .. inner] = fn
+        for inner, fn in pairs(NAMESPACES[name] and member or {}) do
+            functions[name .. "." .. inner] = fn ~= rawget(gpu, inner) and fn or nil
         end
     end
     return functions
@@ -64,7 +68,7 @@ describe("each public function", function()
         local known, missing = words(FLAT .. REFUSING .. " " .. OTHERS), {}
         for _, case in ipairs(cases) do
             for name in case.text:gmatch "%f[%w_.]([%w_.]+)%s*[({]" do
-                known[name] = true
+                known[name:gsub("^gpu%.", "")] = true
             end
         end
         for name in pairs(functions) do
@@ -75,7 +79,7 @@ describe("each public function", function()
     end)
 
     it("that is listed as flat takes dependent values, and gives no floats", function()
-        for name in pairs(interface.words(FLAT)) do
+        for name in pairs(words(FLAT)) do
             local succeeded, result = try(functions[name])
             assert.is_true(succeeded, name)
             assert.truthy(gpu.detect_type(result).kind:find "[biu]", name)

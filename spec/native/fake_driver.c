@@ -156,6 +156,15 @@ IN_CONTEXT(cuMemcpyPeerAsync,
            trace_peer("copies from", source); memcpy((void *)to, (void *)from, bytes))
 IN_CONTEXT(cuMemsetD8Async, (CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream),
            memset((void *)to, value, bytes))
+IN_CONTEXT(cuArray3DCreate_v2, (CUarray * array, const CUDA_ARRAY3D_DESCRIPTOR *shape),
+           return make_handle((void **)array))
+IN_CONTEXT(cuArrayDestroy, (CUarray array), )
+IN_CONTEXT(cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D *copy, CUstream stream), )
+IN_CONTEXT(cuTexObjectCreate,
+           (CUtexObject * texture, const CUDA_RESOURCE_DESC *resource,
+            const CUDA_TEXTURE_DESC *reading, const CUDA_RESOURCE_VIEW_DESC *view),
+           *texture = 1)
+IN_CONTEXT(cuTexObjectDestroy, (CUtexObject texture), )
 IN_CONTEXT(cuStreamCreate, (CUstream *stream, unsigned flags), return make_handle((void **)stream))
 UNSAFE_IN_CAPTURE(cuStreamSynchronize, (CUstream stream),
            if (launches >= setting("FAKE_FAULT", INT_MAX))

@@ -1,5 +1,7 @@
 /* Preloaded, this makes a machine seem to have no NVRTC. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#endif
 #include <dlfcn.h>
 #include <string.h>
 

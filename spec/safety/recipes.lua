@@ -123,6 +123,8 @@ recipes.objects = makers [[
     once("module", gpu.SourceModule, module_text):get_function "idle"
     gpu.SourceModule(stateless_text)
     gpu.SourceModule(stateless_text):get_function "idle":prepare "P"
+    gpu.Texture(gpu.ones(2, "float32"))
+    gpu.sparse.eye(2)
     gpu.stream()
     gpu.event()
     gpu.capture(function() gpu.zeros(4) end)

@@ -13,10 +13,11 @@ local function source_module()
 end
 
 interface.makers = {
-    Array = function() return gpu.zeros(1) end,
+    Array = function() return gpu.zeros { 1, 1 } end,
     Dtype = function() return gpu.vec.int2 end,
     Complex = function() return gpu.complex(1, 2) end,
     Generator = gpu.random.default_rng,
+    Sparse = function() return gpu.sparse.eye(1) end,
     Kernel = function() return gpu.ElementwiseKernel("T x", "T y", "y = x") end,
     SourceModule = source_module,
     RawKernel = function() return source_module():get_function "nothing" end,

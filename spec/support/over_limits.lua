@@ -113,7 +113,7 @@ return {
         return gpu.struct, fields(1, nested(16, "int8", function(inner) return gpu.struct(fields(1, inner)) end))
     end },
 
-    { "parameters", "over 32 parameters", function() return kernel("in_params", numbered(1e5, "T x%d", ",")) end },
+    { "parameters", "over 64 parameters", function() return kernel("in_params", numbered(1e5, "T x%d", ",")) end },
     { "placeholders", "over 16 placeholders", function()
         return kernel("in_params", (numbered(17, "T%d", ","):gsub("T(%d+)", "%0 x%1")))
     end },

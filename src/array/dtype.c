@@ -63,7 +63,7 @@ static const char *const ctype_aliases[SCALAR_DTYPES] = {
     [I8] = ("|long|long int|signed long|long long int|signed long long|int64_t|ptrdiff_t|ssize_t"
             "|intptr_t|"),
     [U8] = ("|ulong|unsigned long|unsigned long int|unsigned long long int|uint64_t|size_t"
-            "|uintptr_t|"),
+            "|uintptr_t|cudaTextureObject_t|"),
     [F2] = "|__half|",
     [BF] = "|__nv_bfloat16|nv_bfloat16|",
     [C8] = "|pycuda::complex<float>|thrust::complex<float>|",

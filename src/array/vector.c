@@ -7,7 +7,7 @@
 
 #define NAMESPACE "vec::"
 
-enum { WIDTHS = 5, WIDEST = 16, WIDEST_IN_CUDA = 4, MOST_ALIGNED = 16 };
+enum { WIDTHS = 6, WIDEST = 16, WIDEST_IN_CUDA = 4, MOST_ALIGNED = 16 };
 
 static const char *const lettered[WIDEST_IN_CUDA] = {"x", "y", "z", "w"};
 static const char *const numbered[WIDEST] = {"s0", "s1", "s2",  "s3",  "s4",  "s5",  "s6",  "s7",
@@ -46,7 +46,7 @@ static void describe(int number, const char *stem, const Dtype *component, int w
 static void describe_all(void) {
     static const char *const stems[] = {"char", "uchar", "short", "ushort", "int",
                                         "uint", "long",  "ulong", "float",  "double"};
-    static const int widths[WIDTHS] = {2, 3, 4, 8, 16};
+    static const int widths[WIDTHS] = {1, 2, 3, 4, 8, 16};
     for (int number = 0; number < VECTOR_DTYPES; number++) {
         const char *stem = stems[number / WIDTHS];
         describe(number, stem, dtype_of_ctype(stem), widths[number % WIDTHS]);

@@ -4,7 +4,7 @@
 
 #include "array/dtype.h"
 
-enum { VECTOR_DTYPES = 50, FIRST_STRUCT_ID = SCALAR_DTYPES + VECTOR_DTYPES };
+enum { VECTOR_DTYPES = 60, FIRST_STRUCT_ID = SCALAR_DTYPES + VECTOR_DTYPES };
 
 /* `number` is below VECTOR_DTYPES. */
 const Dtype *vector_dtype(int number);

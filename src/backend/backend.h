@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "device/texture_description.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,6 +21,11 @@ typedef void *EventHandle;
 typedef void *GraphHandle;
 typedef void *ModuleHandle;
 typedef void *FunctionHandle;
+
+typedef struct {
+    void *object; /* what a kernel is given */
+    void *storage;
+} TextureHandle;
 
 typedef enum {
     SKELETONS_SIMT,   /* device/simt: blocks of threads, a few lanes each */
@@ -72,7 +78,8 @@ typedef struct {
     /* The kernel waits for its predecessor itself (griddepcontrol.wait) before it touches memory,
      * so a device may start it early. */
     bool awaits_predecessor;
-    bool is_raw; /* as its Source is */
+    bool is_raw;         /* as its Source is */
+    bool is_cooperative; /* all its blocks run at once, so they may wait for each other */
     /* Names a kernel that may index memory by hand, after a fault. Never freed; else NULL. */
     const char *label;
 } Launch;
@@ -113,6 +120,12 @@ struct Backend {
     Status (*copy_from_peer)(Device *device, StreamHandle stream, void *to, Device *peer,
                              const void *from, size_t bytes);
     Status (*zero)(Device *device, StreamHandle stream, void *to, size_t bytes);
+
+    /* The texels are ready in stream order, and last as long as the texture. It is destroyed even if
+     * making it fails. Both NULL where a kernel is given the description itself. */
+    Status (*texture_create)(Device *device, StreamHandle stream, const GpuopsTexture *description,
+                             TextureHandle *texture);
+    void (*texture_destroy)(Device *device, TextureHandle *texture);
 
     /* Streams are recycled by the core, never destroyed. */
     Status (*stream_create)(Device *device, StreamHandle *stream);

@@ -23,7 +23,7 @@ Status commands_add(Commands *commands, StreamWork *work, uint64_t identity, con
 }
 
 Status commands_add_launch(Commands *commands, FunctionHandle function, const Launch *launch) {
-    TRY(commands_add(commands, packed_launch_run, (uintptr_t)function, NULL,
+    TRY(commands_add(commands, packed_launch_run, packed_launch_identity(function, launch), NULL,
                      packed_launch_offset(launch, launch->parameter_count)));
     packed_launch_write(commands_arguments(commands, commands->list.count - 1), function, launch);
     return STATUS_OK;
@@ -88,6 +88,7 @@ void packed_launch_write(void *room, FunctionHandle function, const Launch *laun
     packed->launch.parameter_count = launch->parameter_count;
     packed->launch.awaits_predecessor = launch->awaits_predecessor;
     packed->launch.is_raw = launch->is_raw;
+    packed->launch.is_cooperative = launch->is_cooperative;
     packed->launch.label = launch->label;
     char *value = (char *)room + first_offset(launch);
     for (int k = 0; k < launch->parameter_count; value += aligned(packed->sizes[k++])) {

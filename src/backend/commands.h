@@ -44,6 +44,11 @@ enum { MOST_LAUNCH_PARAMETERS = 128 };
 /* The work of such a command. */
 StreamWork packed_launch_run;
 
+/* Patching a graph's node cannot change whether it is cooperative. */
+static inline uint64_t packed_launch_identity(FunctionHandle function, const Launch *launch) {
+    return (uintptr_t)function ^ (uint64_t)launch->is_cooperative << 63;
+}
+
 /* Where the value of a parameter starts. For `parameter_count`, this is the size of the whole. */
 size_t packed_launch_offset(const Launch *launch, int parameter);
 

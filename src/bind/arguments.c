@@ -15,6 +15,7 @@ const char *bind_describe(lua_State *L, int index) {
         [CLASS_NEWAXIS] = "newaxis",          [CLASS_LIST] = "a table",
         [CLASS_STREAM] = "a stream",          [CLASS_EVENT] = "an event",
         [CLASS_CAPTURE] = "a capture",        [CLASS_RESOURCE] = "a userdata",
+        [CLASS_TEXTURE] = "a texture",
     };
     static const char *const types[LUA_NUMTYPES] = {
         [LUA_TNIL] = "nil",

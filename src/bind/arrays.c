@@ -76,11 +76,12 @@ typedef enum {
     ATTRIBUTE_LD,
     ATTRIBUTE_T,
     ATTRIBUTE_H,
+    ATTRIBUTE_MT,
     ATTRIBUTES,
 } Attribute;
 
 static const char *const attribute_names[ATTRIBUTES] = {
-    "shape", "strides", "ndim", "size", "dtype", "itemsize", "nbytes", "device", "ld", "T", "H",
+    "shape", "strides", "ndim", "size", "dtype", "itemsize", "nbytes", "device", "ld", "T", "H", "mT",
 };
 
 /* The first argument. A typed scalar is described in `stand_in`, with no buffer or device. */
@@ -108,6 +109,18 @@ static void push_transposed(lua_State *L, const Array *array) {
         bind_push_reversed(L, array);
     else
         lua_pushvalue(L, 1);
+}
+
+static void push_matrices_transposed(lua_State *L, const Array *array) {
+    Layout layout = array->layout;
+    int last = layout.shape.ndim - 1;
+    if (last < 1)
+        bind_raise(L, "mT needs a matrix or a stack of them, not shape %s", shape_text(&layout.shape).text);
+    for (int k = 0; k < 2; k++) {
+        layout.shape.extent[last - k] = array->layout.shape.extent[last - 1 + k];
+        layout.strides[last - k] = array->layout.strides[last - 1 + k];
+    }
+    bind_push_view(L, array, &layout);
 }
 
 static int64_t integer_attribute(const Array *array, Attribute attribute) {
@@ -139,6 +152,8 @@ static void push_attribute(lua_State *L, Attribute attribute) {
         lua_pushstring(L, (array->device ? array->device : bind_current_device(L))->name);
     else if (attribute == ATTRIBUTE_T || attribute == ATTRIBUTE_H)
         push_transposed(L, array);
+    else if (attribute == ATTRIBUTE_MT)
+        push_matrices_transposed(L, array);
     else
         lua_pushinteger(L, integer_attribute(array, attribute));
     if (attribute == ATTRIBUTE_H)

@@ -106,6 +106,9 @@ void bind_push_dtype(lua_State *L, const Dtype *dtype);
 /* NULL unless the value is an array, which may have been freed. */
 Array *bind_test_array(lua_State *L, int index);
 
+/* The array that stands for a texture, as ops/texture.h describes; NULL for any other value. */
+const Array *bind_test_texture(lua_State *L, int index);
+
 /* A live array. A list, number or typed scalar is first replaced, on the stack, by an array on
  * `device`, or on the current device for NULL. */
 Array *bind_check_array(lua_State *L, int index, Device *device);

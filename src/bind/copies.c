@@ -121,7 +121,7 @@ static int contiguous(lua_State *L) {
 }
 
 static int astype(lua_State *L) {
-    bind_options(L, 2, 0, (const char *const[]){"casting", "copy", NULL});
+    bind_options(L, 2, 0, (const char *const[]){"casting", "copy", "device", NULL});
     const Dtype *dtype = bind_check_dtype(L, 2), *from = NULL;
     bool is_scalar = bind_test_scalar(L, 1, &from) != NULL;
     const Array *source = is_scalar ? NULL : bind_check_array(L, 1, NULL);
@@ -130,10 +130,12 @@ static int astype(lua_State *L) {
         bind_raise(L, "cannot cast %s to %s under the rule '%s'", from->name, dtype->name,
                    lua_isnil(L, 3) ? "unsafe" : lua_tostring(L, 3));
     char element[NUMBER_MAX_BYTES];
-    if ((!bind_opt_boolean(L, 4, "copy", true) || is_scalar) && dtype == from)
+    Device *device = bind_opt_device(L, 5);
+    bool moves = source && device && device != source->device;
+    if ((!bind_opt_boolean(L, 4, "copy", true) || is_scalar) && dtype == from && !moves)
         lua_settop(L, 1);
     else if (source)
-        push_converted(L, source, dtype);
+        bind_push_copy(L, source, moves ? device : source->device, dtype, false);
     else if (bind_cast_element(L, 1, dtype, element))
         bind_push_scalar(L, dtype, element);
     return 1;

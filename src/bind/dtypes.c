@@ -4,11 +4,17 @@
 #include <stdio.h>
 #include <string.h>
 
-/* NumPy's other spellings: "f", "f4", "<f4", "half" and "double". Its "float" and "int" are left
+static const struct {
+    const char *name;
+    ScalarDtype id;
+} synonyms[] = {{"half", DTYPE_FLOAT16}, {"single", DTYPE_FLOAT32}, {"double", DTYPE_FLOAT64}};
+
+/* NumPy's other spellings: "f", "f4", "<f4" and the synonyms. Its "float" and "int" are left
  * out, because in kernel text they are other types. */
 static const Dtype *dtype_coded(const char *code) {
-    if (strcmp(code, "half") == 0 || strcmp(code, "double") == 0)
-        return dtype_of(code[0] == 'h' ? DTYPE_FLOAT16 : DTYPE_FLOAT64);
+    for (size_t k = 0; k < sizeof synonyms / sizeof *synonyms; k++)
+        if (strcmp(code, synonyms[k].name) == 0)
+            return dtype_of(synonyms[k].id);
     code += code[0] && strchr("<=|", code[0]);
     for (const Dtype *dtype = scalar_dtypes; dtype < scalar_dtypes + SCALAR_DTYPES; dtype++) {
         char sized[NUMBER_MAX_BYTES];
@@ -204,5 +210,9 @@ void bind_open_dtypes(lua_State *L, const BindTables *tables) {
     for (int id = 0; id < SCALAR_DTYPES; id++) {
         bind_push_dtype(L, dtype_of(id));
         lua_setfield(L, tables->module, dtype_of(id)->name);
+    }
+    for (size_t k = 0; k < sizeof synonyms / sizeof *synonyms; k++) {
+        bind_push_dtype(L, dtype_of(synonyms[k].id));
+        lua_setfield(L, tables->module, synonyms[k].name);
     }
 }

@@ -13,6 +13,7 @@ static void job_close(FileJob *job) {
     output_file_close(&job->output);
     text_free(&job->text);
     csv_table_free(&job->table);
+    market_free(&job->market);
     free(job->image.samples);
     job->image.samples = NULL;
 }

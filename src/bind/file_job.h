@@ -6,6 +6,7 @@
 #include "io/archive.h"
 #include "io/csv/csv.h"
 #include "io/image.h"
+#include "io/market.h"
 #include "io/npy.h"
 
 /* Everything that one call holds. It is closed as the call returns or raises. */
@@ -20,6 +21,7 @@ typedef struct {
     Text text;
     CsvTable table;
     Image image;
+    MarketMatrix market;
 } FileJob;
 
 /* For the path that is the first argument. */

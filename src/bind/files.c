@@ -77,14 +77,28 @@ static void check_expansion(lua_State *L, FileJob *job, const Device *device) {
     archive_reader_rewind(&job->reader);
 }
 
-static void push_archive(lua_State *L, FileJob *job, Device *device) {
+static void push_member_bytes(lua_State *L, FileJob *job) {
+    char bytes[1024];
+    size_t count = 0;
+    ByteSource *source = &job->reader.source;
+    file_job_check(L, job, source->read(source, bytes, sizeof bytes, &count));
+    if (count == sizeof bytes)
+        file_job_check(L, job, FAIL("it is too long for a label"));
+    lua_pushlstring(L, bytes, count);
+}
+
+/* The member named `label`, unless that is NULL, is given as its bytes. */
+static void push_archive(lua_State *L, FileJob *job, Device *device, const char *label) {
     size_t wanted = lua_isnil(L, LOAD_NAMES) ? 0 : index_names(L);
     file_job_check(L, job, archive_reader_open(&job->reader, &job->input));
     check_expansion(L, job, device);
     for (lua_newtable(L); push_next_name(L, job); lua_rawset(L, -3)) {
         job->member = job->reader.name;
         file_job_check(L, job, archive_reader_begin(&job->reader));
-        push_loaded(L, job, &job->reader.source, device);
+        if (label && strcmp(lua_tostring(L, -1), label) == 0)
+            push_member_bytes(L, job);
+        else
+            push_loaded(L, job, &job->reader.source, device);
         file_job_check(L, job, archive_reader_end(&job->reader));
         job->member = NULL;
     }
@@ -104,11 +118,20 @@ static int load(lua_State *L) {
     Device *device = file_job_device(L, LOAD_DEVICE);
     file_job_check(L, job, input_file_open(&job->input, job->path));
     if (archive_detect(&job->input))
-        push_archive(L, job, device);
+        push_archive(L, job, device, NULL);
     else if (lua_isnil(L, LOAD_NAMES))
         push_loaded(L, job, &job->input.source, device);
     else
         file_job_check(L, job, FAIL("names is for a .npz file, and this is none"));
+    return 1;
+}
+
+/* (path, device, nil, label) loads an archive in which one member holds text, as no array can. */
+static int load_labelled(lua_State *L) {
+    const char *label = luaL_checkstring(L, 4);
+    FileJob *job = file_job_push(L);
+    file_job_check(L, job, input_file_open(&job->input, job->path));
+    push_archive(L, job, file_job_device(L, LOAD_DEVICE), label);
     return 1;
 }
 
@@ -156,9 +179,9 @@ static const char **push_sorted_names(lua_State *L, size_t count) {
     return names;
 }
 
+/* A member that is a string is written as it stands. */
 static void save_archive(lua_State *L, FileJob *job, bool compressed) {
-    count_members(L, job); /* before any is made an array */
-    check_members(L);
+    ByteSink *sink = &job->writer.sink;
     size_t count = count_members(L, job);
     const char **names = push_sorted_names(L, count);
     file_job_check(L, job, output_file_open(&job->output, job->path));
@@ -167,7 +190,10 @@ static void save_archive(lua_State *L, FileJob *job, bool compressed) {
         job->member = lua_pushfstring(L, "%s%s", names[index], npy_suffix);
         lua_getfield(L, SAVE_VALUE, names[index]);
         file_job_check(L, job, archive_writer_begin(&job->writer, job->member, compressed));
-        save_array(L, job, &job->writer.sink, bind_check_array(L, lua_gettop(L), NULL));
+        if (lua_type(L, -1) == LUA_TSTRING)
+            file_job_check(L, job, sink->write(sink, lua_tostring(L, -1), lua_rawlen(L, -1)));
+        else
+            save_array(L, job, sink, bind_check_array(L, lua_gettop(L), NULL));
         file_job_check(L, job, archive_writer_end(&job->writer));
         job->member = NULL;
         lua_pop(L, 2);
@@ -192,6 +218,8 @@ static int save(lua_State *L) {
     if (is_named && ends_with(job->path, npy_suffix))
         bind_raise(L, "a .npy file holds one array; save a table of arrays as .npz");
     if (is_named) {
+        count_members(L, job); /* before any is made an array */
+        check_members(L);
         save_archive(L, job, compressed);
     } else {
         const Array *array = bind_check_array(L, SAVE_VALUE, NULL);
@@ -202,7 +230,18 @@ static int save(lua_State *L) {
     return 0;
 }
 
+/* (path, members, compressed) is the reverse of load_labelled. */
+static int save_labelled(lua_State *L) {
+    luaL_checktype(L, SAVE_VALUE, LUA_TTABLE);
+    bool compressed = lua_toboolean(L, SAVE_COMPRESSED);
+    FileJob *job = file_job_push(L);
+    save_archive(L, job, compressed);
+    file_job_commit(L, job);
+    return 0;
+}
+
 void bind_open_files(lua_State *L, const BindTables *tables) {
     static const luaL_Reg functions[] = {{"load", load}, {"save", save}, {NULL, NULL}};
     bind_set_functions(L, tables->module, functions);
+    bind_set_functions(L, tables->core, (const luaL_Reg[]){{"load_labelled", load_labelled}, {"save_labelled", save_labelled}, {0}});
 }

@@ -17,9 +17,13 @@ typedef struct {
     ArgumentType types[MAX_PARAMETERS];
     const Array *arrays[MAX_PARAMETERS];
     const Variant *variant;
-    uint32_t weak_arrays; /* bit k: argument k is one */
+    uint64_t weak_arrays; /* bit k: argument k is one */
     int64_t length;       /* the text's `n` */
     Layout positions;
+    /* For a kernel that uses them; see user/counters.h. */
+    Ranks ranks;
+    int64_t output_count, extents[MAX_DIMS];
+    Layout output_positions;
     Operation operation;
     Elements elements;
 } KernelCall;
@@ -98,7 +102,16 @@ static void note_array(KernelCall *call, int k, const Array *array) {
     if (parameter->is_scalar)
         bind_raise(call->L, "\"%s\" takes a scalar, not an array", parameter->name);
     call->arrays[k] = array;
-    call->types[k] = (ArgumentType){strided ? ARGUMENT_STRIDED : ARGUMENT_ARRAY, array->dtype};
+    call->types[k] = (ArgumentType){strided ? ARGUMENT_STRIDED : ARGUMENT_ARRAY, array->dtype, 0};
+    if (parameter->is_raw && call->kernel->uses & USES_RAW_SHAPES)
+        call->types[k].ndim = array->layout.shape.ndim;
+}
+
+static void note_texture(KernelCall *call, int k, const Array *handle) {
+    if (operation_admit(&call->operation, handle) != STATUS_OK)
+        bind_raise(call->L, "\"%s\": %s", call->parameters[k].name, status_message());
+    call->arrays[k] = handle;
+    call->types[k] = (ArgumentType){ARGUMENT_TEXTURE, dtype_of(DTYPE_UINT64), 0};
 }
 
 /* Returns whether the argument is a list, which is left for later. */
@@ -107,14 +120,14 @@ static bool classify(KernelCall *call, int k) {
     const Parameter *parameter = &call->parameters[k];
     int index = FIRST_ARGUMENT + k;
     ArgumentType *argument = &call->types[k];
-    *argument = (ArgumentType){ARGUMENT_ABSENT, NULL};
+    *argument = (ArgumentType){.kind = ARGUMENT_ABSENT};
     call->arrays[k] = NULL;
     const Array *array = bind_test_array(L, index);
     Number number;
-    if (array && array->is_weak && !parameter_is_whole(parameter) && !parameter->is_output) {
+    if (array && array->is_weak && !parameter->is_pointer && !parameter_is_written(parameter)) {
         *argument =
-            (ArgumentType){ARGUMENT_WEAK_SCALAR, dtype_promote_weak(NULL, array->dtype->kind)};
-        call->weak_arrays |= 1U << k;
+            (ArgumentType){ARGUMENT_WEAK_SCALAR, dtype_promote_weak(NULL, array->dtype->kind), 0};
+        call->weak_arrays |= UINT64_C(1) << k;
     } else if (array) {
         note_array(call, k, array);
     } else if (parameter_is_written(parameter)) {
@@ -124,10 +137,10 @@ static bool classify(KernelCall *call, int k) {
     } else if (lua_istable(L, index) &&
                (lua_rawlen(L, index) > 0 || parameter_is_whole(parameter))) {
         return true;
-    } else if (parameter_is_whole(parameter)) {
+    } else if (parameter->is_pointer) {
         bind_raise(L, "\"%s\" must be an array, not %s", parameter->name, bind_describe(L, index));
     } else if (bind_test_number(L, index, &number)) {
-        *argument = (ArgumentType){ARGUMENT_WEAK_SCALAR, dtype_promote_weak(NULL, number.kind)};
+        *argument = (ArgumentType){ARGUMENT_WEAK_SCALAR, dtype_promote_weak(NULL, number.kind), 0};
     } else if (bind_test_scalar(L, index, &argument->dtype)) {
         argument->kind = ARGUMENT_TYPED_SCALAR;
     } else if (lua_istable(L, index)) {
@@ -137,6 +150,8 @@ static bool classify(KernelCall *call, int k) {
         lua_pop(L, 2);
         argument->dtype = bind_record_dtype(L, index);
         argument->kind = argument->dtype ? ARGUMENT_TYPED_SCALAR : ARGUMENT_TABLE;
+    } else if ((array = bind_test_texture(L, index))) {
+        note_texture(call, k, array);
     } else {
         bind_raise(L, "\"%s\" must be an array or a scalar, not %s", parameter->name,
                    bind_describe(L, index));
@@ -168,26 +183,26 @@ static void convert_list(KernelCall *call, int k) {
 }
 
 static void read_arguments(KernelCall *call) {
-    uint32_t lists = 0;
+    uint64_t lists = 0;
     for (int k = 0; k < call->count; k++)
-        lists |= (uint32_t)classify(call, k) << k;
+        lists |= (uint64_t)classify(call, k) << k;
     for (int k = 0; k < call->count && lists; k++)
         if (lists >> k & 1)
             convert_list(call, k);
 }
 
 static void find_variant(KernelCall *call) {
-    call->variant = user_kernel_find_variant(call->kernel, call->types);
+    call->variant = user_kernel_find_variant(call->kernel, call->types, call->ranks);
     if (!call->variant)
-        call->variant = bind_add_variant(call->L, call->types);
+        call->variant = bind_add_variant(call->L, call->types, call->ranks);
 }
 
 /* The weak arrays have been taken for numbers, which has given each its dtype. One stays on the
  * device if the parameter can take an array, and is otherwise read. */
 static void convert_weak_arrays(KernelCall *call) {
     lua_State *L = call->L;
-    for (uint32_t left = call->weak_arrays; left; left &= left - 1) {
-        int k = __builtin_ctz(left);
+    for (uint64_t left = call->weak_arrays; left; left &= left - 1) {
+        int k = __builtin_ctzll(left);
         const Array *weak = bind_test_array(L, FIRST_ARGUMENT + k);
         const Dtype *dtype = call->variant->dtypes[k];
         if (user_kernel_takes_array(call->kernel, k) && dtype_is_inexact(dtype) &&
@@ -208,8 +223,8 @@ static void find_shape(KernelCall *call) {
     Shape size = *shape;
     for (int k = 0; k < (is_reduction(call) ? call->kernel->input_count : call->count); k++) {
         const Parameter *parameter = &call->parameters[k];
-        indexes_by_hand |= parameter_is_whole(parameter);
-        if (!call->arrays[k] ||
+        indexes_by_hand |= parameter_is_whole(parameter) && call->arrays[k];
+        if (!argument_is_array(&call->types[k]) ||
             (parameter_is_whole(parameter) && (known || !call->kernel->text.arguments)))
             continue;
         if (shape_broadcast(shape, &call->arrays[k]->layout.shape) != STATUS_OK)
@@ -234,7 +249,7 @@ static void apply_range(KernelCall *call) {
         bind_raise(L, "range must be {start, stop} or {start, stop, step}");
     for (int k = 0; k < call->count; k++)
         if (!parameter_is_whole(&call->parameters[k]) &&
-            (call->arrays[k] || call->parameters[k].is_output))
+            (argument_is_array(&call->types[k]) || call->parameters[k].is_output))
             bind_raise(L, "range is for kernels that index by hand, but \"%s\" is broadcast",
                        call->parameters[k].name);
     for (int k = 0; k < (int)given; k++) {
@@ -267,6 +282,29 @@ static void check_indexed_pointers(const KernelCall *call) {
     }
 }
 
+/* The variant for a kernel that has a position along each axis depends on how many there are. */
+static void describe_axes(KernelCall *call) {
+    const Operation *operation = &call->operation;
+    const Shape *shape = &operation->shape;
+    call->output_count =
+        operation_number_elements(operation, ~operation->axes, 0, &call->output_positions);
+    if (call->kernel->uses & USES_FINISHED_PLACE && call->length == 0 && call->output_count > 1)
+        bind_raise(call->L, "post_map_expr cannot have _i or _out_ind over an empty axis");
+    if (!(call->kernel->uses & USES_AXES))
+        return;
+    int reduced = 0;
+    for (int axis = 0; axis < shape->ndim; axis++)
+        if (operation->axes >> axis & 1)
+            call->extents[reduced++] = shape->extent[axis];
+    call->ranks = (Ranks){shape->ndim, shape->ndim - reduced};
+    for (int axis = 0; axis < shape->ndim; axis++)
+        if (!(operation->axes >> axis & 1))
+            call->extents[reduced++] = shape->extent[axis];
+    find_variant(call);
+    call->operation.op = call->variant->op;
+    call->operation.reducer = call->variant->reducer;
+}
+
 static void number_elements(KernelCall *call) {
     Operation *operation = &call->operation;
     AxisSet numbered = ~(AxisSet)0;
@@ -277,6 +315,8 @@ static void number_elements(KernelCall *call) {
             bind_opt_boolean(call->L, call->options + KEEPDIMS, "keepdims", false);
     }
     call->length = operation_number_elements(operation, numbered, 0, &call->positions);
+    if (call->kernel->uses & (USES_AXES | USES_OUTPUT_COUNT))
+        describe_axes(call);
     if (call->kernel->text.arguments)
         operation_number_elements(operation, ~(AxisSet)0, 0, &call->positions);
     if (!is_reduction(call) && !lua_isnil(call->L, call->options + RANGE))
@@ -298,19 +338,34 @@ static Argument scalar_argument(KernelCall *call, int k) {
     return (Argument){.kind = INPUT_SCALAR, .scalar = element};
 }
 
+static Argument counter_argument(KernelCall *call, int feed) {
+    if (feed == FEED_POSITION || feed == FEED_OUTPUT_POSITION)
+        return (Argument){.kind = INPUT_POSITION,
+                          .positions =
+                              feed == FEED_POSITION ? &call->positions : &call->output_positions};
+    if (feed <= FEED_FIRST_EXTENT)
+        return (Argument){.kind = INPUT_SCALAR, .scalar = &call->extents[FEED_FIRST_EXTENT - feed]};
+    return (Argument){.kind = INPUT_SCALAR,
+                      .scalar = feed == FEED_LENGTH ? &call->length : &call->output_count};
+}
+
+static InputKind input_kind(const KernelCall *call, int k) {
+    if (call->parameters[k].is_pointer || call->types[k].kind == ARGUMENT_TEXTURE)
+        return INPUT_POINTER;
+    if (!call->parameters[k].is_raw)
+        return INPUT_ARRAY;
+    if (call->kernel->uses & USES_RAW_SHAPES)
+        return INPUT_RAW_SHAPED;
+    return call->types[k].kind == ARGUMENT_STRIDED ? INPUT_RAW_STRIDED : INPUT_RAW_CONTIGUOUS;
+}
+
 static Argument make_argument(KernelCall *call, int feed) {
-    if (feed == FEED_LENGTH)
-        return (Argument){.kind = INPUT_SCALAR, .scalar = &call->length};
-    if (feed == FEED_POSITION)
-        return (Argument){.kind = INPUT_POSITION, .positions = &call->positions};
+    if (feed < 0)
+        return counter_argument(call, feed);
     if (!call->arrays[feed])
         return scalar_argument(call, feed);
     const Parameter *parameter = &call->parameters[feed];
-    InputKind kind = parameter->is_pointer                        ? INPUT_POINTER
-                     : !parameter->is_raw                         ? INPUT_ARRAY
-                     : call->types[feed].kind == ARGUMENT_STRIDED ? INPUT_RAW_STRIDED
-                                                                  : INPUT_RAW_CONTIGUOUS;
-    return (Argument){.kind = kind,
+    return (Argument){.kind = input_kind(call, feed),
                       .array = call->arrays[feed],
                       .written = parameter_is_written(parameter),
                       .swept = call->kernel->swept >> feed & 1 && call->positions.offset == 0 &&
@@ -359,7 +414,7 @@ static void run(KernelCall *call, bool stands_for_numbers) {
 }
 
 static int run_scan(KernelCall *call) {
-    if (!call->arrays[0])
+    if (!argument_is_array(&call->types[0]))
         bind_raise(call->L, "a scan takes an array, not %s",
                    bind_describe(call->L, FIRST_ARGUMENT));
     call->operation.exclusive =
@@ -378,6 +433,7 @@ static void begin_call(lua_State *L, UserKernel *kernel, KernelCall *call) {
     call->count = kernel->signature.parameter_count;
     call->elements.used = 0;
     call->weak_arrays = 0;
+    call->ranks = (Ranks){0};
     operation_init(&call->operation, NULL);
     arrange_stack(call);
     read_arguments(call);

@@ -42,7 +42,7 @@ static const TextField text_fields[] = {
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define COMMON_KEYS                                                                                \
-    "in_params", "out_params", "arguments", "name", "preamble", "options", "keep", "fuse", "pure"
+    "in_params", "out_params", "arguments", "name", "preamble", "options", "keep", "fuse", "pure", "reduce_dims"
 
 static const Builder elementwise = {KEYS(COMMON_KEYS, "operation", "loop_prep", "after_loop"),
                                     KEYS("in_params", "out_params", "operation", "name", "options"),
@@ -237,16 +237,17 @@ static void read_definition(lua_State *L, const Builder *builder, UserText *text
     if (text->keep)
         bind_check_files_allowed(L);
     text->unfused = !read_boolean(L, "fuse", true);
+    read_boolean(L, "reduce_dims", true); /* CuPy's; the text always sees every axis */
     text->pure = read_boolean(L, "pure", false);
     lua_getfield(L, 1, "options");
     text->option_count = bind_check_flags(L, lua_gettop(L), text->options);
     lua_setfield(L, 1, "options");
 }
 
-const Variant *bind_add_variant(lua_State *L, const ArgumentType *arguments) {
+const Variant *bind_add_variant(lua_State *L, const ArgumentType *arguments, Ranks ranks) {
     Variant *variant = lua_newuserdatauv(L, sizeof *variant, 1);
     RecordNames records = bind_record_names(L);
-    bind_check(L, user_kernel_add_variant(lua_touserdata(L, 1), arguments, &records, variant));
+    bind_check(L, user_kernel_add_variant(lua_touserdata(L, 1), arguments, ranks, &records, variant));
     lua_getiuservalue(L, 1, LAST_VARIANT);
     lua_setiuservalue(L, -2, 1);
     lua_setiuservalue(L, 1, LAST_VARIANT);

@@ -9,7 +9,7 @@
 int bind_call_kernel(lua_State *L, UserKernel *kernel);
 
 /* For the kernel at stack index 1. */
-const Variant *bind_add_variant(lua_State *L, const ArgumentType *arguments);
+const Variant *bind_add_variant(lua_State *L, const ArgumentType *arguments, Ranks ranks);
 
 UserKernel *bind_check_kernel(lua_State *L, int index);
 

@@ -143,17 +143,24 @@ static int return_with_pitch(lua_State *L, const Array *array, bool pitched) {
 }
 
 static int convert(lua_State *L, bool always_copy) {
-    Request request = check_request(L, 1, options);
-    if (!bind_test_array(L, 1))
+    enum { COPY = 2 + OPTION_PITCH + 1 };
+    static const char *const options_with_copy[] = {"dtype", "device", "pitch", "copy", NULL};
+    Request request = check_request(L, 1, always_copy ? options : options_with_copy);
+    bool may_copy = always_copy || bind_opt_boolean(L, COPY, "copy", true);
+    always_copy = always_copy || lua_toboolean(L, COPY);
+    if (!bind_test_array(L, 1) && may_copy)
         return return_with_pitch(L, bind_push_from_list(L, 1, request.device, request.dtype),
                                  request.pitched);
-    const Array *source = bind_check_array(L, 1, NULL);
-    default_to(&request, source);
-    if (!always_copy && !request.pitched && request.dtype == source->dtype &&
+    const Array *source = bind_test_array(L, 1) ? bind_check_array(L, 1, NULL) : NULL;
+    if (source)
+        default_to(&request, source);
+    if (source && !always_copy && !request.pitched && request.dtype == source->dtype &&
         request.device == source->device) {
         lua_settop(L, 1);
         return 1;
     }
+    if (!may_copy || !source)
+        bind_raise(L, "copy is false, but this needs a copy");
     const Array *copy = bind_push_copy(L, source, request.device, request.dtype, request.pitched);
     if (always_copy && !bind_context(L)->call.is_open)
         BIND_RUN(L, array_store(bind_context(L), &copy, 1));

@@ -112,7 +112,7 @@ static size_t read_shared(lua_State *L, int index) {
 static const RawSymbol *choose_kernel(lua_State *L, FunctionObject *function, int first) {
     const Array *array = NULL;
     for (int index = first, top = lua_gettop(L); index <= top && !array; index++)
-        array = bind_test_array(L, index);
+        array = bind_test_array(L, index) ? bind_test_array(L, index) : bind_test_texture(L, index);
     return bind_raw_kernel(L, function, array ? array->device : bind_current_device(L));
 }
 
@@ -136,16 +136,21 @@ static void launch(lua_State *L, const FunctionObject *function, RawArguments *c
     RawCall *core = &call->core;
     call->used = 0;
     for (int k = 0; k < core->kernel->type_count; k++) {
-        bool is_pointer = core->kernel->types[k].is.is_pointer;
-        core->arrays[k] = is_pointer ? read_pointer(L, first + k, k, core->kernel) : NULL;
-        core->values[k] = is_pointer ? NULL : read_value(L, first + k, k, call);
+        const RawType *type = &core->kernel->types[k];
+        /* To the compiler, a cudaTextureObject_t is an integer. */
+        if (type->is.is_pointer)
+            core->arrays[k] = read_pointer(L, first + k, k, core->kernel);
+        else
+            core->arrays[k] =
+                type->dtype == dtype_of(DTYPE_UINT64) ? bind_test_texture(L, first + k) : NULL;
+        core->values[k] = core->arrays[k] ? NULL : read_value(L, first + k, k, call);
     }
     core->exposures = function->module->exposures;
     BIND_RUN(L, raw_launch(bind_context(L), core));
 }
 
 void bind_raw_call(lua_State *L, FunctionObject *function) {
-    static const char *const options[] = {"grid", "block", "shared", NULL};
+    static const char *const options[] = {"grid", "block", "shared", "cooperative", NULL};
     RawArguments call;
     call.core.kernel = choose_kernel(L, function, FIRST_ARGUMENT);
     check_count(L, call.core.kernel, FIRST_ARGUMENT, "block");
@@ -159,11 +164,12 @@ void bind_raw_call(lua_State *L, FunctionObject *function) {
         read_extents(L, grid, "grid", call.core.grid);
     read_extents(L, block, "block", call.core.block);
     call.core.shared_bytes = read_shared(L, block + 1);
+    call.core.is_cooperative = bind_opt_boolean(L, block + 2, "cooperative", false);
     launch(L, function, &call, FIRST_ARGUMENT);
 }
 
 void bind_raw_prepared_call(lua_State *L, FunctionObject *function) {
-    static const char *const options[] = {"shared", NULL};
+    static const char *const options[] = {"shared", "cooperative", NULL};
     enum { GRID = FIRST_ARGUMENT, BLOCK, FIRST };
     if (!function->is_prepared)
         bind_raise(L, "call prepare before prepared_call");
@@ -177,6 +183,7 @@ void bind_raw_prepared_call(lua_State *L, FunctionObject *function) {
     int shared = FIRST + call.core.kernel->type_count;
     bind_options(L, shared - 1, 0, options);
     call.core.shared_bytes = read_shared(L, shared);
+    call.core.is_cooperative = bind_opt_boolean(L, shared + 1, "cooperative", false);
     launch(L, function, &call, FIRST);
 }
 

@@ -12,6 +12,7 @@ static const char *const class_names[CLASS_NONE] = {
     [CLASS_NEWAXIS] = "gpuops.newaxis", [CLASS_LIST] = "gpuops.list",
     [CLASS_STREAM] = "gpuops.stream",   [CLASS_EVENT] = "gpuops.event",
     [CLASS_CAPTURE] = "gpuops.capture", [CLASS_RESOURCE] = "gpuops.resource",
+    [CLASS_TEXTURE] = "gpuops.texture",
 };
 
 static int close_binding(lua_State *L) {

@@ -15,6 +15,7 @@ typedef enum {
     CLASS_STREAM,
     CLASS_EVENT,
     CLASS_CAPTURE,
+    CLASS_TEXTURE,
     CLASS_RESOURCE, /* one that no script sees */
     CLASS_LIST,     /* shapes and strides, which are tables */
     CLASS_NONE,

@@ -95,6 +95,25 @@ static void select_subscript(lua_State *L, Selection *selection, int subscript) 
         select_position(L, selection, bind_check_integer(L, subscript, "a subscript"));
 }
 
+static bool is_ellipsis(lua_State *L, int subscript) {
+    return lua_type(L, subscript) == LUA_TSTRING && strcmp(lua_tostring(L, subscript), "...") == 0;
+}
+
+/* Passes over all the axes that the subscripts from `first` to `last` will not need. */
+static void select_ellipsis(lua_State *L, Selection *selection, lua_Integer first, lua_Integer last) {
+    int64_t spare = selection->array->layout.shape.ndim - selection->base_axis;
+    for (lua_Integer position = first; position <= last; position++) {
+        if (lua_rawgeti(L, KEY, position) == LUA_TNIL)
+            bind_raise(L, "subscript %lld is nil; {} selects a whole axis", position);
+        if (is_ellipsis(L, -1))
+            bind_raise(L, "only one subscript may be \"...\"");
+        spare -= !bind_test_object(L, lua_gettop(L), CLASS_NEWAXIS);
+        lua_pop(L, 1);
+    }
+    selection->axis += spare > 0 ? (int)spare : 0;
+    selection->base_axis += spare > 0 ? (int)spare : 0;
+}
+
 /* Counts by the largest key, so that a nil among the subscripts is noticed. */
 static lua_Integer count_subscripts(lua_State *L, bool *has_array) {
     lua_Integer count = 0;
@@ -126,7 +145,10 @@ static bool select_by_key(lua_State *L, const Array *array, Selection *selection
     lua_Integer count = count_subscripts(L, &has_array);
     for (lua_Integer position = 1; !has_array && position <= count; position++) {
         lua_rawgeti(L, KEY, position);
-        select_subscript(L, selection, lua_gettop(L));
+        if (is_ellipsis(L, -1))
+            select_ellipsis(L, selection, position + 1, count);
+        else
+            select_subscript(L, selection, lua_gettop(L));
         lua_pop(L, 1);
     }
     return !has_array;

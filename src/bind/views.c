@@ -83,9 +83,9 @@ static Array *push_reshaped_by_columns(lua_State *L, const Array *array, const S
 }
 
 static int reshape(lua_State *L) {
-    enum { ORDER = 3, PITCH };
+    enum { ORDER = 3, PITCH, COPY };
     gather_numbers(L);
-    bind_options(L, 2, 1, (const char *const[]){"order", "pitch", NULL});
+    bind_options(L, 2, 1, (const char *const[]){"order", "pitch", "copy", NULL});
     const Array *array = bind_check_array(L, 1, NULL);
     bool pitched = bind_opt_boolean(L, PITCH, "pitch", false);
     Shape shape;
@@ -96,7 +96,11 @@ static int reshape(lua_State *L) {
     const Array *result = bind_opt_column_major(L, ORDER)
                               ? push_reshaped_by_columns(L, array, &shape)
                               : push_reshaped(L, array, &shape);
-    if (pitched || (!lua_isnil(L, PITCH) && !array_is_contiguous(result))) {
+    bool is_view = result->buffer == array->buffer;
+    bool must_copy = pitched || (!lua_isnil(L, PITCH) && !array_is_contiguous(result));
+    if (!bind_opt_boolean(L, COPY, "copy", true) && (must_copy || !is_view))
+        bind_raise(L, "copy is false, but this needs a copy");
+    if (must_copy || (is_view && lua_toboolean(L, COPY))) {
         bind_push_copy(L, result, result->device, result->dtype, pitched);
         bind_drop_intermediate(L);
     }

@@ -8,7 +8,8 @@
 #include "gpuops/prelude.cuh"
 
 // As a base, this lets the prelude's templates find the global functions of dual_math.cuh.
-struct _DualLookup {};
+// Each level of nesting has a type of its own, since two of one type would need padding.
+template <class V> struct _DualLookup {};
 
 namespace gpuops::dual {
 
@@ -41,7 +42,7 @@ template <class V> GPUOPS_INLINE constexpr auto plain(V x) {
         return a.value symbol b.value;                                                             \
     }
 
-template <class V> struct Dual : _DualLookup {
+template <class V> struct Dual : _DualLookup<V> {
     V value, slope;
 
     Dual() = default;

@@ -42,6 +42,23 @@ template <class T> struct RawStrided {
     }
 };
 
+// An accumulator with the place of its output, and the methods of a reducer that keeps that.
+template <class T> struct Placed {
+    T value;
+    long long place;
+};
+#define GPUOPS_PLACED_METHODS                                                                      \
+    typedef gpuops::Placed<_type_reduce> _Placed;                                                  \
+    GPUOPS_INLINE _Placed neutral() const {                                                        \
+        return {neutral_value(), 0};                                                               \
+    }                                                                                              \
+    GPUOPS_INLINE _Placed combine(_Placed a, _Placed b) const {                                    \
+        return {combine(a.value, b.value), a.place | b.place};                                     \
+    }                                                                                              \
+    template <class... _Outputs> GPUOPS_INLINE void finish(_Placed a, _Outputs &...b) const {      \
+        finish(a.place, a.value, b...);                                                            \
+    }
+
 // What `${port.store_same}` is in a transformation: a call converts its value and stores it.
 template <class T> struct StoreInto {
     T &target;

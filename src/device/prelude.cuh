@@ -12,3 +12,7 @@
 #ifndef __CUDACC_RTC__
 #include "gpuops/prelude/host_intrinsics.cuh"
 #endif
+
+#ifdef GPUOPS_TOOLKIT_FLOATS
+#include "gpuops/prelude/toolkit_floats.cuh"
+#endif

@@ -44,6 +44,7 @@ template <class T> constexpr char kind_of = traits::kind<T>;
 template <class T> constexpr char kind_of<T *> = 'u';
 template <> constexpr char kind_of<char> = GPUOPS_KIND_CHAR;
 template <> constexpr char kind_of<bfloat16> = GPUOPS_KIND_BFLOAT;
+template <> constexpr char kind_of<half> = 'f'; // which may be the toolkit's
 
 template <class Known, class Qualified> constexpr GpuopsTypeFacts type_facts(bool is_pointer) {
     typedef typename Element<Qualified>::type T;

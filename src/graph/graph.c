@@ -135,6 +135,7 @@ Status buffer_create_lasting(Context *context, DeviceState *state, size_t bytes,
     TRY(buffer_create(context, value, buffer));
     context->buffers_made--;
     (*buffer)->number = -1;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is the last of the list */
     DL_DELETE(context->buffers, *buffer);
     DL_PREPEND(context->buffers, *buffer);
     return STATUS_OK;

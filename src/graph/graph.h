@@ -66,6 +66,7 @@ typedef enum {
     INPUT_POINTER,
     INPUT_RAW_CONTIGUOUS,
     INPUT_RAW_STRIDED,
+    INPUT_RAW_SHAPED, /* CuPy's CArray */
     INPUT_ADDRESS, /* of a task, and with no layout */
 } InputKind;
 
@@ -259,6 +260,15 @@ static inline void *node_take_room(Node *node, size_t bytes) {
 
 /* Whether two nodes give the same values. */
 bool node_equals(const Node *a, const Node *b);
+
+/* What an array that is taken whole takes among a kernel's scalars. */
+static inline size_t whole_array_bytes(InputKind kind, int ndim) {
+    size_t axes = ndim > 0 ? (size_t)ndim : 1;
+    return kind == INPUT_POINTER          ? offsetof(GpuopsRawLayout, size)
+           : kind == INPUT_RAW_CONTIGUOUS ? offsetof(GpuopsRawLayout, ndim)
+           : kind == INPUT_RAW_SHAPED ? offsetof(GpuopsRawLayout, ndim) + 2 * axes * sizeof(int64_t)
+                                      : sizeof(GpuopsRawLayout);
+}
 
 static inline bool input_is_whole(const Input *input) {
     return input->kind >= INPUT_POINTER;

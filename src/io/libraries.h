@@ -10,6 +10,7 @@
 #include <minizip/zip.h>
 #include <png.h>
 #include <zip.h>
+#include <zlib.h>
 
 /* No deflate stream grows by more than this when it is inflated. */
 enum { DEFLATE_MAX_RATIO = 1032 };
@@ -22,6 +23,8 @@ enum { DEFLATE_MAX_RATIO = 1032 };
 #define MINIZIP_FUNCTIONS(X)                                                                       \
     X(fill_fopen64_filefunc) X(zipOpen2_64) X(zipClose) X(zipOpenNewFileInZip4_64)                 \
     X(zipWriteInFileInZip) X(zipCloseFileInZip)
+
+#define ZLIB_FUNCTIONS(X) X(gzdopen) X(gzread) X(gzerror) X(gzclose)
 
 #define LIBPNG_FUNCTIONS(X)                                                                        \
     X(png_create_read_struct) X(png_create_write_struct) X(png_create_info_struct)                 \
@@ -46,16 +49,22 @@ typedef struct {
 } Minizip;
 
 typedef struct {
+    ZLIB_FUNCTIONS(POINTER_TO)
+} Zlib;
+
+typedef struct {
     LIBPNG_FUNCTIONS(POINTER_TO)
 } Libpng;
 
 /* Each is usable once its function below has succeeded. */
 extern Libzip libzip;
 extern Minizip minizip;
+extern Zlib zlib;
 extern Libpng libpng;
 
 Status libzip_open(void);
 Status minizip_open(void);
+Status zlib_open(void);
 Status libpng_open(void);
 
 #endif

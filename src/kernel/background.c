@@ -77,8 +77,10 @@ Status background_build(Build *build, const KernelSupply *supply) {
     lock_acquire(LOCK_BACKGROUND);
     LL_APPEND(jobs, job);
     pthread_t thread;
-    if (!is_running && (is_running = thread_start(&thread, serve, NULL)))
+    if (!is_running && thread_start(&thread, serve, NULL)) {
+        is_running = true;
         pthread_detach(thread);
+    }
     lock_release(LOCK_BACKGROUND);
     return STATUS_OK;
 }

@@ -272,6 +272,15 @@ static void show_section_ends(const char *source, Text *out) {
     }
 }
 
+static bool has_texture_reference(const char *source) {
+    for (const char *at = source; (at = strstr(at, "texture")); at++) {
+        const char *after = at + strlen("texture");
+        if (after[strspn(after, " ")] == '<' && (at == source || strchr(" \t\n;", at[-1])))
+            return true;
+    }
+    return false;
+}
+
 void diagnostics_explain(const char *source, const char *log, Text *out) {
     Reader reader = {.source = source, .out = out};
     for (Span line = line_at(log); *line.start; line = next_line(line))
@@ -283,4 +292,8 @@ void diagnostics_explain(const char *source, const char *log, Text *out) {
     } else if (only_incomplete(&reader)) {
         show_section_ends(source, out);
     }
+    if (has_texture_reference(source))
+        text_append(out, "\nCUDA has dropped texture<> references. Declare a parameter "
+                         "`cudaTextureObject_t image`, read it by tex2D<float>(image, x, y), and "
+                         "pass gpu.Texture(array, {filter = \"linear\"}) for it.");
 }

@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-enum { MAX_PORTS = 40, MAX_OPTIONS = 64, MAX_NAMED_DTYPES = 32 };
+enum { MAX_PORTS = 88, MAX_OPTIONS = 64, MAX_NAMED_DTYPES = 32 };
 
 /* Rough times, in additions. */
 enum { DIVISION_WORK = 10, FUNCTION_WORK = 25, LOOP_WORK = 200 };

@@ -31,7 +31,8 @@ uint64_t source_headers_digest(void) {
         hash_string(&state, file->name);
         hash_field(&state, file->text, file->length);
     }
-    return digest = key_of(&state).low;
+    digest = key_of(&state).low;
+    return digest;
 }
 
 static void hash_source(XXH3_state_t *state, const Source *source) {

@@ -5,9 +5,9 @@
 static size_t bytes_among_scalars(const Argument *argument, const Port *port) {
     if (argument->kind == INPUT_SCALAR)
         return port->dtype->itemsize;
-    if (argument->kind == INPUT_RAW_STRIDED)
-        return sizeof(GpuopsRawLayout);
-    return argument->kind >= INPUT_POINTER ? offsetof(GpuopsRawLayout, ndim) : 0;
+    return argument->kind >= INPUT_POINTER
+               ? whole_array_bytes(argument->kind, argument->array->layout.shape.ndim)
+               : 0;
 }
 
 static const Port *port_of_argument(const Operation *operation, int index) {

@@ -29,11 +29,17 @@ static bool is_pitched(const Array *array) {
     return true;
 }
 
+static bool may_write(const RawType *type) {
+    return type->is.is_pointer && !type->is.is_const;
+}
+
 static Status check_array(const Array *array, const RawType *type, const Device *device) {
     TRY(array_check_contents(array));
     if (array->device != device)
         return FAIL("the arrays are on different devices, %s and %s: move one with :to",
                     device->name, array->device->name);
+    if (!type->is.is_pointer) /* a texture */
+        return STATUS_OK;
     if (!raw_type_takes(type, array->dtype))
         return FAIL("the kernel takes %s, but the array is of %s%s", raw_type_name(type).text,
                     array->dtype->name,
@@ -53,6 +59,11 @@ static Status check_call(const RawCall *call) {
         if (call->arrays[k] &&
             check_array(call->arrays[k], &kernel->types[k], kernel->instance->device) != STATUS_OK)
             return FAIL("argument %d: %s", k + 1, status_message());
+    const Device *device = kernel->instance->device;
+    if (call->is_cooperative && device->limits.capability == 0 &&
+        (call->grid[0] | call->grid[1] | call->grid[2]) > 1)
+        return FAIL("a cooperative launch of several blocks needs a GPU: on %s they take turns",
+                    device->name);
     if (call->shared_bytes + kernel->needs.shared_bytes > kernel->needs.max_shared_bytes)
         return FAIL("%zu bytes of shared memory is too much: a block on %s has %zu, and the kernel "
                     "declares %zu",
@@ -66,7 +77,7 @@ static Status prepare_arrays(Context *context, const RawCall *call) {
         if (call->arrays[k])
             TRY(array_store(context, &call->arrays[k], 1));
     for (int k = 0; k < call->kernel->type_count; k++)
-        if (call->arrays[k] && !call->kernel->types[k].is.is_const)
+        if (call->arrays[k] && may_write(&call->kernel->types[k]))
             TRY(buffer_own(context, call->arrays[k]->buffer));
     return STATUS_OK;
 }
@@ -124,6 +135,7 @@ static void describe_launch(RawCall *call, RawLaunch *raw) {
                            .parameter_sizes = raw->sizes,
                            .parameter_count = kernel->type_count,
                            .is_raw = true,
+.is_cooperative = call->is_cooperative,
                            .label = kernel->name};
 }
 
@@ -163,13 +175,13 @@ static Status record(Context *context, DeviceState *state, const RawCall *call,
     for (int k = 0; k < kernel->type_count; k++)
         if (call->arrays[k])
             arrays[count++] = (TaskArray){call->arrays[k], packed_launch_offset(launch, k),
-                                          !kernel->types[k].is.is_const};
+                                          may_write(&kernel->types[k])};
     size_t bytes = packed_launch_offset(launch, launch->parameter_count);
     void *packed = calloc(1, bytes);
     if (!packed)
         return FAIL_HOST_MEMORY();
     packed_launch_write(packed, kernel->function, launch);
-    Task task = {packed_launch_run, (uintptr_t)kernel->function, kernel->name, packed,
+    Task task = {packed_launch_run, packed_launch_identity(kernel->function, launch), kernel->name, packed,
                  .bytes = bytes};
     Status status = task_submit(context, state, PRIMITIVE_RAW_LAUNCH, &task, arrays, count,
                                 !context->in_implementation);

@@ -8,6 +8,7 @@
 #include "graph/compiled.h"
 #include "ops/task.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,6 +113,7 @@ static Status copy_between_gpus(Context *context, const Array *array, const Arra
     TRY(array_locate(context, array, &writer, &to));
     if (bytes == 0)
         return STATUS_OK;
+    assert(writer && reader);
     TRY(stream_follow_peer(writer, reader));
     TRY(array->device->backend->copy_from_peer(array->device, writer->handle, to, source->device,
                                                from, bytes));

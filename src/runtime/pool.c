@@ -281,7 +281,7 @@ Account *account_create(void) {
 }
 
 void account_charge(Account *account, Block *block) {
-    size_t bytes = account->bytes += block->bytes;
+    size_t bytes = atomic_fetch_add(&account->bytes, block->bytes) + block->bytes;
     account->peak = bytes > account->peak ? bytes : account->peak;
     account->refs++;
     block->account = account;

@@ -57,18 +57,29 @@ static Ref add_integer(Lowering *lowering, const Port *port, int64_t integer) {
                               bytes);
 }
 
-/* A pointer, a RawContiguous and a RawStrided are ever longer starts of one layout. */
-APART static Ref add_whole_array(Lowering *lowering, const Input *input, const Port *port) {
+/* A pointer, a RawContiguous and a RawStrided are ever longer starts of one layout. A CArray has its
+ * extents and then its strides straight after the size. */
+static GpuopsRawLayout describe_whole_array(const Input *input) {
     const Shape *shape = &input->layout->shape;
-    GpuopsRawLayout raw = {.size = shape_size(shape), .ndim = shape->ndim};
+    GpuopsRawLayout raw = {.size = shape_size(shape)};
+    if (input->kind == INPUT_RAW_SHAPED) {
+        size_t bytes = (size_t)shape->ndim * sizeof(int64_t);
+        char *rest = (char *)&raw + offsetof(GpuopsRawLayout, ndim);
+        memcpy(rest, shape->extent, bytes);
+        memcpy(rest + bytes, input->layout->strides, bytes);
+        return raw;
+    }
+    raw.ndim = shape->ndim;
     for (int axis = 0; axis < shape->ndim; axis++) {
         raw.extents[axis] = shape->extent[shape->ndim - 1 - axis];
         raw.strides[axis] = input->layout->strides[shape->ndim - 1 - axis];
     }
-    size_t bytes = sizeof raw;
-    if (input->kind != INPUT_RAW_STRIDED)
-        bytes = input->kind == INPUT_POINTER ? offsetof(GpuopsRawLayout, size)
-                                             : offsetof(GpuopsRawLayout, ndim);
+    return raw;
+}
+
+APART static Ref add_whole_array(Lowering *lowering, const Input *input, const Port *port) {
+    GpuopsRawLayout raw = describe_whole_array(input);
+    size_t bytes = whole_array_bytes(input->kind, input->layout->shape.ndim);
     Program *program = lowering->program;
     Ref ref = program_add_scalar(program, port, &raw, bytes, _Alignof(GpuopsRawLayout));
     program->whole_array_bytes += (size_t)raw.size * input->dtype->itemsize;

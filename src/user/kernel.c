@@ -5,6 +5,14 @@
 
 #include <string.h>
 
+void user_text_list_pieces(const UserText *text, const char *pieces[TEXT_PIECES]) {
+    const char *const all[TEXT_PIECES] = {
+        text->preamble, text->operation,   text->loop_prep,     text->after_loop,
+        text->map_expr, text->reduce_expr, text->post_map_expr, text->neutral,
+        text->locals,   text->reduce_type, text->prologue,      text->epilogue};
+    memcpy(pieces, all, sizeof all);
+}
+
 static Status parse_pointer_style(UserKernel *kernel, const RecordNames *records) {
     Signature *signature = &kernel->signature;
     TRY(signature_add_parameters(signature, kernel->text.arguments, false, records));
@@ -89,7 +97,7 @@ bool user_kernel_takes_array(const UserKernel *kernel, int parameter) {
     for (size_t k = 0; k < sizeof pieces / sizeof *pieces; k++)
         if (text_mentions(pieces[k], own->name))
             return false;
-    return !text->arguments && !own->is_scalar;
+    return !text->arguments && !own->is_scalar && !own->is_raw;
 }
 
 bool user_kernel_may_set(const UserKernel *kernel, int output) {
@@ -183,6 +191,11 @@ static Status make_variant(const UserKernel *kernel, const RecordNames *records,
         const ArgumentType *argument = &variant->arguments[k];
         if (signature_resolve(signature, parameter->type, bound, &variant->dtypes[k]) != STATUS_OK)
             return FAIL("parameter \"%s\": %s", parameter->name, status_message());
+        bool is_texture = argument->kind == ARGUMENT_TEXTURE;
+        if (is_texture ? argument->dtype != variant->dtypes[k] : parameter->is_texture)
+            return FAIL(is_texture ? "\"%s\" is not a cudaTextureObject_t, so it takes no texture"
+                                   : "\"%s\" takes a gpu.Texture",
+                        parameter->name);
         if (argument_is_array(argument) && argument->dtype != variant->dtypes[k])
             return FAIL("\"%s\" must have dtype %s, but the array has %s; convert it with :astype",
                         parameter->name, variant->dtypes[k]->name, argument->dtype->name);
@@ -190,24 +203,25 @@ static Status make_variant(const UserKernel *kernel, const RecordNames *records,
     return user_ops_define(kernel, bound, records, variant);
 }
 
-static bool matches(const Variant *variant, const ArgumentType *arguments, int count) {
+static bool matches(const Variant *variant, const ArgumentType *arguments, int count, Ranks ranks) {
     for (int k = 0; k < count; k++)
         if (variant->arguments[k].kind != arguments[k].kind ||
-            variant->arguments[k].dtype != arguments[k].dtype)
+            variant->arguments[k].dtype != arguments[k].dtype ||
+            variant->arguments[k].ndim != arguments[k].ndim)
             return false;
-    return true;
+    return variant->ranks.all == ranks.all && variant->ranks.kept == ranks.kept;
 }
 
-const Variant *user_kernel_find_variant(const UserKernel *kernel, const ArgumentType *arguments) {
+const Variant *user_kernel_find_variant(const UserKernel *kernel, const ArgumentType *arguments, Ranks ranks) {
     const Variant *variant = kernel->variants;
-    while (variant && !matches(variant, arguments, kernel->signature.parameter_count))
+    while (variant && !matches(variant, arguments, kernel->signature.parameter_count, ranks))
         variant = variant->next;
     return variant;
 }
 
-Status user_kernel_add_variant(UserKernel *kernel, const ArgumentType *arguments,
+Status user_kernel_add_variant(UserKernel *kernel, const ArgumentType *arguments, Ranks ranks,
                                const RecordNames *records, Variant *variant) {
-    *variant = (Variant){.next = kernel->variants};
+    *variant = (Variant){.next = kernel->variants, .ranks = ranks};
     memcpy(variant->arguments, arguments,
            (size_t)kernel->signature.parameter_count * sizeof *arguments);
     TRY(make_variant(kernel, records, variant));

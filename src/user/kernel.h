@@ -24,6 +24,10 @@ typedef struct {
     bool trusted; /* it is the Lua library's, and has effects only if it writes by hand */
 } UserText;
 
+/* Every piece that is C++, the preamble first. Some are NULL. */
+enum { TEXT_PIECES = 12 };
+void user_text_list_pieces(const UserText *text, const char *pieces[TEXT_PIECES]);
+
 typedef enum {
     ARGUMENT_ABSENT, /* an output that is not given */
     ARGUMENT_ARRAY,  /* contiguous, or any array for a parameter that broadcasts */
@@ -31,19 +35,42 @@ typedef enum {
     ARGUMENT_TYPED_SCALAR,
     ARGUMENT_WEAK_SCALAR, /* its dtype is the one that it would have alone */
     ARGUMENT_TABLE,       /* a record's fields; it has no dtype of its own */
+    ARGUMENT_TEXTURE,
 } ArgumentKind;
 
 typedef struct {
     ArgumentKind kind;
     const Dtype *dtype;
+    int ndim; /* of a raw array, in a kernel with USES_RAW_SHAPES; otherwise 0 */
 } ArgumentType;
 
+/* How many axes a call has, and how many a reduction keeps. Both are 0 without USES_AXES. */
+typedef struct {
+    int all, kept;
+} Ranks;
+
 /* What feeds an op's input: a parameter's number, or one of these. */
-enum { FEED_LENGTH = -1, FEED_POSITION = -2 };
+enum {
+    FEED_LENGTH = -1,
+    FEED_POSITION = -2,
+    FEED_OUTPUT_COUNT = -3, /* of a reduction */
+    FEED_OUTPUT_POSITION = -4,
+    FEED_FIRST_EXTENT = -5, /* the others count down from it, with a reduction's kept axes last */
+};
+
+/* What the text needs, beyond its parameters, `n` and `i`. See counters.h. */
+enum {
+    USES_RAW_SHAPES = 1,
+    USES_AXES = 2,            /* positions along each axis */
+    USES_OUTPUT_COUNT = 4,    /* of a reduction */
+    USES_PLACES = 8,          /* which output an element goes to */
+    USES_FINISHED_PLACE = 16, /* which output post_map_expr makes */
+};
 
 typedef struct Variant {
     struct Variant *next;
     ArgumentType arguments[MAX_PARAMETERS];
+    Ranks ranks;
     const Dtype *dtypes[MAX_PARAMETERS], *placeholders[MAX_PLACEHOLDERS];
     Op *op;
     Op *reducer; /* or NULL. Its inputs are the first of the op's. */
@@ -60,8 +87,9 @@ typedef struct {
     int accumulator_type;                           /* NO_TYPE where reduce_type is not a dtype */
     bool has_effects, indexes_by_hand, is_isolated; /* as its ops are */
     bool uses_position;
-    uint32_t indexed_by_i; /* bit k: the text has `name[i]` for pointer parameter k */
-    uint32_t swept;        /* likewise, those that are read for every `i` */
+    unsigned uses;
+    uint64_t indexed_by_i; /* bit k: the text has `name[i]` for pointer parameter k */
+    uint64_t swept;        /* likewise, those that are read for every `i` */
     Variant *variants;
 } UserKernel;
 
@@ -91,9 +119,9 @@ bool user_kernel_takes_array(const UserKernel *kernel, int parameter);
 bool user_kernel_may_set(const UserKernel *kernel, int output);
 
 /* `arguments` has one entry for each parameter. NULL for types that the kernel has not seen. */
-const Variant *user_kernel_find_variant(const UserKernel *kernel, const ArgumentType *arguments);
+const Variant *user_kernel_find_variant(const UserKernel *kernel, const ArgumentType *arguments, Ranks ranks);
 /* Fills in `variant`, which must then last as long as the kernel. */
-Status user_kernel_add_variant(UserKernel *kernel, const ArgumentType *arguments,
+Status user_kernel_add_variant(UserKernel *kernel, const ArgumentType *arguments, Ranks ranks,
                                const RecordNames *records, Variant *variant);
 
 /* The dtype that the given arrays and typed scalars imply for a parameter, or NULL. */

@@ -152,8 +152,35 @@ bool outline_defines_type(const char *text, const char *name) {
         else if (token_is(token, ";") && depth == typedef_depth)
             typedef_depth = -1;
         after_struct = token_is(token, "struct") || token_is(token, "class") ||
-                       token_is(token, "union") || (after_struct && !is_one_of(token, "{;"));
+                       token_is(token, "union") || (after_struct && !is_one_of(token, "{:;"));
         after_using = token_is(token, "using");
+    }
+    return false;
+}
+
+static bool follows_word(const char *text, const char *word, const char *name) {
+    for (Token token, last = {"", 0}; (token = token_next(&text)).length > 0; last = token)
+        if (token_is(last, word) && token_is(token, name) && !token_is(token_next(&text), ";"))
+            return true;
+    return false;
+}
+
+bool outline_declares(const char *text, const char *name) {
+    if (outline_defines_type(text, name) || follows_word(text, "define", name) ||
+        follows_word(text, "namespace", name))
+        return true;
+    bool in_value = false, is_at_name = false;
+    int angles = 0;
+    for (Token token, last = {"", 0}; (token = next_code(&text)).length > 0; last = token) {
+        if (is_at_name && is_one_of(token, "(=;,[{"))
+            return true;
+        is_at_name = !in_value && angles == 0 && token_is(token, name) && !token_is(last, ":");
+        /* What is inside extern "C" { } is at file scope too. */
+        if (is_one_of(token, "([") || (token_is(token, "{") && *last.start != '"'))
+            skip_group(&text, token);
+        in_value = token_is(token, "=") || (in_value && !is_one_of(token, ",;{>"));
+        angles += token_is(token, "<") - (angles > 0 && token_is(token, ">"));
+        angles = is_one_of(token, ";{") ? 0 : angles;
     }
     return false;
 }

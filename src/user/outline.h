@@ -37,6 +37,9 @@ bool outline_next(Outline *outline, Declaration *found);
 /* Whether the text defines a struct or a typedef of that name. */
 bool outline_defines_type(const char *text, const char *name);
 
+/* Whether the name is such a type, a macro or a namespace, or is declared at file scope. */
+bool outline_declares(const char *text, const char *name);
+
 /* The names that a text declares outside any function. Start from {0}. */
 typedef struct {
     NameSet constants, others;

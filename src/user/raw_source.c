@@ -1,6 +1,7 @@
 #include "user/raw_source.h"
 
 #include "kernel/source.h"
+#include "user/implied_headers.h"
 #include "user/outline.h"
 #include "user/records.h"
 #include "user/source.h"
@@ -57,9 +58,18 @@ static void add_records(Writer *writer, const RecordNames *records) {
             add_struct(writer, found);
 }
 
+/* The headers that the text takes for granted come before the macros of its options. */
 static void add_options(RawSource *source, const RawText *text) {
     const char *rest[MAX_OPTIONS];
-    int count = user_source_defines(text->options, text->option_count, rest, &source->whole);
+    Text all = {0};
+    int count = user_source_defines(text->options, text->option_count, rest, &all);
+    size_t defines = all.length;
+    text_append(&all, source->own.data);
+    implied_headers_print(text_string(&all), text_string(&all), &source->whole);
+    if (defines > 0 && !all.failed)
+        text_append_bytes(&source->whole, all.data, defines);
+    source->whole.failed |= all.failed;
+    text_free(&all);
     for (int k = 0; k < count; k++)
         word_list_add(&source->options, rest[k]);
 }

@@ -177,10 +177,8 @@ static Status parse_parameter(Signature *signature, Tokens *tokens, bool is_outp
     if (tokens->count < 2 || !token_is_name(tokens->of[tokens->count - 1]))
         return FAIL("a type and then a name are expected");
     TRY(spell(&tokens->of[--tokens->count], 1, parameter.name));
-    if (parameter.name[0] == '_' || strcmp(parameter.name, "i") == 0 ||
-        strcmp(parameter.name, "n") == 0)
-        return FAIL("the name \"%s\" is reserved, as are i, n and all that start with _",
-                    parameter.name);
+    if (strcmp(parameter.name, "i") == 0 || string_starts_with(parameter.name, FEED_PREFIX))
+        return FAIL("the name \"%s\" is reserved", parameter.name);
     TRY(take_qualifiers(tokens, &parameter));
     if (tokens->count == 0)
         return FAIL("a type and then a name are expected");
@@ -188,6 +186,9 @@ static Status parse_parameter(Signature *signature, Tokens *tokens, bool is_outp
         return FAIL("a parameter is raw or a pointer, not both");
     if (parameter.is_const && is_output)
         return FAIL("an output cannot be const");
+    parameter.is_texture = token_is(tokens->of[0], "cudaTextureObject_t");
+    if (parameter.is_texture && (is_output || parameter.is_pointer))
+        return FAIL("a texture is an input, and is passed by value");
     TRY(parse_type(signature, tokens->of, tokens->count, records, &parameter.type));
     return add_parameter(signature, &parameter);
 }

@@ -5,7 +5,7 @@
 #include "array/dtype.h"
 #include "base/text.h"
 
-enum { MAX_PARAMETERS = 32, MAX_PLACEHOLDERS = 16, MAX_TYPES = 96, NAME_BYTES = 64 };
+enum { MAX_PARAMETERS = 64, MAX_PLACEHOLDERS = 16, MAX_TYPES = 192, NAME_BYTES = 64 };
 
 typedef enum {
     TYPE_FIXED,
@@ -15,6 +15,9 @@ typedef enum {
     TYPE_SUM,
     TYPE_PROMOTE
 } TypeForm;
+
+/* Names in generated text start with this, so no parameter's may. */
+#define FEED_PREFIX "_gpuops_"
 
 /* A dtype with the name that kernel text has for it. */
 typedef struct {
@@ -35,6 +38,7 @@ typedef struct {
     int type;
     bool is_output, is_const, is_pointer, is_raw, is_scalar;
     bool is_updated; /* raw, and the target of an atomic in the text */
+    bool is_texture; /* declared as a cudaTextureObject_t, and so takes nothing else */
 } Parameter;
 
 /* The records that a script has named. What they give lasts as long as the script. */

@@ -3,6 +3,7 @@
  * kernel runs by itself, at the call. */
 #include "user/kernel.h"
 
+#include "user/counters.h"
 #include "user/tokens.h"
 
 static bool is_loop(Token token) {
@@ -48,9 +49,9 @@ static void study_parameter(UserKernel *kernel, int k) {
     if (!parameter->is_pointer)
         return;
     if (each_element ? text_indexes_by_i(each_element, parameter->name) : k == 0)
-        kernel->indexed_by_i |= 1U << k;
+        kernel->indexed_by_i |= UINT64_C(1) << k;
     if (!text_mentions(each_element, "if") && text_reads_by_i(each_element, parameter->name))
-        kernel->swept |= 1U << k;
+        kernel->swept |= UINT64_C(1) << k;
 }
 
 /* A fused kernel puts each op's preamble in a namespace, where these would mean something else. */
@@ -75,7 +76,9 @@ void user_kernel_study(UserKernel *kernel) {
     kernel->indexes_by_hand = false;
     for (int k = 0; k < kernel->signature.parameter_count; k++)
         study_parameter(kernel, k);
+    counters_study(kernel);
     kernel->is_isolated = text->option_count > 0 || text->keep || text->unfused ||
+                          kernel->uses & USES_FINISHED_PLACE ||
                           text->loop_prep || text->after_loop || needs_file_scope(kernel);
     bool is_vouched_for = text->pure || text->trusted;
     if (!is_vouched_for)
@@ -85,6 +88,7 @@ void user_kernel_study(UserKernel *kernel) {
     bool macro_may_name_i =
         text_mentions(text->preamble, "define") && text_mentions(text->preamble, "i");
     kernel->uses_position = kernel->is_isolated || macro_may_name_i ||
+                            kernel->uses & (USES_AXES | USES_PLACES) ||
                             (!text_for_each_element(text) && kernel->indexes_by_hand) ||
                             text_mentions(text_for_each_element(text), "i") ||
                             text_mentions(text->prologue, "i") ||

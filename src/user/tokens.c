@@ -57,7 +57,63 @@ bool token_is_name(Token token) {
 }
 
 bool token_is_atomic(Token token) {
-    return bytes_start_with(token.start, token.length, "atomic");
+    static const char *const names[] = {"atomicAdd", "atomicSub", "atomicExch", "atomicMin",
+                                        "atomicMax", "atomicInc", "atomicDec",  "atomicCAS",
+                                        "atomicAnd", "atomicOr",  "atomicXor"};
+    for (size_t k = 0; k < sizeof names / sizeof *names; k++) {
+        size_t length = strlen(names[k]);
+        if (bytes_start_with(token.start, token.length, names[k]) &&
+            (token.length == length || token.start[length] == '_'))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a name after this token is being declared. */
+static bool may_end_type(Token token) {
+    return token_is_name(token) && !token_is(token, "return") && !token_is(token, "else") &&
+           !token_is(token, "case");
+}
+
+bool text_uses_undeclared(const char *text, const char *name) {
+    bool is_used = false;
+    for (Token token, last = {"", 0}; text && (token = token_next(&text)).length > 0; last = token) {
+        if (token_is(token, name) && may_end_type(last))
+            return false;
+        is_used |= token_is(token, name) && !token_is(last, ".");
+    }
+    return is_used;
+}
+
+bool text_declares_array(const char *text, Token name) {
+    for (Token token, last = {"", 0}; (token = token_next(&text)).length > 0; last = token) {
+        if (token.length != name.length || memcmp(token.start, name.start, name.length) != 0)
+            continue;
+        const char *ahead = text;
+        bool is_array = token_is(token_next(&ahead), "[");
+        if ((is_array && (may_end_type(last) || token_is(last, ","))) || token_is(last, "index_t"))
+            return true;
+    }
+    return false;
+}
+
+/* The text after the next `.name` or `::name`, or NULL. */
+static const char *after_member(const char *text, const char *name) {
+    for (Token token, last = {"", 0}; text && (token = token_next(&text)).length > 0; last = token)
+        if (token_is(token, name) && (token_is(last, ".") || token_is(last, ":")))
+            return text;
+    return NULL;
+}
+
+bool text_names_member(const char *text, const char *name) {
+    return after_member(text, name) != NULL;
+}
+
+bool text_calls_member(const char *text, const char *name) {
+    while ((text = after_member(text, name)))
+        if (*skip_blanks(text) == '(')
+            return true;
+    return false;
 }
 
 bool text_mentions(const char *text, const char *name) {
@@ -95,7 +151,9 @@ bool text_reads_by_i(const char *text, const char *name) {
 
 bool text_updates_atomically(const char *text, const char *name) {
     while (text && *text) {
-        bool is_atomic = token_is_atomic(token_next(&text));
+        /* A preamble's own function counts too, if it is named like one. */
+        Token token = token_next(&text);
+        bool is_atomic = bytes_start_with(token.start, token.length, "atomic");
         const char *rest = text;
         if (is_atomic && token_is(token_next(&rest), "(") && token_is(token_next(&rest), "&") &&
             token_is(token_next(&rest), name))

@@ -16,10 +16,18 @@ Token token_next(const char **cursor);
 
 bool token_is(Token token, const char *text);
 bool token_is_name(Token token);
-bool token_is_atomic(Token token);
+bool token_is_atomic(Token token); /* one of CUDA's functions */
 
-/* Both are false for a NULL text. */
+/* Whether the name is declared as a C array. */
+bool text_declares_array(const char *text, Token name);
+
+/* The rest are false for a NULL text. */
 bool text_mentions(const char *text, const char *name);
+/* Whether it is mentioned, but neither as a member nor anywhere straight after a type. */
+bool text_uses_undeclared(const char *text, const char *name);
+/* Whether it stands after `.` or `::`; and whether it is called there. */
+bool text_names_member(const char *text, const char *name);
+bool text_calls_member(const char *text, const char *name);
 /* Whether `name[i]` appears, other than as a member. */
 bool text_indexes_by_i(const char *text, const char *name);
 /* Whether one of those is surely read: it is neither assigned to nor taken apart. */

@@ -1,7 +1,10 @@
 #include "user/variant_ops.h"
 
 #include "kernel/module.h"
+#include "kernel/program.h"
 #include "kernel/source_key.h"
+#include "user/counters.h"
+#include "user/implied_headers.h"
 #include "user/records.h"
 #include "user/scoped_preamble.h"
 #include "user/source.h"
@@ -49,12 +52,29 @@ static void add_inputs(Writer *writer) {
             (!parameters[k].is_output && !argument_is_array(&arguments[k])))
             add_input(writer, k);
     add_input(writer, FEED_LENGTH);
+    if (writer->kernel->uses & USES_OUTPUT_COUNT)
+        add_input(writer, FEED_OUTPUT_COUNT);
+    for (int axis = 0; axis < writer->variant->ranks.all; axis++)
+        add_input(writer, FEED_FIRST_EXTENT - axis);
     writer->op.uniform_count = writer->op.input_count;
     for (int k = 0; k < writer->kernel->input_count; k++)
         if (!parameter_is_whole(&parameters[k]) && argument_is_array(&arguments[k]))
             add_input(writer, k);
     if (writer->kernel->uses_position)
         add_input(writer, FEED_POSITION);
+    if (writer->kernel->uses & USES_PLACES)
+        add_input(writer, FEED_OUTPUT_POSITION);
+}
+
+/* Each broadcast array and each position is a walk of the kernel. */
+static Status check_walks(const Writer *writer) {
+    int walks = writer->op.input_count - writer->op.uniform_count;
+    for (int k = writer->kernel->input_count; k < writer->signature->parameter_count; k++)
+        walks += !parameter_is_whole(&writer->signature->parameters[k]);
+    return walks <= MAX_WALKS ? STATUS_OK
+                              : FAIL("a kernel that may use i has at most %d arrays that are not "
+                                     "raw or pointers",
+                                     MAX_WALKS - 1);
 }
 
 static void write_title(Writer *writer) {
@@ -67,11 +87,30 @@ static void write_title(Writer *writer) {
     text_append(&writer->title, listed ? ")" : "");
 }
 
+/* The headers that the text takes for granted, and then the macros of its options. */
+static void write_definitions(Writer *writer, const char *const *pieces) {
+    const UserText *text = &writer->kernel->text;
+    Text defines = {0}, all = {0};
+    writer->op.option_count =
+        user_source_defines(text->options, text->option_count, writer->op.options, &defines);
+    for (int k = TEXT_PIECES - 1; k > 0; k--)
+        text_printf(&all, "%s\n", or_nothing(pieces[k]));
+    size_t file_scope = all.length;
+    text_printf(&all, "%s%s", text_string(&defines), or_nothing(text->preamble));
+    if (writer->kernel->uses & (USES_RAW_SHAPES | USES_AXES))
+        text_append(&writer->preamble, "#include <cupy/carray.cuh>\n");
+    if (!all.failed)
+        implied_headers_print(all.data, all.data + file_scope, &writer->preamble);
+    if (defines.length > 0)
+        text_append(&writer->preamble, defines.data);
+    writer->preamble.failed |= defines.failed || all.failed;
+    text_free(&defines);
+    text_free(&all);
+}
+
 static void write_preamble(Writer *writer) {
     const UserText *text = &writer->kernel->text;
     OpDefinition *op = &writer->op;
-    op->option_count =
-        user_source_defines(text->options, text->option_count, op->options, &writer->preamble);
     if (!text->preamble)
         return;
     if (!writer->is_isolated) {
@@ -91,8 +130,10 @@ static void write_preamble(Writer *writer) {
 
 static void print_operation(const Writer *writer, Text *out) {
     const UserText *text = &writer->kernel->text;
+    counters_print(writer, KNOWS_ELEMENT, out);
     text_printf(out, "%s%s", or_nothing(text->locals), or_nothing(text->prologue));
     writer_print_statements(writer, "operation", text->operation, out);
+    text_append(out, "    }\n");
 }
 
 static void write_elementwise(Writer *writer) {
@@ -104,20 +145,22 @@ static void write_elementwise(Writer *writer) {
         text_append(out, "GPUOPS_INLINE void _run(");
         writer_print_inputs(writer, 0, op->input_count, ", ", out);
         writer_add_outputs(writer, op, false, out);
-        text_append(out, ") {\n" DECLARE_IND);
+        text_append(out, ") {\n");
         print_operation(writer, out);
     } else {
         text_append(out, "template <class _Loop> GPUOPS_INLINE void _enter(");
         writer_print_inputs(writer, 0, op->uniform_count, ", ", out);
-        text_append(out, ", _Loop _loop) {\n" DECLARE_IND);
+        text_append(out, ", _Loop " FEED_PREFIX "loop) {\n");
+        counters_print(writer, KNOWS_SIZES, out);
         writer_print_code(writer, "loop_prep", or_nothing(text->loop_prep), ";", out);
-        text_append(out, "    _loop([&](");
+        text_append(out, "    " FEED_PREFIX "loop([&](");
         writer_print_inputs(writer, op->uniform_count, op->input_count, ", ", out);
         writer_add_outputs(writer, op, false, out);
         text_append(out, ") {\n");
         print_operation(writer, out);
         text_append(out, "    });");
         writer_print_code(writer, "after_loop", or_nothing(text->after_loop), ";", out);
+        text_append(out, "    }\n");
     }
     text_append(out, "}\n");
 }
@@ -134,21 +177,21 @@ static bool preamble_may_declare_record(const Writer *writer) {
 
 static Status define_ops(Writer *writer) {
     const UserText *text = &writer->kernel->text;
-    const char *const parts[] = {text->preamble,      text->operation, text->loop_prep,
-                                 text->after_loop,    text->map_expr,  text->reduce_expr,
-                                 text->post_map_expr, text->neutral,   text->reduce_type,
-                                 text->locals,        text->prologue,  text->epilogue};
-    for (size_t k = 0; k < sizeof parts / sizeof *parts; k++) {
+    const char *parts[TEXT_PIECES];
+    user_text_list_pieces(text, parts);
+    for (int k = 0; k < TEXT_PIECES; k++) {
         name_records_in(writer, parts[k]);
         user_source_name_dtypes(parts[k], text->preamble, &writer->preamble);
     }
     writer->is_isolated = writer->kernel->is_isolated || preamble_may_declare_record(writer);
     write_title(writer);
+    write_definitions(writer, parts);
     write_preamble(writer);
     write_registered(writer);
     writer->op.preamble = writer->preamble.data;
     writer->op.keep = text->keep;
     add_inputs(writer);
+    TRY(check_walks(writer));
     writer->op.extra_work = user_kernel_work(writer->kernel);
     writer_open_text(writer, &writer->text);
     if (text->reduce_expr)

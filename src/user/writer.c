@@ -52,17 +52,29 @@ void writer_name_dtype(Writer *writer, const Dtype *dtype) {
         op->named_dtypes[op->named_dtype_count++] = dtype;
 }
 
+bool writer_passes_whole(const Writer *writer, int k) {
+    const ArgumentType *argument = &writer->variant->arguments[k];
+    return argument->kind == ARGUMENT_TEXTURE ||
+           (parameter_is_whole(&writer->signature->parameters[k]) && argument_is_array(argument));
+}
+
 Port writer_parameter_port(Writer *writer, int k) {
     const Parameter *parameter = &writer->signature->parameters[k];
     const Dtype *dtype = writer->variant->dtypes[k];
     const char *ctype = writer_type_ctype(writer, parameter->type, dtype);
-    if (!parameter_is_whole(parameter))
+    const ArgumentType *argument = &writer->variant->arguments[k];
+    if (!writer_passes_whole(writer, k))
         return (Port){dtype, ctype};
+    if (argument->kind == ARGUMENT_TEXTURE)
+        return (Port){NULL, ctype};
     writer_name_dtype(writer, dtype);
     const char *constness = parameter_is_written(parameter) ? "" : "const ";
-    bool strided = writer->variant->arguments[k].kind == ARGUMENT_STRIDED;
+    bool strided = argument->kind == ARGUMENT_STRIDED;
     if (parameter->is_pointer)
         snprintf(writer->whole_ctypes[k], CTYPE_BYTES, "%s%s *", constness, ctype);
+    else if (writer->kernel->uses & USES_RAW_SHAPES)
+        snprintf(writer->whole_ctypes[k], CTYPE_BYTES, "CArray<%s, %d, %s>", ctype, argument->ndim,
+                 strided ? "false" : "true");
     else
         snprintf(writer->whole_ctypes[k], CTYPE_BYTES, "gpuops::Raw%s<%s%s>",
                  strided ? "Strided" : "Contiguous", constness, ctype);
@@ -81,21 +93,36 @@ void writer_add_outputs(Writer *writer, OpDefinition *op, bool hides_a_and_b, Te
     }
 }
 
-static const char *feed_name(const Writer *writer, int feed) {
-    return feed >= 0             ? parameter_variable(&writer->signature->parameters[feed])
-           : feed == FEED_LENGTH ? "n"
-                                 : "i";
+static void print_counter_input(int feed, Text *out) {
+    static const char *const names[] = {[-FEED_LENGTH] = "const " FEED_PREFIX "length",
+                                        [-FEED_POSITION] = "i",
+                                        [-FEED_OUTPUT_COUNT] = "const " FEED_PREFIX "outputs",
+                                        [-FEED_OUTPUT_POSITION] = "const " FEED_PREFIX "output"};
+    if (feed > FEED_FIRST_EXTENT)
+        text_append(out, names[-feed]);
+    else
+        text_printf(out, "const " FEED_PREFIX "extent%d", FEED_FIRST_EXTENT - feed);
+}
+
+/* A CArray is a value, as in CuPy, where text takes its type by decltype. Its elements are const if
+ * it is. */
+static const char *qualifier_of(const Writer *writer, int k, bool is_member) {
+    const Parameter *parameter = &writer->signature->parameters[k];
+    if (parameter->is_raw && writer->kernel->uses & USES_RAW_SHAPES)
+        return parameter_is_written(parameter) ? "" : "const ";
+    return parameter->is_raw && !is_member ? "const &" : "const ";
 }
 
 void writer_print_inputs(const Writer *writer, int first, int end, const char *separator,
                          Text *out) {
     for (int input = first; input < end; input++) {
         int feed = writer->variant->feeds[input];
-        bool by_reference =
-            feed >= 0 && writer->signature->parameters[feed].is_raw && separator[0] == ',';
-        text_printf(out, "%s%s const %s%s", input > first ? separator : "",
-                    writer->op.ports[input].ctype, by_reference ? "&" : "",
-                    feed_name(writer, feed));
+        text_printf(out, "%s%s ", input > first ? separator : "", writer->op.ports[input].ctype);
+        if (feed < 0)
+            print_counter_input(feed, out);
+        else
+            text_printf(out, "%s%s", qualifier_of(writer, feed, separator[0] != ','),
+                        parameter_variable(&writer->signature->parameters[feed]));
     }
 }
 

@@ -18,8 +18,6 @@ typedef struct {
     Text title, preamble, registered, text, reducer_text;
 } Writer;
 
-#define DECLARE_IND "    [[maybe_unused]] const gpuops::Length _ind = {n};\n"
-
 static inline const char *or_nothing(const char *text) {
     return text ? text : "";
 }
@@ -29,6 +27,8 @@ const char *writer_type_ctype(const Writer *writer, int type, const Dtype *dtype
 void writer_print_code(const Writer *writer, const char *label, const char *code,
                        const char *closer, Text *out);
 void writer_name_dtype(Writer *writer, const Dtype *dtype);
+/* Whether the text is given all of an array or a texture for parameter k. */
+bool writer_passes_whole(const Writer *writer, int k);
 Port writer_parameter_port(Writer *writer, int k);
 /* Adds the output ports to `op`, and prints each as ", type &name". */
 void writer_add_outputs(Writer *writer, OpDefinition *op, bool hides_a_and_b, Text *out);

@@ -140,20 +140,12 @@ local function repeat_unevenly(array, counts, axis)
     return gpu.take(array, runs, { axis = axis, mode = "clip" })
 end
 
--- Without an axis, an operation works on the flattened array.
-local function along(array, axis)
-    if axis == nil then
-        return gpu.ravel(array), 1
-    end
-    return array, core.axis(axis, array.ndim)
-end
-
 ---Repeats each element: the same number of times, or by a list of counts.
 ---@param ... any a, repeats [, axis]
 ---@return gpuops.Array
 function assemble.repeat_(...)
     local array, repeats, axis = core.options(2, 1, { "axis" }, ...)
-    array, axis = along(values.array(array), axis)
+    array, axis = values.along(values.array(array), axis)
     local counts = values.one_or_list(repeats, "repeats")
     if #counts ~= 1 then
         return repeat_unevenly(array, counts, axis)

@@ -23,12 +23,7 @@ local function operands(x, y)
         type(y) == "table" and values.array(y, device) or y
 end
 
-local function by_parts(array, compute, ...)
-    if array.dtype.kind ~= "c" then
-        return compute(array, ...)
-    end
-    return gpu.make_complex(compute(gpu.real(array), ...), compute(gpu.imag(array), ...))
-end
+local by_parts = values.by_parts
 
 local function round_real(array, decimals)
     local scale = 10.0 ^ math.abs(decimals)
@@ -235,6 +230,23 @@ end
 ---@return any
 function elementwise.isneginf(...)
     return unary_into(function(array) return gpu.equal(as_float(array), -math.huge) end, ...)
+end
+
+local reciprocal_root = core.ElementwiseKernel("T x", "T y", "y = rsqrt(x)", "rsqrt")
+local inverse_erf = core.ElementwiseKernel("T x", "T y", "y = erfinv(x)", "erfinv")
+
+---One over the square root.
+---@param ... any a [, {out}]
+---@return any
+function elementwise.rsqrt(...)
+    return unary_into(function(array) return reciprocal_root(as_float(array)) end, ...)
+end
+
+---The inverse of `erf`.
+---@param ... any a [, {out}]
+---@return any
+function elementwise.erfinv(...)
+    return unary_into(function(array) return inverse_erf(as_float(array)) end, ...)
 end
 
 return elementwise

@@ -89,6 +89,14 @@ function gather.multi_take(...)
     return results
 end
 
+local function check_lines(array, indices, axis)
+    if indices.ndim ~= array.ndim
+        or not shapes.broadcast(shapes.splice(array.shape, axis, 1, {}), shapes.splice(indices.shape, axis, 1, {})) then
+        core.raise("shapes %s and %s must have as many axes, and broadcast but for axis %d",
+            shapes.text(array.shape), shapes.text(indices.shape), axis)
+    end
+end
+
 ---From each line along an axis (the last by default), the elements at that line's own indices.
 ---@param ... any a, indices [, axis] [, {mode}]
 ---@return gpuops.Array
@@ -96,11 +104,7 @@ function gather.take_along_axis(...)
     local array, indices, axis, mode = core.options(2, 1, { "axis", "mode" }, ...)
     array, indices = source_and_indices(array, indices)
     axis = core.axis(axis or -1, array.ndim)
-    if indices.ndim ~= array.ndim
-        or not shapes.broadcast(shapes.splice(array.shape, axis, 1, {}), shapes.splice(indices.shape, axis, 1, {})) then
-        core.raise("shapes %s and %s must have as many axes, and broadcast but for axis %d",
-            shapes.text(array.shape), shapes.text(indices.shape), axis)
-    end
+    check_lines(array, indices, axis)
     return core.gather(array, indices, axis, indexed.check(indices, array.shape[axis], mode), true)
 end
 
@@ -134,17 +138,51 @@ function gather.put(...)
     scatter.write("put", target, gather.selection({ target.size }, 1, indices, mode), value)
 end
 
+---Stores values in each line along an axis (the last by default), at that line's own indices.
+---@param ... any target, indices, values [, axis]
+function gather.put_along_axis(...)
+    local target, indices, value, axis = core.options(3, 1, { "axis" }, ...)
+    check_target(target)
+    indices, axis = indexed.integers(indices, target.device), core.axis(axis or -1, target.ndim)
+    check_lines(target, indices, axis)
+    indexed.check(indices, target.shape[axis])
+    local subscripts = { gpu.indices(target.shape, { sparse = true, device = target.device }) }
+    subscripts[axis] = indices
+    local selection = { indices = indexed.merged(subscripts, target.shape), mode = "clip", shape = { target.size }, axis = 1 }
+    scatter.write("put", target, selection, value)
+end
+
+local function combine_at(action, ...)
+    local target, indices, value, mode = core.options(3, 1, { "mode" }, ...)
+    check_target(target)
+    values.numeric(target.dtype)
+    if action ~= "scatter_add" then
+        require("gpuops.primitives.sort").check_ordered(target.dtype)
+    end
+    indices = indexed.integers(indices, target.device)
+    scatter.write(action, target, gather.selection(target.shape, core.axis(1, target.ndim), indices, mode), value)
+    return target
+end
+
 ---Adds values to the target at indices along its first axis; repeated indices add up.
 ---@param ... any target, indices, values [, mode]
 ---@return gpuops.Array target
 function gather.scatter_add(...)
-    local target, indices, value, mode = core.options(3, 1, { "mode" }, ...)
-    check_target(target)
-    values.numeric(target.dtype)
-    indices = indexed.integers(indices, target.device)
-    local selection = gather.selection(target.shape, core.axis(1, target.ndim), indices, mode)
-    scatter.write("scatter_add", target, selection, value)
-    return target
+    return combine_at("scatter_add", ...)
+end
+
+---Lowers the target to each value that is less, at indices along its first axis. NaN wins.
+---@param ... any target, indices, values [, mode]
+---@return gpuops.Array target
+function gather.scatter_min(...)
+    return combine_at("scatter_min", ...)
+end
+
+---Raises the target to each value that is greater, at indices along its first axis. NaN wins.
+---@param ... any target, indices, values [, mode]
+---@return gpuops.Array target
+function gather.scatter_max(...)
+    return combine_at("scatter_max", ...)
 end
 
 local function flat_indices(given, size)

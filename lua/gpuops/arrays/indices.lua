@@ -2,6 +2,7 @@
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
 local sample_for_pack = require "gpuops.pack_samples"
+local shapes = require "gpuops.shapes"
 local values = require "gpuops.values"
 
 local indexed = {}
@@ -93,6 +94,20 @@ function indexed.integers(indices, device)
         return gpu.astype(array, gpu.int64)
     end
     return core.raise('indices must be integers, not %s; :astype "int64" converts them', array.dtype.name)
+end
+
+---For checked indices along several axes, which broadcast, the indices into those axes merged as one.
+---@param indices gpuops.Array[]
+---@param extents integer[]
+---@return gpuops.Array
+function indexed.merged(indices, extents)
+    local dtype, merged = shapes.size(extents) < 1 << 31 and gpu.int32 or gpu.int64, nil
+    for k, extent in ipairs(extents) do
+        local index = values.cast(indices[k], dtype)
+        index = indices[k].dtype.kind == "u" and index or gpu.where(gpu.less(index, 0), index + (extent + 1), index)
+        merged = merged and (merged - 1) * extent + index or index
+    end
+    return merged
 end
 
 ---What to do about an index that is out of range: "raise", "wrap" or "clip".

@@ -46,4 +46,21 @@ function limits.iinfo(...)
     return { dtype = dtype, kind = dtype.kind, bits = bits, min = min, max = max }
 end
 
+local kinds = {
+    bool = "b", ["signed integer"] = "i", ["unsigned integer"] = "u", integral = "iu", ["real floating"] = "f",
+    ["complex floating"] = "c", numeric = "iufc",
+}
+
+---Whether a dtype is of a kind, such as "integral", "real floating" or "numeric"; or is a dtype; or any of a list.
+---@param ... any dtype, kind
+---@return boolean
+function limits.isdtype(...)
+    local given, wanted = core.options(2, 0, {}, ...)
+    local dtype, is_found = gpu.dtype(given), false
+    for _, kind in ipairs(values.plain_list(wanted, "a list of kinds") or { wanted }) do
+        is_found = (kinds[kind] and kinds[kind]:find(dtype.kind) or not kinds[kind] and gpu.dtype(kind) == dtype) or is_found
+    end
+    return is_found ~= false
+end
+
 return limits

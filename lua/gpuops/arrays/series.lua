@@ -56,6 +56,20 @@ function series.convolve(...)
         { axis = 1 })
 end
 
+---The cross-correlation of two vectors: where they overlap in full, the middle, or all of it.
+---@param ... any a, v [, mode]
+---@return gpuops.Array
+function series.correlate(...)
+    local first, second, mode = core.options(2, 1, { "mode" }, ...)
+    mode = values.choice(mode, "mode", { "valid", "same", "full" })
+    local signal, taps = matmul.in_common_dtype(first, second)
+    signal, taps = as_sequence(signal), values.conjugated(as_sequence(taps))
+    if #taps > #signal then
+        return gpu.contiguous(gpu.flip(series.convolve(taps, gpu.flip(signal), mode)))
+    end
+    return series.convolve(signal, gpu.flip(taps), mode)
+end
+
 -- One row for each variable.
 local function variables(array, rowvar, dtype)
     if array.ndim > 2 then

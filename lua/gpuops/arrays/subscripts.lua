@@ -1,4 +1,4 @@
--- a[k] and a[k] = v, where one of the subscripts is an array of indices or a mask.
+-- a[k] and a[k] = v, where some of the subscripts are arrays of indices or masks.
 local core = require "gpuops.core"
 local gather = require "gpuops.arrays.gather"
 local gpu = require "gpuops.own"
@@ -17,56 +17,56 @@ local function is_single(subscript)
     return type(subscript) == "number" or core.is_scalar(subscript)
 end
 
-local function find_selector(list)
-    local found
-    for position, subscript in pairs(list) do
-        if position > 1 and list[position - 1] == nil then
-            core.raise("subscript %d is nil; {} selects a whole axis", position - 1)
-        elseif core.is_array(subscript) then
-            if found then
-                core.raise("only one subscript may be an array, but %d and %d are", found, position)
-            end
-            found = position
-        end
+local function count_axes(subscript)
+    if core.is_array(subscript) and is_mask(subscript) then
+        return subscript.ndim
     end
-    return found
+    return (subscript == gpu.newaxis or subscript == "...") and 0 or 1
 end
 
--- NumPy moves the selected axes to the front when a range parts the array from a number.
-local function stands_apart(list, position)
-    local groups = 0
-    for each, subscript in ipairs(list) do
-        local joins = is_single(list[each - 1]) or each - 1 == position
-        if (is_single(subscript) or each == position) and not joins then
-            groups = groups + 1
-        end
+-- NumPy moves the selected axes to the front when a range parts an array from another, or from a number.
+local function stands_apart(list)
+    local groups, was_in_group = 0, false
+    for _, subscript in ipairs(list) do
+        local is_in_group = is_single(subscript) or core.is_array(subscript)
+        groups, was_in_group = groups + (is_in_group and not was_in_group and 1 or 0), is_in_group
     end
     return groups > 1
 end
 
--- Applies the other subscripts. Returns that view, the array among the subscripts, and the first
--- axis of the view that it selects along.
+local function count_spare_axes(array, list)
+    local spare = array.ndim
+    for position, subscript in pairs(list) do
+        if position > 1 and list[position - 1] == nil then
+            core.raise("subscript %d is nil; {} selects a whole axis", position - 1)
+        end
+        spare = spare - count_axes(subscript)
+    end
+    return math.max(spare, 0)
+end
+
+-- Applies the other subscripts. Returns that view, the arrays among the subscripts, and the first of the
+-- neighbouring axes of the view that they select along.
 local function apply_others(array, list)
-    local position = find_selector(list)
-    local selector, axis, whole_axes = list[position], 1, {}
-    for each = 1, position - 1 do
-        axis = axis + (is_single(list[each]) and 0 or 1)
+    local others, selectors, axes, axis, spare = {}, {}, {}, 0, count_spare_axes(array, list)
+    for _, subscript in ipairs(list) do
+        if not core.is_array(subscript) then
+            others[#others + 1] = subscript
+            axis = axis + (subscript == "..." and spare or is_single(subscript) and 0 or 1)
+        else
+            -- A 0-d mask selects along a new axis.
+            local count = count_axes(subscript)
+            selectors[#selectors + 1] = count == 0 and gpu.reshape(subscript, { 1 }) or subscript
+            for _ = 1, math.max(count, 1) do
+                axis = axis + 1
+                others[#others + 1], axes[#axes + 1] = count == 0 and gpu.newaxis or {}, axis
+            end
+        end
     end
-    for each = 1, is_mask(selector) and selector.ndim or 1 do
-        whole_axes[each] = {}
+    if stands_apart(list) then
+        return gpu.moveaxis(array[others], axes, core.axes(nil, #axes)), selectors, 1
     end
-    if #whole_axes == 0 then
-        -- A 0-d mask selects along a new axis.
-        selector, whole_axes = gpu.reshape(selector, { 1 }), { gpu.newaxis }
-    end
-    local view = array[shapes.splice(list, position, 1, whole_axes)]
-    if not stands_apart(list, position) then
-        return view, selector, axis
-    end
-    for each = 1, #whole_axes do
-        view = gpu.moveaxis(view, axis + each - 1, each)
-    end
-    return view, selector, 1
+    return array[others], selectors, axes[1]
 end
 
 local function check_mask(view, mask, axis)
@@ -86,21 +86,48 @@ local function selection_of(view, selector, axis)
     return gather.selection(merged, axis, require("gpuops.primitives.compact").positions(selector), "clip")
 end
 
+-- Several arrays select as one array of indices does, along their axes merged.
+local function merged_selection(view, selectors, axis)
+    local indices = {}
+    for _, selector in ipairs(selectors) do
+        if is_mask(selector) then
+            check_mask(view, selector, axis + #indices)
+            table.move({ gpu.nonzero(selector) }, 1, selector.ndim, #indices + 1, indices)
+        else
+            indices[#indices + 1] = indexed.integers(selector, view.device)
+        end
+    end
+    local extents = shapes.part(view.shape, axis, axis + #indices - 1)
+    for k = 1, shapes.size(values.common_shape(indices)) > 0 and #indices or 0 do
+        indexed.check(indices[k], extents[k])
+    end
+    return {
+        indices = indexed.merged(indices, extents), mode = "clip", axis = axis,
+        shape = shapes.splice(view.shape, axis, #extents, { shapes.size(extents) }),
+    }
+end
+
+local function read(view, selection)
+    return core.gather(gpu.reshape(view, selection.shape), selection.indices, selection.axis, selection.mode)
+end
+
 ---A copy of the elements that the subscripts select.
 ---@param array gpuops.Array
 ---@param list any[]
 ---@return any
 function subscripts.select(array, list)
-    local view, selector, axis = apply_others(array, list)
-    if not is_mask(selector) then
+    local view, selectors, axis = apply_others(array, list)
+    local selector = selectors[1]
+    if selectors[2] then
+        return values.unwrap(read(view, merged_selection(view, selectors, axis)))
+    elseif not is_mask(selector) then
         return values.unwrap(gather.read(view, axis, indexed.integers(selector, view.device)))
     end
     check_mask(view, selector, axis)
     if selector.ndim == view.ndim then
         return require("gpuops.primitives.compact").select(view, selector)
     end
-    local selection = selection_of(view, selector, axis)
-    return core.gather(gpu.reshape(view, selection.shape), selection.indices, axis, selection.mode)
+    return read(view, selection_of(view, selector, axis))
 end
 
 -- `selected` is the shape of one selected item, whose axis has `trailing` others after it. In the
@@ -134,11 +161,13 @@ end
 ---@param list any[]
 ---@param value any
 function subscripts.store(array, list, value)
-    local view, selector, axis = apply_others(array, list)
-    if is_mask(selector) then
-        store_masked(view, selector, axis, value)
+    local view, selectors, axis = apply_others(array, list)
+    if selectors[2] then
+        scatter.write("put", view, merged_selection(view, selectors, axis), value)
+    elseif is_mask(selectors[1]) then
+        store_masked(view, selectors[1], axis, value)
     else
-        scatter.write("put", view, selection_of(view, selector, axis), value)
+        scatter.write("put", view, selection_of(view, selectors[1], axis), value)
     end
 end
 

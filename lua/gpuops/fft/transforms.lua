@@ -8,18 +8,6 @@ local fft = {}
 
 local MOST_AXES_AT_ONCE = 3
 
--- Cut, or padded with zeros, to that length along an axis.
-local function resized(array, axis, length)
-    local extent = array.shape[axis]
-    if extent >= length then
-        return extent == length and array or shapes.slab(array, axis, 1, length)
-    end
-    local padded = gpu.zeros(shapes.splice(array.shape, axis, 1, { length }),
-        { dtype = array.dtype, device = array.device })
-    gpu.assign(shapes.slab(padded, axis, 1, extent), array)
-    return padded
-end
-
 -- The first and, for an even length, the last plane of a half spectrum mirror themselves. NumPy
 -- ignores whatever in them does not, while cuFFT's result would be undefined.
 local function make_hermitian(spectra, length)
@@ -69,7 +57,7 @@ local function transform_group(array, kind, steps, scale)
     local axes, last_axes, in_order = {}, {}, true
     for position, step in ipairs(steps) do
         local halved = kind == "to_real" and position == #steps
-        array = resized(array, step.axis, halved and step.length // 2 + 1 or step.length)
+        array = shapes.resized(array, step.axis, halved and step.length // 2 + 1 or step.length)
         axes[position], last_axes[position] = step.axis, array.ndim - #steps + position
         in_order = in_order and axes[position] == last_axes[position]
     end
@@ -103,7 +91,7 @@ local function run_group(array, kind, group, scale)
     if group[1].length > 1 then
         return transform_group(array, kind, group, scale)
     end
-    array = resized(array, group[1].axis, 1)
+    array = shapes.resized(array, group[1].axis, 1)
     return kind == "to_real" and gpu.real(array) * scale
         or gpu.astype(array, gpu.result_type(array.dtype, gpu.complex64))
 end
@@ -241,6 +229,60 @@ end
 ---@return gpuops.Array
 function fft.irfftn(...)
     return along_axes("to_real", ...)
+end
+
+local function over_planes(kind, ...)
+    local given, lengths, axes, norm, out = core.options(1, 3, { "s", "axes", "norm", "out" }, ...)
+    return along_axes(kind, given, { s = lengths, axes = axes or { -2, -1 }, norm = norm, out = out })
+end
+
+---`fftn` along the last two axes.
+---@param ... any a [, s [, axes [, norm]]] [, {out}]
+---@return gpuops.Array
+function fft.fft2(...)
+    return over_planes("forward", ...)
+end
+
+---The inverse of `fft2`.
+---@param ... any a [, s [, axes [, norm]]] [, {out}]
+---@return gpuops.Array
+function fft.ifft2(...)
+    return over_planes("backward", ...)
+end
+
+---`rfftn` along the last two axes.
+---@param ... any a [, s [, axes [, norm]]] [, {out}]
+---@return gpuops.Array
+function fft.rfft2(...)
+    return over_planes("from_real", ...)
+end
+
+---The inverse of `rfft2`.
+---@param ... any a [, s [, axes [, norm]]] [, {out}]
+---@return gpuops.Array
+function fft.irfft2(...)
+    return over_planes("to_real", ...)
+end
+
+local function opposite(norm)
+    norm = values.choice(norm, "norm", { "backward", "ortho", "forward" })
+    return ({ backward = "forward", forward = "backward" })[norm] or norm
+end
+
+---The transform, which is real, of a Hermitian signal that is given by its first half.
+---@param ... any a [, n [, axis [, norm]]] [, {out}]
+---@return gpuops.Array
+function fft.hfft(...)
+    local given, length, axis, norm, out = core.options(1, 3, { "n", "axis", "norm", "out" }, ...)
+    return fft.irfft(values.conjugated(values.array(given)), { n = length, axis = axis, norm = opposite(norm), out = out })
+end
+
+---The inverse of `hfft`.
+---@param ... any a [, n [, axis [, norm]]] [, {out}]
+---@return gpuops.Array
+function fft.ihfft(...)
+    local given, length, axis, norm, out = core.options(1, 3, { "n", "axis", "norm", "out" }, ...)
+    return values.deliver(gpu.conj(fft.rfft(given, { n = length, axis = axis, norm = opposite(norm) })), out)
 end
 
 return fft

@@ -2,7 +2,7 @@
 local core = require "gpuops.core"
 local derivatives = require "gpuops.grad.derivatives"
 local gpu = require "gpuops.own"
-local random = require "gpuops.arrays.random"
+local random = require "gpuops.random.generator"
 local trees = require "gpuops.grad.trees"
 local values = require "gpuops.values"
 

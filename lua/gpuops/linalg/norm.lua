@@ -141,4 +141,30 @@ function norm.norm(...)
     }, array, axis, keepdims)
 end
 
+---The norm `ord` (2) of the elements along any axes, by default all, taken as one vector.
+---@param ... any x [, {axis, keepdims, ord}]
+---@return any
+function norm.vector_norm(...)
+    local given, axis, keepdims, order = core.options(1, 0, { "axis", "keepdims", "ord" }, ...)
+    local array = values.array(given)
+    local axes, kept_shape, last = core.axes(axis, array.ndim), shapes.part(array.shape), {}
+    if #axes == 1 then
+        return gpu.linalg.norm(array, { ord = order, axis = axes[1], keepdims = keepdims })
+    end
+    for k, each in ipairs(axes) do
+        kept_shape[each], last[k] = 1, array.ndim - #axes + k
+    end
+    local moved = axes[1] and gpu.moveaxis(array, axes, last) or array
+    local lines = gpu.reshape(moved, { shapes.size(kept_shape), shapes.size(moved.shape, array.ndim - #axes + 1) })
+    return values.deliver_reduced(gpu.reshape(gpu.linalg.norm(lines, { ord = order, axis = 2 }), kept_shape), axis, keepdims)
+end
+
+---The norm `ord` ("fro") of each matrix along the last two axes.
+---@param ... any x [, {keepdims, ord}]
+---@return any
+function norm.matrix_norm(...)
+    local given, keepdims, order = core.options(1, 0, { "keepdims", "ord" }, ...)
+    return gpu.linalg.norm(given, { ord = order, axis = { -2, -1 }, keepdims = keepdims })
+end
+
 return norm

@@ -1,4 +1,4 @@
--- Sums of products, and the trace.
+-- Products of vectors and of blocks, and the trace.
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
 local matmul = require "gpuops.linalg.matmul"
@@ -71,7 +71,7 @@ function products.vdot(...)
     elseif not shapes.equal(x.shape, y.shape) then
         y = gpu.reshape(y, x.shape)
     end
-    x = x.dtype.kind == "c" and gpu.conj(x) or x
+    x = values.conjugated(x)
     if out == nil then
         return sum_products(x, y, { keepdims = keepdims })
     end
@@ -90,6 +90,69 @@ function products.trace(...)
     end
     local restored = gpu.moveaxis(gpu.expand_dims(diagonal, -1), { -2, -1 }, { axis1 or 1, axis2 or 2 })
     return gpu.sum(restored, { axis = axis1 or 1, dtype = dtype, out = out, keepdims = true })
+end
+
+---The sum along a diagonal of each matrix in the last two axes.
+---@param ... any a [, {offset, dtype}]
+---@return any
+function products.trace_of_matrices(...)
+    local array, offset, dtype = core.options(1, 0, { "offset", "dtype" }, ...)
+    return products.trace(array, { offset = offset, axis1 = -2, axis2 = -1, dtype = dtype })
+end
+
+---A view of a diagonal of each matrix in the last two axes.
+---@param ... any a [, {offset}]
+---@return gpuops.Array
+function products.diagonal_of_matrices(...)
+    local array, offset = core.options(1, 0, { "offset" }, ...)
+    return gpu.diagonal(array, { offset = offset, axis1 = -2, axis2 = -1 })
+end
+
+-- Two arrays of one dtype, each with that axis moved to the end.
+local function vectors_along(...)
+    local first, second, axis = core.options(2, 0, { "axis" }, ...)
+    local x, y = in_common_dtype(first, second)
+    x, y = gpu.moveaxis(x, axis or -1, -1), gpu.moveaxis(y, axis or -1, -1)
+    if x.shape[-1] ~= y.shape[-1] then
+        core.raise("the vectors have %d and %d elements", x.shape[-1], y.shape[-1])
+    end
+    return x, y, axis or -1
+end
+
+---The sum of products along an axis (the last), with `a` conjugated and the other axes broadcast.
+---@param ... any a, b [, {axis}]
+---@return any
+function products.vecdot(...)
+    local x, y = vectors_along(...)
+    return sum_products(values.conjugated(x), y, { axis = -1 })
+end
+
+---The cross product of vectors of three elements along an axis (the last), with the other axes broadcast.
+---@param ... any a, b [, {axis}]
+---@return gpuops.Array
+function products.cross(...)
+    local x, y, axis = vectors_along(...)
+    if x.shape[-1] ~= 3 then
+        core.raise("the vectors must have 3 elements, not %d", x.shape[-1])
+    end
+    local dtype = x.dtype
+    x, y = values.cast(x, values.working_dtype(dtype)), values.cast(y, values.working_dtype(dtype))
+    local product = gpu.roll(x, -1, -1) * gpu.roll(y, 1, -1) - gpu.roll(x, 1, -1) * gpu.roll(y, -1, -1)
+    return gpu.contiguous(gpu.moveaxis(values.cast(product, dtype), -1, axis))
+end
+
+---The Kronecker product: a block for each element of `a`, which is that element times `b`.
+---@param ... any a, b
+---@return any
+function products.kron(...)
+    local x, y = in_common_dtype(core.options(2, 0, {}, ...))
+    local outer, inner = shapes.widen(x.shape, y.ndim), shapes.widen(y.shape, x.ndim)
+    local x_shape, y_shape, shape = {}, {}, {}
+    for axis, extent in ipairs(outer) do
+        x_shape[2 * axis - 1], x_shape[2 * axis], y_shape[2 * axis - 1], y_shape[2 * axis] = extent, 1, 1, inner[axis]
+        shape[axis] = extent * inner[axis]
+    end
+    return values.unwrap(gpu.reshape(gpu.reshape(x, x_shape) * gpu.reshape(y, y_shape), shape))
 end
 
 return products

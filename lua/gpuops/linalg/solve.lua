@@ -18,10 +18,7 @@ end
 local function solve_stack(array, sides)
     local stack, pivots = factor_lu(array, "is singular")
     sides = sides or stacks.identities(stack, stack.shape[2])
-    if sides.size > 0 then
-        stacks.run("lu_solve", nil, stack, pivots, #stack == #sides and sides
-            or gpu.reshape(sides, { 1, -1, stack.shape[2] }))
-    end
+    stacks.run_on_sides("lu_solve", stack, pivots, sides)
     return sides
 end
 
@@ -48,11 +45,13 @@ local function with_batch(array, batch)
     return gpu.broadcast_to(array, shapes.splice(array.shape, 1, array.ndim - 2, batch))
 end
 
----The x with `a` x = `b`, where `b` is one vector, or matrices that broadcast with those of `a`.
----@param ... any a, b
+---Solves a system by a method that takes the matrices and a stack of columns, and overwrites those.
+---@param method fun(matrices: gpuops.Array, sides: gpuops.Array): gpuops.Array
+---@param first any
+---@param second any
 ---@return gpuops.Array
-function solve.solve(...)
-    local given, b, dtype = system(core.options(2, 0, {}, ...))
+function solve.with(method, first, second)
+    local given, b, dtype = system(first, second)
     local a, batch = stacks.squares(values.cast(given, dtype))
     local sides = values.cast(as_columns(a, b), dtype)
     local common = shapes.broadcast(batch, shapes.part(sides.shape, 1, sides.ndim - 2))
@@ -60,8 +59,15 @@ function solve.solve(...)
         return misfit(a, b)
     end
     a = shapes.size(batch) == 1 and a or with_batch(a, common)
-    local x = stacks.unpack(solve_stack(a, stacks.pack(with_batch(sides, common))), common)
+    local x = stacks.unpack(method(a, stacks.pack(with_batch(sides, common))), common)
     return b.ndim == 1 and gpu.squeeze(x, -1) or x
+end
+
+---The x with `a` x = `b`, where `b` is one vector, or matrices that broadcast with those of `a`.
+---@param ... any a, b
+---@return gpuops.Array
+function solve.solve(...)
+    return solve.with(solve_stack, core.options(2, 0, {}, ...))
 end
 
 ---The inverse of a square matrix.
@@ -76,18 +82,33 @@ local function in_double(array)
     return values.cast(array, gpu.result_type(array.dtype, gpu.float64))
 end
 
+-- Each determinant's sign, and the logarithm of its size, which no partial product can make overflow.
+local function signed_logarithms(array, batch)
+    local stack, pivots = factor_lu(array)
+    local diagonal = in_double(gpu.diagonal(stack, { axis1 = 2, axis2 = 3 }))
+    local stayed = gpu.equal(pivots, gpu.arange(1, stack.shape[2] + 1, { device = stack.device }))
+    -- Adding 0 turns -0 into 0.
+    return stacks.spread(gpu.prod(gpu.sign(gpu.where(stayed, diagonal, -diagonal)), 2) + 0, batch),
+        stacks.spread(gpu.sum(gpu.log(gpu.abs(diagonal)), 2), batch)
+end
+
 ---The determinant of a square matrix.
 ---@param ... any a
 ---@return any
 function solve.det(...)
-    local array, batch, order = stacks.squares(core.options(1, 0, {}, ...))
-    local stack, pivots = factor_lu(array)
-    local diagonal = in_double(gpu.diagonal(stack, { axis1 = 2, axis2 = 3 }))
-    local stayed = gpu.equal(pivots, gpu.arange(1, order + 1, { device = stack.device }))
-    local sign = gpu.prod(gpu.sign(gpu.where(stayed, diagonal, -diagonal)), 2)
-    -- By logarithms, so that no partial product overflows. Adding 0 turns -0 into 0.
-    local result = sign * gpu.exp(gpu.sum(gpu.log(gpu.abs(diagonal)), 2)) + 0
-    return values.unwrap(stacks.spread(values.cast(result, stack.dtype), batch))
+    local array, batch = stacks.squares(core.options(1, 0, {}, ...))
+    local sign, logarithm = signed_logarithms(array, batch)
+    return values.unwrap(values.cast(sign * gpu.exp(logarithm) + 0, array.dtype))
+end
+
+---The determinant's sign, and the logarithm of its absolute value.
+---@param ... any a
+---@return any sign
+---@return any logabsdet
+function solve.slogdet(...)
+    local array, batch = stacks.squares(core.options(1, 0, {}, ...))
+    local sign, logarithm = signed_logarithms(array, batch)
+    return values.unwrap(values.cast(sign, array.dtype)), values.unwrap(values.cast(logarithm, values.real_dtype(array.dtype)))
 end
 
 -- The pseudo-inverse as two factors, the singular values, and which of those count. It works in

@@ -54,7 +54,15 @@ end
 ---@param array gpuops.Array
 ---@return gpuops.Array
 function stacks.adjoint(array)
-    return stacks.transposed(array.dtype.kind == "c" and gpu.conj(array) or array)
+    return stacks.transposed(values.conjugated(array))
+end
+
+---A mask of the diagonal of one of the matrices.
+---@param array gpuops.Array
+---@return gpuops.Array
+function stacks.on_diagonal(array)
+    local beside = { device = array.device }
+    return gpu.equal(gpu.expand_dims(gpu.arange(array.shape[-2], beside), -1), gpu.arange(array.shape[-1], beside))
 end
 
 ---A new stack of the matrices.
@@ -130,6 +138,17 @@ function stacks.run(routine, fault, stack, ...)
             or ("matrix %d of %d"):format((byte + 3) // 4, #stack), fault)
     end
     return gave_plain_v
+end
+
+---Runs a routine that solves for a stack of columns in place. One matrix may serve the whole stack.
+---@param routine string
+---@param stack gpuops.Array
+---@param pivots gpuops.Array
+---@param sides gpuops.Array
+function stacks.run_on_sides(routine, stack, pivots, sides)
+    if sides.size > 0 then
+        stacks.run(routine, nil, stack, pivots, #stack == #sides and sides or gpu.reshape(sides, { 1, -1, stack.shape[2] }))
+    end
 end
 
 return stacks

@@ -1,4 +1,4 @@
--- Stores or adds values at an array of indices.
+-- Stores, adds or compares values at an array of indices.
 --
 -- The kernels see the target as {outer, extent, inner}, with the indexed axis in the middle, and run
 -- over {outer, count, inner}, to which the indices and the values are broadcast.
@@ -54,6 +54,8 @@ local STRETCH, MOST_COPIES, MOST_COPIED_ELEMENTS, LEAST_VALUES_EACH = 1024, 1024
 local statements = {
     put = "target[@] = value",
     scatter_add = "atomicAdd(&target[@], value)",
+    scatter_min = "atomic_keep<false>(&target[@], value)",
+    scatter_max = "atomic_keep<true>(&target[@], value)",
     scatter_add_to_copies = ("atomicAdd(&target[(i / %d & copy_mask) * copy_size + @], value)"):format(STRETCH),
 }
 
@@ -120,8 +122,8 @@ local function write(action, target, selection, value)
     gpu.assign(target, target + gpu.reshape(total, target.shape))
 end
 
----Stores or adds a value, which broadcasts to what is selected.
----@type fun(action: "put"|"scatter_add", target: gpuops.Array, selection: gpuops.Selection, value: any)
+---Applies a value, which broadcasts to what is selected: "put", "scatter_add", "scatter_min" or "scatter_max".
+---@type fun(action: string, target: gpuops.Array, selection: gpuops.Selection, value: any)
 scatter.write = core.primitive("scatter", write, "scatter")
 
 return scatter

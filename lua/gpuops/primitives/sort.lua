@@ -154,7 +154,7 @@ function sort.check_ordered(dtype)
 end
 
 local function sort_along(with_positions, ...)
-    local array, axis, kind, stable = core.options(1, 1, { "axis", "kind", "stable" }, ...)
+    local array, axis, kind, stable, is_descending = core.options(1, 1, { "axis", "kind", "stable", "descending" }, ...)
     -- Every sort is stable, which satisfies any choice.
     values.choice(kind, "kind", { "stable", "quicksort", "mergesort", "heapsort" })
     values.flag(stable, "stable", true)
@@ -162,7 +162,11 @@ local function sort_along(with_positions, ...)
     sort.check_ordered(array.dtype)
     axis = core.axis(axis or -1, array.ndim)
     local result
-    if axis == array.ndim then
+    if values.flag(is_descending, "descending", false) then
+        -- Reversing before and after keeps equal elements in their order.
+        result = gpu.flip(sort_along(with_positions, gpu.flip(array, axis), axis), axis)
+        result = with_positions and array.shape[axis] + 1 - result or gpu.copy(result)
+    elseif axis == array.ndim then
         result = sort_rows(gpu.contiguous(array), with_positions)
     else
         local rows <close> = sort_rows(gpu.contiguous(gpu.moveaxis(array, axis, -1)), with_positions)
@@ -175,14 +179,14 @@ local function sort_along(with_positions, ...)
 end
 
 ---A copy sorted along an axis, by default the last. The sort is stable, and NaN comes last.
----@param ... any a [, axis] [, {kind, stable}]
+---@param ... any a [, axis] [, {kind, stable, descending}]
 ---@return gpuops.Array
 function sort.sort(...)
     return sort_along(false, ...)
 end
 
 ---The positions, from 1, that would sort each line along an axis, by default the last.
----@param ... any a [, axis] [, {kind, stable}]
+---@param ... any a [, axis] [, {kind, stable, descending}]
 ---@return gpuops.Array
 function sort.argsort(...)
     return sort_along(true, ...)

@@ -26,14 +26,15 @@ end
 
 local tally_values = tally_kernel("bincount", "", "const long long bin = element;")
 -- The bin is first guessed as if the edges were even.
-local tally_between_edges = tally_kernel("histogram", ", raw T edges", [[
+local FIND_BETWEEN_EDGES = [[
     const T x = gpuops::cast<T>(element);
     if (!(x >= edges[0] && x <= edges[bins]))
         continue;
     const float share = (float(x) - float(edges[0])) / (float(edges[bins]) - float(edges[0]));
     long long bin = share < 1 ? min((long long)(share * float(bins)), bins - 1) : bins - 1;
     if (!(x >= edges[bin] && x < edges[bin + 1]))
-        bin = min(gpuops::count_before(edges, x, true), bins) - 1;]])
+        bin = min(gpuops::count_before(edges, x, true), bins) - 1;]]
+local tally_between_edges = tally_kernel("histogram", ", raw T edges", FIND_BETWEEN_EDGES)
 
 -- The sum of the weights in each bin, in the weights' dtype; or with none the count.
 local tally = core.primitive("scatter", function(kernel, array, weights, bins, ...)
@@ -129,6 +130,11 @@ local function given_edges(array, bins)
     return edges
 end
 
+local function edges_for(array, bins, range)
+    return (type(bins) == "table" or core.is_array(bins)) and given_edges(array, bins)
+        or even_edges(values.stored(array), core.integer(bins or 10, "bins"), range)
+end
+
 -- Widths of integer edges are taken as uint64, which holds every one. Others are halved if they
 -- overflow.
 local function densities(counts, edges)
@@ -151,8 +157,7 @@ function histograms.histogram(...)
     array = values.array(array, values.device_among(bins, weights))
     sort.check_ordered(array.dtype)
     weights, density = read_weights(weights, array), values.flag(density, "density", false)
-    local edges = (type(bins) == "table" or core.is_array(bins)) and given_edges(array, bins)
-        or even_edges(values.stored(array), core.integer(bins or 10, "bins"), range)
+    local edges = edges_for(array, bins, range)
     local dtype = gpu.result_type(array.dtype, edges.dtype)
     local wide = weights and values.cast(weights, gpu.result_type(weights.dtype, gpu.int64))
     local counts = tally(tally_between_edges, array, wide, #edges - 1, values.cast(edges, dtype))
@@ -160,6 +165,50 @@ function histograms.histogram(...)
         return densities(counts, edges), edges
     end
     return weights and values.cast(counts, weights.dtype) or counts, edges
+end
+
+-- From 0; or negative, for an element that is in no bin.
+local locate = core.ElementwiseKernel {
+    in_params = "X element, raw T edges, int64 bins",
+    out_params = "int64 found",
+    operation = "found = -1;\n" .. FIND_BETWEEN_EDGES .. "\nfound = bin;",
+    preamble = "#include <gpuops/sort_key.cuh>",
+    name = "histogram2d",
+}
+
+local function bins_along(array, bins, range)
+    sort.check_ordered(array.dtype)
+    local edges = edges_for(array, bins, range)
+    return locate(array, values.cast(edges, gpu.result_type(array.dtype, edges.dtype)), #edges - 1), edges
+end
+
+---The counts of points in a grid of bins, with a row for each bin of `x`; and the edges along `x` and `y`.
+---@param ... any x, y [, bins [, range]] [, {density, weights}]; `bins` and `range` may be a pair, for `x` and `y`
+---@return gpuops.Array counts
+---@return gpuops.Array x_edges
+---@return gpuops.Array y_edges
+function histograms.histogram2d(...)
+    local first, second, bins, range, density, weights =
+        core.options(2, 2, { "bins", "range", "density", "weights" }, ...)
+    local x, y = table.unpack(values.arrays({ first, second }, 2))
+    shapes.check_vector(x, "x")
+    shapes.check_same(y, x, "y")
+    local pair = type(bins) == "table" and rawlen(bins) == 2 and values.plain_list(bins, "bins") or { bins, bins }
+    range = range == nil and {} or values.plain_list(range, "range") or core.raise("range must be a list of two ranges")
+    local rows, x_edges = bins_along(x, pair[1], range[1])
+    local columns, y_edges = bins_along(y, pair[2], range[2])
+    local shape = { #x_edges - 1, #y_edges - 1 }
+    local cells = gpu.where(gpu.less(rows | columns, 0), -1, rows * shape[2] + columns)
+    weights = read_weights(weights, x)
+    if core.is_dependent(weights, x_edges, y_edges) then
+        core.raise("it has no derivative: use stop_gradient, or bincount for weights")
+    end
+    local sums = tally(tally_values, cells, weights and values.cast(weights, gpu.float64), shapes.size(shape))
+    local counts = gpu.reshape(values.cast(sums, gpu.float64), shape)
+    if values.flag(density, "density", false) then
+        counts = counts / gpu.sum(counts, { keepdims = true }) / gpu.outer(gpu.diff(x_edges), gpu.diff(y_edges))
+    end
+    return counts, x_edges, y_edges
 end
 
 return histograms

@@ -6,7 +6,8 @@ local shapes = require "gpuops.shapes"
 local network = {}
 
 -- Each element is a parameter of the kernel, and each length takes a compile.
-local LONGEST, LEAST_LINES = 30, 1024
+network.LONGEST = 60
+local LONGEST_LINE, LEAST_LINES = 30, 1024
 
 ---Whether the lines along an axis are short enough, and there are enough of them.
 ---@param array gpuops.Array
@@ -14,7 +15,7 @@ local LONGEST, LEAST_LINES = 30, 1024
 ---@return boolean
 function network.suits(array, axis)
     local length = array.shape[axis]
-    return length > 1 and length <= LONGEST and array.size >= LEAST_LINES * length and not core.pack_role()
+    return length > 1 and length <= LONGEST_LINE and array.size >= LEAST_LINES * length and not core.pack_role()
         and ("biuf"):find(array.dtype.kind, 1, true) ~= nil and not core.is_dependent(array)
 end
 
@@ -42,28 +43,28 @@ end
 local preamble = [[
     template <class V> __device__ void exchange(V &low, V &high) {
     #ifdef __CUDACC_RTC__
-        const V least = fmin(low, high), greatest = fmax(low, high);
+        const V least = min(low, high), greatest = max(low, high);
     #else
         const V least = low < high ? low : high, greatest = high < low ? low : high;
     #endif
         low = least, high = greatest;
     }]]
 
--- The compiler drops the exchanges that the middle does not depend on.
-local function kernel_for(length)
+-- The compiler drops the exchanges that the ranks do not depend on.
+local function kernel_for(length, rank, next_rank)
     local inputs, statements = {}, { "bool has_nan = false;" }
     for k = 0, length - 1 do
         inputs[k + 1] = ("T x%d"):format(k)
-        statements[k + 2] = ("T v%d = x%d; has_nan |= x%d != x%d;"):format(k, k, k, k)
+        statements[k + 2] = ("gpuops::traits::widened<T> v%d = x%d; has_nan |= v%d != v%d;"):format(k, k, k, k)
     end
     for _, pair in ipairs(exchanges(length)) do
         statements[#statements + 1] = ("exchange(v%d, v%d);"):format(pair[1], pair[2])
     end
-    statements[#statements + 1] = ("low = has_nan ? T(NAN) : v%d;"):format((length - 1) // 2)
-    statements[#statements + 1] = length % 2 == 0 and ("high = v%d;"):format(length // 2) or nil
+    statements[#statements + 1] = ("low = has_nan ? numeric_limits<T>::quiet_NaN() : T(v%d);"):format(rank)
+    statements[#statements + 1] = next_rank and ("high = v%d;"):format(next_rank)
     return core.ElementwiseKernel {
         in_params = table.concat(inputs, ", "),
-        out_params = length % 2 == 0 and "T low, T high" or "T low",
+        out_params = next_rank and "T low, T high" or "T low",
         operation = table.concat(statements, "\n"),
         preamble = preamble,
         name = "median",
@@ -71,6 +72,19 @@ local function kernel_for(length)
 end
 
 local kernels = {}
+
+---At each position, the element of that rank from 0 among some arrays, and perhaps of another. The first is
+---NaN if any element is.
+---@param items gpuops.Array[]
+---@param rank integer
+---@param next_rank? integer
+---@return gpuops.Array
+---@return gpuops.Array?
+function network.ranked(items, rank, next_rank)
+    local key = ("%d %d %s"):format(#items, rank, next_rank)
+    kernels[key] = kernels[key] or kernel_for(#items, rank, next_rank)
+    return kernels[key](table.unpack(items))
+end
 
 ---The middle element of each line of floats, or the middle two, with the axis kept. The first is NaN
 ---if any element is.
@@ -83,8 +97,7 @@ function network.middle(array, axis)
     for position = 1, length do
         slices[position] = shapes.slab(array, axis, position, 1)
     end
-    kernels[length] = kernels[length] or kernel_for(length)
-    return kernels[length](table.unpack(slices))
+    return network.ranked(slices, (length - 1) // 2, length % 2 == 0 and length // 2 or nil)
 end
 
 return network

@@ -59,6 +59,23 @@ function quantiles.median(...)
     return deliver(middle, dtype, shape, out, keepdims)
 end
 
+---The median of the elements that are not NaN.
+---@param ... any a [, axis] [, {out, keepdims}]
+---@return any
+function quantiles.nanmedian(...)
+    local array, axis, out, keepdims = core.options(1, 1, { "axis", "out", "keepdims" }, ...)
+    array = values.array(array)
+    if array.dtype.kind ~= "f" or array.size == 0 then
+        return quantiles.median(...)
+    end
+    local lines, shape = sorted_lines(array, axis, keepdims)
+    local counts = gpu.sum(gpu.logical_not(gpu.isnan(lines)), { axis = 2, keepdims = true })
+    local function at(positions)
+        return values.cast(core.gather(lines, positions, 2, "clip", true), values.working_dtype(array.dtype))
+    end
+    return deliver(halfway(at((counts + 1) // 2), at(counts // 2 + 1)), array.dtype, shape, out, keepdims)
+end
+
 -- Each turns a position, which may lie between two elements, into the one that it reads.
 local methods = {
     linear = function(position)
@@ -96,25 +113,23 @@ local function interpolated(lines, positions, dtype)
 end
 
 -- The fractions as a flat list, and their shape and dtype; a number has a weak one.
-local function read_fractions(q)
+local function read_fractions(q, whole)
     local array = type(q) ~= "number" and values.array(q)
     local fractions = array and gpu.totable(gpu.ravel(array)) or { q }
-    for _, fraction in ipairs(fractions) do
-        if type(fraction) ~= "number" or not (fraction >= 0 and fraction <= 1) then
-            core.raise("q must be from 0 to 1, not %s", fraction)
+    for position, part in ipairs(fractions) do
+        if type(part) ~= "number" or not (part >= 0 and part <= whole) then
+            core.raise("q must be from 0 to %d, not %s", whole, part)
         end
+        fractions[position] = part / whole
     end
     return fractions, array and array.shape or {}, array and array.dtype or 1.0
 end
 
----The value below which the fraction `q` of the elements lies; the axes of an array `q` come first.
----@param ... any a, q [, axis] [, {method, out, keepdims}]
----@return any
-function quantiles.quantile(...)
+local function quantile(whole, ...)
     local array, q, axis, method, out, keepdims =
         core.options(2, 1, { "axis", "method", "out", "keepdims" }, ...)
     method = values.choice(method, "method", { "linear", "lower", "higher", "nearest", "midpoint" })
-    local fractions, q_shape, q_dtype = read_fractions(q)
+    local fractions, q_shape, q_dtype = read_fractions(q, whole)
     local lines, shape = sorted_lines(values.array(array), axis, keepdims)
     local positions = {}
     for k, fraction in ipairs(fractions) do
@@ -127,6 +142,20 @@ function quantiles.quantile(...)
     local dtype = gpu.result_type(lines.dtype, q_dtype, 1.0)
     return deliver(interpolated(lines, positions, values.working_dtype(dtype)), dtype, shape, out,
         keepdims)
+end
+
+---The value below which the fraction `q` of the elements lies; the axes of an array `q` come first.
+---@param ... any a, q [, axis] [, {method, out, keepdims}]
+---@return any
+function quantiles.quantile(...)
+    return quantile(1, ...)
+end
+
+---`quantile`, with `q` from 0 to 100.
+---@param ... any a, q [, axis] [, {method, out, keepdims}]
+---@return any
+function quantiles.percentile(...)
+    return quantile(100, ...)
 end
 
 return quantiles

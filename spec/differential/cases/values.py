@@ -74,3 +74,8 @@ def spiked(rng, dtype, shape):
     for _ in range(min(3, array.size)):
         array.flat[rng.integers(array.size)] = pick(rng, spikes)
     return array
+
+
+def widened(array):
+    """16-bit floats as float32, in which gpuops calculates with them and which SciPy takes."""
+    return array.astype("f4") if array.dtype in FLOATS[:2] else array

@@ -68,7 +68,7 @@ typedef struct {
 } Item;
 
 static void lu(const AlgebraCall *call, const Item *item) {
-    CALL(call, getrf, item->rows, item->rows, item->matrix, item->rows, item->vector, item->info);
+    CALL(call, getrf, item->rows, item->columns, item->matrix, item->rows, item->vector, item->info);
 }
 
 static void lu_solve(const AlgebraCall *call, const Item *item) {
@@ -78,6 +78,11 @@ static void lu_solve(const AlgebraCall *call, const Item *item) {
 
 static void cholesky(const AlgebraCall *call, const Item *item) {
     CALL(call, potrf, "L", item->rows, item->matrix, item->rows, item->info, 1);
+}
+
+static void lower_solve(const AlgebraCall *call, const Item *item) {
+    CALL(call, trsm, "L", "L", "N", "N", item->rows, item->width, element_one(call->element),
+         item->matrix, item->rows, item->left, item->rows, 1, 1, 1, 1);
 }
 
 static void qr(const AlgebraCall *call, const Item *item) {
@@ -115,11 +120,23 @@ static void svd(const AlgebraCall *call, const Item *item) {
                                              &item->work_size, item->integers, item->info, 1);
 }
 
+static void eig(const AlgebraCall *call, const Item *item) {
+    Letter job = item->left ? "V" : "N";
+    void *imaginary_parts = (char *)item->vector + (size_t)*item->rows * call->itemsize;
+    element_is_complex(call->element)
+        ? BY_PRECISION(call, cgeev, zgeev)("N", job, item->rows, item->matrix, item->rows,
+                                           item->vector, NULL, item->rows, item->left, item->rows,
+                                           item->work, &item->work_size, item->reals, item->info, 1, 1)
+        : BY_PRECISION(call, sgeev, dgeev)("N", job, item->rows, item->matrix, item->rows,
+                                           item->vector, imaginary_parts, NULL, item->rows, item->left,
+                                           item->rows, item->work, &item->work_size, item->info, 1, 1);
+}
+
 static void run(const AlgebraCall *call, Routine routine, const Factoring *factoring, int index,
                 Item *item) {
     assert(routine < ROUTINE_COUNT && index >= 0 && index < factoring->batch);
     static void (*const routines[ROUTINE_COUNT])(const AlgebraCall *, const Item *) = {
-        lu, lu_solve, cholesky, qr, form_q, eigh, svd};
+        lu, lu_solve, cholesky, lower_solve, qr, form_q, eigh, svd, eig};
     item->matrix = batched_item(factoring->matrix, index);
     item->vector = batched_item(factoring->vector, index);
     item->left = batched_item(factoring->left, index);
@@ -175,6 +192,8 @@ static Status factor_batch(void *given) {
     Item item = {&factoring->rows, &factoring->columns, .width = &factoring->width};
     if (routine == ROUTINE_EIGH || routine == ROUTINE_SVD)
         TRY(reserve_spectral(call, factoring, &item));
+    if (routine == ROUTINE_EIG)
+        TRY(call->reserve(call, (size_t)factoring->rows * call->itemsize, &item.reals));
     if (routine >= ROUTINE_QR)
         TRY(reserve_work(call, routine, factoring, &item));
     for (int index = 0; index < factoring->batch; index++)

@@ -24,6 +24,9 @@ typedef const char *Letter;
     FOUR(X, getrf, (Int, Int, void *, Int, int *, int *)) \
     FOUR(X, getrs, (Letter, Int, Int, const void *, Int, Int, void *, Int, int *, size_t)) \
     FOUR(X, potrf, (Letter, Int, void *, Int, int *, size_t)) \
+    FOUR(X, trsm, (Letter, Letter, Letter, Letter, Int, Int, const void *, const void *, Int, void *, Int, size_t, size_t, size_t, size_t)) \
+    TWO(X, s, d, geev, (Letter, Letter, Int, void *, Int, void *, void *, void *, Int, void *, Int, void *, Int, int *, size_t, size_t)) \
+    TWO(X, c, z, geev, (Letter, Letter, Int, void *, Int, void *, void *, Int, void *, Int, void *, Int, void *, int *, size_t, size_t)) \
     FOUR(X, geqrf, (Int, Int, void *, Int, void *, void *, Int, int *)) \
     TWO(X, s, d, orgqr, (Int, Int, Int, void *, Int, const void *, void *, Int, int *)) \
     TWO(X, c, z, ungqr, (Int, Int, Int, void *, Int, const void *, void *, Int, int *)) \

@@ -17,6 +17,8 @@
     X(CUBLAS_OP_N, 0)                                                                              \
     X(CUBLAS_OP_T, 1)                                                                              \
     X(CUBLAS_FILL_MODE_LOWER, 0)                                                                   \
+    X(CUBLAS_SIDE_LEFT, 0) \
+    X(CUBLAS_DIAG_NON_UNIT, 0) \
     X(CUBLAS_GEMM_DEFAULT, -1)                                                                     \
     X(CUBLAS_COMPUTE_32F, 68)                                                                      \
     X(CUBLAS_COMPUTE_64F, 70)                                                                      \
@@ -33,7 +35,7 @@
 #ifndef GPUOPS_TOOLKIT_TYPES
 enum { ALGEBRA_CONSTANTS(CUDA_ENUMERATOR) };
 
-typedef unsigned cudaDataType, cublasStatus_t, cublasOperation_t, cublasFillMode_t, cublasMath_t,
+typedef unsigned cudaDataType, cublasStatus_t, cublasOperation_t, cublasFillMode_t, cublasSideMode_t, cublasDiagType_t, cublasMath_t,
     cublasComputeType_t, cusolverStatus_t, cusolverEigMode_t, cufftResult;
 typedef int cublasGemmAlgo_t, cufftHandle;
 typedef struct cublasContext *cublasHandle_t;
@@ -50,6 +52,8 @@ typedef struct double2 cuDoubleComplex;
 #define CUBLAS(X, name, ...) X(cublasStatus_t, cublas##name, cublas##name, (cublasHandle_t, __VA_ARGS__))
 
 #define CUBLAS_TYPED(X, letter, T) \
+    X(cublasStatus_t, cublas##letter##trsm, cublas##letter##trsm_v2, (cublasHandle_t, cublasSideMode_t, cublasFillMode_t, cublasOperation_t, cublasDiagType_t, int, int, const T *, const T *, int, T *, int)) \
+    CUBLAS(X, letter##trsmBatched, cublasSideMode_t, cublasFillMode_t, cublasOperation_t, cublasDiagType_t, int, int, const T *, const T *const *, int, T *const *, int, int) \
     CUBLAS(X, letter##getrfBatched, int, T *const *, int, int *, int *, int) \
     CUBLAS(X, letter##getrsBatched, cublasOperation_t, int, int, const T *const *, int, const int *, T *const *, int, int *, int)
 
@@ -100,6 +104,11 @@ typedef struct double2 cuDoubleComplex;
     CUSOLVER_TYPED(X, D, double, double, or, sy) \
     CUSOLVER_TYPED(X, C, cuComplex, float, un, he) \
     CUSOLVER_TYPED(X, Z, cuDoubleComplex, double, un, he)
+
+/* These came with CUDA 12.6, so they are opened apart. */
+#define CUSOLVER_EIG_FUNCTIONS(X) \
+    CUSOLVER(X, Xgeev_bufferSize, cusolverDnParams_t, cusolverEigMode_t, cusolverEigMode_t, int64_t, cudaDataType, const void *, int64_t, cudaDataType, const void *, cudaDataType, const void *, int64_t, cudaDataType, const void *, int64_t, cudaDataType, size_t *, size_t *) \
+    CUSOLVER(X, Xgeev, cusolverDnParams_t, cusolverEigMode_t, cusolverEigMode_t, int64_t, cudaDataType, void *, int64_t, cudaDataType, void *, cudaDataType, void *, int64_t, cudaDataType, void *, int64_t, cudaDataType, void *, size_t, void *, size_t, int *)
 
 #define CUFFT_FUNCTIONS(X) \
     X(cufftResult, cufftCreate, cufftCreate, (cufftHandle *)) \

@@ -25,6 +25,7 @@
     X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                                                       \
     X(CUDA_ERROR_INVALID_PC, 718)                                                                  \
     X(CUDA_ERROR_LAUNCH_FAILED, 719)                                                               \
+    X(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720) \
     X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721)                                                          \
     X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810)                                                       \
     X(CUDA_ERROR_EXTERNAL_DEVICE, 911)                                                             \
@@ -41,6 +42,19 @@
     X(CU_FUNC_ATTRIBUTE_PTX_VERSION, 5)                                                            \
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                          \
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                    \
+    X(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2) \
+    X(CU_AD_FORMAT_UNSIGNED_INT8, 1) \
+    X(CU_AD_FORMAT_SIGNED_INT8, 8) \
+    X(CU_AD_FORMAT_HALF, 16) \
+    X(CU_AD_FORMAT_FLOAT, 32) \
+    X(CU_MEMORYTYPE_DEVICE, 2) \
+    X(CU_MEMORYTYPE_ARRAY, 3) \
+    X(CU_RESOURCE_TYPE_ARRAY, 0) \
+    X(CU_RESOURCE_TYPE_LINEAR, 2) \
+    X(CU_TR_FILTER_MODE_POINT, 0) \
+    X(CU_TR_FILTER_MODE_LINEAR, 1) \
+    X(CU_TRSF_READ_AS_INTEGER, 1) \
+    X(CU_TRSF_NORMALIZED_COORDINATES, 2) \
     X(CU_STREAM_NON_BLOCKING, 1)                                                                   \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                           \
     X(CU_STREAM_SET_CAPTURE_DEPENDENCIES, 1)                                                       \
@@ -72,7 +86,7 @@ typedef struct {
     unsigned id;
     union {
         _Alignas(8) char pad[64];
-        int programmaticStreamSerializationAllowed;
+        int programmaticStreamSerializationAllowed, cooperative;
     } value;
 } CUlaunchAttribute;
 
@@ -90,6 +104,55 @@ typedef struct {
     struct CUkern_st *kern;
     CUcontext ctx;
 } CUDA_KERNEL_NODE_PARAMS;
+
+typedef unsigned CUarray_format;
+typedef unsigned long long CUtexObject;
+typedef struct CUarray_st *CUarray;
+typedef struct CUDA_RESOURCE_VIEW_DESC_st CUDA_RESOURCE_VIEW_DESC;
+
+typedef struct {
+    size_t Width, Height, Depth;
+    CUarray_format Format;
+    unsigned NumChannels, Flags;
+} CUDA_ARRAY3D_DESCRIPTOR;
+
+typedef struct {
+    size_t srcXInBytes, srcY, srcZ, srcLOD;
+    unsigned srcMemoryType;
+    const void *srcHost;
+    CUdeviceptr srcDevice;
+    CUarray srcArray;
+    void *reserved0;
+    size_t srcPitch, srcHeight, dstXInBytes, dstY, dstZ, dstLOD;
+    unsigned dstMemoryType;
+    void *dstHost;
+    CUdeviceptr dstDevice;
+    CUarray dstArray;
+    void *reserved1;
+    size_t dstPitch, dstHeight, WidthInBytes, Height, Depth;
+} CUDA_MEMCPY3D;
+
+typedef struct {
+    unsigned resType;
+    union {
+        struct {
+            CUarray hArray;
+        } array;
+        struct {
+            CUdeviceptr devPtr;
+            CUarray_format format;
+            unsigned numChannels;
+            size_t sizeInBytes;
+        } linear;
+        int reserved[32];
+    } res;
+    unsigned flags;
+} CUDA_RESOURCE_DESC;
+
+typedef struct {
+    unsigned addressMode[3], filterMode, flags;
+    int unused[21];
+} CUDA_TEXTURE_DESC;
 #endif
 
 /* clang-format off */
@@ -117,6 +180,11 @@ typedef struct {
     X(CUresult, cuCtxEnablePeerAccess, cuCtxEnablePeerAccess, (CUcontext, unsigned)) \
     X(CUresult, cuDeviceGetPCIBusId, cuDeviceGetPCIBusId, (char *, int, CUdevice)) \
     X(CUresult, cuMemsetD8Async, cuMemsetD8Async, (CUdeviceptr, unsigned char, size_t, CUstream)) \
+    X(CUresult, cuArray3DCreate, cuArray3DCreate_v2, (CUarray *, const CUDA_ARRAY3D_DESCRIPTOR *)) \
+    X(CUresult, cuArrayDestroy, cuArrayDestroy, (CUarray)) \
+    X(CUresult, cuMemcpy3DAsync, cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D *, CUstream)) \
+    X(CUresult, cuTexObjectCreate, cuTexObjectCreate, (CUtexObject *, const CUDA_RESOURCE_DESC *, const CUDA_TEXTURE_DESC *, const CUDA_RESOURCE_VIEW_DESC *)) \
+    X(CUresult, cuTexObjectDestroy, cuTexObjectDestroy, (CUtexObject)) \
     X(CUresult, cuStreamCreate, cuStreamCreate, (CUstream *, unsigned)) \
     X(CUresult, cuStreamSynchronize, cuStreamSynchronize, (CUstream)) \
     X(CUresult, cuStreamWaitEvent, cuStreamWaitEvent, (CUstream, CUevent, unsigned)) \

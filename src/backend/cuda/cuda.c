@@ -4,6 +4,7 @@
 #include "backend/cuda/graph.h"
 #include "backend/cuda/launch.h"
 #include "backend/cuda/nvrtc.h"
+#include "backend/cuda/texture.h"
 #include "backend/cuda/transfer.h"
 #include "backend/launch_shape.h"
 
@@ -239,6 +240,8 @@ const Backend cuda_backend = {
     .copy = cuda_copy,
     .copy_from_peer = cuda_copy_from_peer,
     .zero = cuda_zero,
+    .texture_create = cuda_texture_create,
+    .texture_destroy = cuda_texture_destroy,
     .stream_create = cuda_stream_create,
     .stream_synchronize = cuda_stream_synchronize,
     .stream_wait = cuda_stream_wait,

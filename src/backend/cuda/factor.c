@@ -35,9 +35,9 @@ typedef Status Step(const AlgebraCall *call, const Handles *handles, Part *part)
 /* One at a time -------------------------------------------------------------------------------- */
 
 static Status lu(const AlgebraCall *call, const Handles *handles, Part *part) {
-    int n = part->rows;
-    return part->work ? SOLVE(getrf, n, n, part->matrix, n, part->work, part->vector, part->info)
-                      : SOLVE(getrf_bufferSize, n, n, part->matrix, n, &part->work_size);
+    int m = part->rows, n = part->columns;
+    return part->work ? SOLVE(getrf, m, n, part->matrix, m, part->work, part->vector, part->info)
+                      : SOLVE(getrf_bufferSize, m, n, part->matrix, m, &part->work_size);
 }
 
 static Status lu_solve(const AlgebraCall *call, const Handles *handles, Part *part) {
@@ -54,6 +54,14 @@ static Status cholesky(const AlgebraCall *call, const Handles *handles, Part *pa
                      &part->work_size);
     return SOLVE(potrf, CUBLAS_FILL_MODE_LOWER, n, part->matrix, n, part->work, part->work_size,
                  part->info);
+}
+
+static Status lower_solve(const AlgebraCall *call, const Handles *handles, Part *part) {
+    int n = part->rows;
+    return part->work ? BLAS(trsm, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
+                             CUBLAS_DIAG_NON_UNIT, n, part->width, element_one(call->element),
+                             part->matrix, n, part->left, n)
+                      : STATUS_OK;
 }
 
 static Status qr(const AlgebraCall *call, const Handles *handles, Part *part) {
@@ -116,6 +124,23 @@ static Status svd(const AlgebraCall *call, const Handles *handles, Part *part) {
         part->host_work, part->host_bytes, part->info));
 }
 
+static Status eig(const AlgebraCall *call, const Handles *handles, Part *part) {
+    int n = part->rows;
+    cudaDataType type = cuda_data_type(call->element);
+    cusolverEigMode_t none = CUSOLVER_EIG_MODE_NOVECTOR, job = part->left ? CUSOLVER_EIG_MODE_VECTOR : none;
+    TRY(cusolver_eig_open());
+    if (!part->work)
+        return check_workspace(libraries.cusolverDnXgeev_bufferSize(
+                                   handles->solver, handles->solver_settings, none, job, n, type,
+                                   part->matrix, n, type, part->vector, type, NULL, n, type,
+                                   part->left, n, type, &part->work_bytes, &part->host_bytes),
+                               part);
+    return cusolver_check(libraries.cusolverDnXgeev(
+        handles->solver, handles->solver_settings, none, job, n, type, part->matrix, n, type,
+        part->vector, type, NULL, n, type, part->left, n, type, part->work, part->work_bytes,
+        part->host_work, part->host_bytes, part->info));
+}
+
 /* Many at once --------------------------------------------------------------------------------- */
 
 static Status lu_batch(const AlgebraCall *call, const Handles *handles, Part *part) {
@@ -137,6 +162,15 @@ static Status cholesky_batch(const AlgebraCall *call, const Handles *handles, Pa
     int n = part->rows;
     return part->work ? SOLVE(potrfBatched, CUBLAS_FILL_MODE_LOWER, n, part->addresses, n,
                               part->info, part->count)
+                      : STATUS_OK;
+}
+
+static Status lower_solve_batch(const AlgebraCall *call, const Handles *handles, Part *part) {
+    int n = part->rows;
+    void *sides = (void **)part->addresses + part->count;
+    return part->work ? BLAS(trsmBatched, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
+                             CUBLAS_DIAG_NON_UNIT, n, part->width, element_one(call->element),
+                             part->addresses, n, sides, n, part->count)
                       : STATUS_OK;
 }
 
@@ -178,6 +212,8 @@ static const struct {
     [ROUTINE_LU] = {lu, lu_batch, LARGEST_BATCHED, true, true},
     [ROUTINE_LU_SOLVE] = {lu_solve, lu_solve_batch, LARGEST_BATCHED, true, true},
     [ROUTINE_CHOLESKY] = {cholesky, cholesky_batch, LARGEST_BATCHED, true, false},
+    [ROUTINE_LOWER_SOLVE] = {lower_solve, lower_solve_batch, LARGEST_BATCHED, true, true},
+    [ROUTINE_EIG] = {.single = eig},
     [ROUTINE_QR] = {.single = qr},
     [ROUTINE_FORM_Q] = {.single = form_q},
     [ROUTINE_EIGH] = {eigh, eigh_batch, LARGEST_JACOBI, false, false},
@@ -193,7 +229,7 @@ static bool goes_at_once(Routine routine, const Factoring *factoring) {
     bool partial_u =
         routine == ROUTINE_SVD && factoring->left.data && factoring->width < factoring->rows;
     return factoring->batch > 1 && factoring->rows <= methods[routine].largest_batched &&
-           !partial_u;
+           !partial_u && (routine != ROUTINE_LU || factoring->rows == factoring->columns);
 }
 
 static void select_part(const Factoring *factoring, int first, int most, Part *part) {
@@ -242,7 +278,8 @@ static Status factor_with(AlgebraCall *call, Handles *handles, void *problem) {
     Step *step = at_once ? methods[routine].batched : methods[routine].single;
     int most = at_once ? MOST_AT_ONCE : 1;
     Part part = {.rows = factoring->rows, .columns = factoring->columns, .width = factoring->width};
-    TRY((at_once && methods[routine].uses_cublas ? cublas_ready : cusolver_ready)(call, handles));
+    bool uses_cublas = routine == ROUTINE_LOWER_SOLVE || (at_once && methods[routine].uses_cublas);
+    TRY((uses_cublas ? cublas_ready : cusolver_ready)(call, handles));
     select_part(factoring, 0, most, &part);
     TRY(step(call, handles, &part));
     if (part.work_size < 0)

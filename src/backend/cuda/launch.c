@@ -124,6 +124,7 @@ static CUresult start_kernel(const Function *function, CUstream stream, const La
         .id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
         .value.programmaticStreamSerializationAllowed = 1,
     };
+    CUlaunchAttribute together = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
     CUlaunchConfig configuration = {
         .gridDimX = launch->grid[0],
         .gridDimY = launch->grid[1],
@@ -133,8 +134,8 @@ static CUresult start_kernel(const Function *function, CUstream stream, const La
         .blockDimZ = launch->block[2],
         .sharedMemBytes = (unsigned)launch->shared_bytes,
         .hStream = stream,
-        .attrs = &early_start,
-        .numAttrs = launch->awaits_predecessor && function->compiled_for >= EARLY_START_CAPABILITY,
+        .attrs = launch->is_cooperative ? &together : &early_start,
+        .numAttrs = launch->is_cooperative || (launch->awaits_predecessor && function->compiled_for >= EARLY_START_CAPABILITY),
     };
     return driver.cuLaunchKernelEx(&configuration, function->handle, launch->parameters, NULL);
 }

@@ -26,6 +26,8 @@ LIBRARY_DEFINE_OPENER(cublas_open, libraries, "libcublas", load("libcublas", 0, 
                       CUBLAS_FUNCTIONS(LIBRARY_BIND))
 LIBRARY_DEFINE_OPENER(cusolver_open, libraries, "libcusolver", load("libcusolver", 1, &library),
                       CUSOLVER_FUNCTIONS(LIBRARY_BIND))
+LIBRARY_DEFINE_OPENER(cusolver_eig_open, libraries, "libcusolver, older than CUDA 12.6's,",
+                      load("libcusolver", 1, &library), CUSOLVER_EIG_FUNCTIONS(LIBRARY_BIND))
 LIBRARY_DEFINE_OPENER(cufft_open, libraries, "libcufft", load("libcufft", 1, &library),
                       CUFFT_FUNCTIONS(LIBRARY_BIND))
 

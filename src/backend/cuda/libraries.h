@@ -11,6 +11,7 @@
 typedef struct {
     CUBLAS_FUNCTIONS(LIBRARY_MEMBER)
     CUSOLVER_FUNCTIONS(LIBRARY_MEMBER)
+    CUSOLVER_EIG_FUNCTIONS(LIBRARY_MEMBER)
     CUFFT_FUNCTIONS(LIBRARY_MEMBER)
 } Libraries;
 
@@ -34,6 +35,7 @@ Status libraries_run(AlgebraCall *call, LibraryWork *work, void *problem);
 
 Status cublas_open(void);
 Status cusolver_open(void);
+Status cusolver_eig_open(void);
 Status cufft_open(void);
 
 /* These open a library, and point its handle at the call's stream. */

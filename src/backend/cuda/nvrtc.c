@@ -87,7 +87,12 @@ Status nvrtc_identify(Target target, Text *out) {
     return status;
 }
 
-static Status create_program(const Nvrtc *nvrtc, const Source *source, nvrtcProgram *program) {
+static bool is_float_shim(const char *name) {
+    return strcmp(name, "cuda_fp16.h") == 0 || strcmp(name, "cuda_bf16.h") == 0;
+}
+
+static Status create_program(const Nvrtc *nvrtc, const Source *source, bool with_toolkit_floats,
+                             nvrtcProgram *program) {
     size_t count = 0;
     while (embedded_device_files[count].name)
         count++;
@@ -95,12 +100,14 @@ static Status create_program(const Nvrtc *nvrtc, const Source *source, nvrtcProg
     if (!names)
         return FAIL_HOST_MEMORY();
     const char **texts = names + count;
-    for (size_t i = 0; i < count; i++) {
-        names[i] = embedded_device_files[i].name;
-        texts[i] = embedded_device_files[i].text;
+    int given = 0;
+    for (const EmbeddedFile *file = embedded_device_files; file->name; file++) {
+        names[given] = file->name;
+        texts[given] = file->text;
+        given += !with_toolkit_floats || !is_float_shim(file->name);
     }
     nvrtcResult result =
-        nvrtc->nvrtcCreateProgram(program, source->text, "kernel.cu", (int)count, texts, names);
+        nvrtc->nvrtcCreateProgram(program, source->text, "kernel.cu", given, texts, names);
     free(names);
     return check(nvrtc, result);
 }
@@ -152,17 +159,43 @@ static Status build(const Nvrtc *nvrtc, nvrtcProgram program, const Source *sour
                               : FAIL("NVRTC produced no code with these options");
 }
 
-static Status compile(Target target, const Source *source, Text *binary, Text *log) {
+static Status compile_once(Target target, const Source *source, bool with_toolkit_floats, Text *binary, Text *log) {
     const Nvrtc *nvrtc = target.compiler;
     nvrtcProgram program;
-    TRY(create_program(nvrtc, source, &program));
+    TRY(create_program(nvrtc, source, with_toolkit_floats, &program));
     WordList flags = {0};
     add_own_flags(&flags, target, source);
+    if (with_toolkit_floats)
+        word_list_add(&flags, "-DGPUOPS_TOOLKIT_FLOATS");
     add_user_flags(&flags, source);
     add_toolkit_folders(nvrtc, &flags);
     Status status = build(nvrtc, program, source, &flags, binary, log);
     word_list_free(&flags);
     nvrtc->nvrtcDestroyProgram(&program);
+    return status;
+}
+
+static bool may_need_toolkit_floats(Target target, const char *text) {
+    bool is_narrow = strstr(text, "cuda_fp") || strstr(text, "cuda_bf16") ||
+                     strstr(text, "float16.cuh") || strstr(text, "mma.h");
+    return is_narrow && nvrtc_provides_header(target, "cuda_fp16.h");
+}
+
+/* Our 16-bit headers compile far sooner than the toolkit's, but have less. If the text fails with
+ * both, the shorter complaint is the more likely to be about its own fault. */
+static Status compile(Target target, const Source *source, Text *binary, Text *log) {
+    Status status = compile_once(target, source, false, binary, log);
+    if (status == STATUS_OK || log->length == 0 || !may_need_toolkit_floats(target, source->text))
+        return status;
+    Text first_log = *log;
+    *log = (Text){0};
+    status = compile_once(target, source, true, binary, log);
+    if (status == STATUS_OK || log->length < first_log.length) {
+        text_free(&first_log);
+        return status;
+    }
+    text_free(log);
+    *log = first_log;
     return status;
 }
 

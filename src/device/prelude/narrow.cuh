@@ -4,6 +4,11 @@
 
 #include "gpuops/prelude/traits.cuh"
 
+#ifdef GPUOPS_TOOLKIT_FLOATS
+struct __half;
+struct __nv_bfloat16;
+#endif
+
 namespace gpuops::narrow {
 
 // The host's conversions have no branches, so that loops over them vectorise.
@@ -83,6 +88,16 @@ template <int ExponentBits> struct Float {
     GPUOPS_INLINE operator float() const {
         return decode<ExponentBits>(bits);
     }
+
+#ifdef GPUOPS_TOOLKIT_FLOATS
+    using Toolkit = traits::choose<ExponentBits == 5, __half, __nv_bfloat16>;
+    template <class T, traits::only_if<traits::same<T, Toolkit>, char> = 0>
+    GPUOPS_INLINE Float(T value) : bits((const uint16_t &)value) {}
+    template <class T, traits::only_if<traits::same<T, Toolkit>> = 0>
+    GPUOPS_INLINE operator T() const {
+        return (const T &)bits;
+    }
+#endif
 
     static GPUOPS_INLINE constexpr Float from_bits(uint16_t bits) {
         Float value{};

@@ -64,7 +64,7 @@ local function from_list_or_array(fn, ...)
     if type(list) ~= "table" then
         return copy_first(fn, ...)
     end
-    local _, dtype, device = core.options(1, 1, { "dtype", "device", "pitch" }, ...)
+    local _, dtype, device = core.options(1, 1, { "dtype", "device", "pitch", "copy" }, ...)
     return gpu.asarray(stacked(list, { dtype = dtype or dtype_of_list(list), device = device or first_array_in(list).device }),
         select(2, ...))
 end

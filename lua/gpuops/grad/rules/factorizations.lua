@@ -1,4 +1,4 @@
--- The rules of the Cholesky, QR, eigenvalue and singular value decompositions.
+-- The rules of the Cholesky, LU, QR, eigenvalue and singular value decompositions.
 --
 -- Vectors are defined only up to a sign or a phase, and the surplus columns of a full basis only up to a
 -- rotation. The rules hold those fixed, so they are right for any function that does not depend on them.
@@ -9,19 +9,15 @@ local regions = require "gpuops.grad.regions"
 local shapes = require "gpuops.shapes"
 local stacks = require "gpuops.linalg.stacks"
 local tape = require "gpuops.grad.tape"
+local triangular = require "gpuops.linalg.triangular"
 local values = require "gpuops.values"
 
 local adjoint, linalg, product, times = stacks.adjoint, gpu.linalg, matmul.product, core.multiply_or_zero
 
 local rules = {}
 
-local function on_diagonal(order, device)
-    local positions = gpu.arange(order, { device = device })
-    return gpu.equal(gpu.expand_dims(positions, -1), positions)
-end
-
 local function with_diagonal(matrix, diagonal)
-    return gpu.where(on_diagonal(matrix.shape[-1], matrix.device), diagonal, matrix)
+    return gpu.where(stacks.on_diagonal(matrix), diagonal, matrix)
 end
 
 local function as_row(vector)
@@ -177,6 +173,61 @@ function rules.svd(_, ...)
         return tape.apply(svd, a, values.flag(is_full, "full_matrices", true))
     end
     return tape.apply(singular_values, a)
+end
+
+local eig = {
+    run = linalg.eig,
+    pull = function(cotangents, call)
+        local spectrum, basis = call.y[1], call.y[2]
+        local inner = with_diagonal(or_zeros(nil, basis), as_row(or_zeros(cotangents[1], spectrum)))
+        if cotangents[2] then
+            -- Less the part that would change a vector's length.
+            local along = product(adjoint(basis), cotangents[2])
+            local stretch = as_row(gpu.real(gpu.diagonal(along, { axis1 = -2, axis2 = -1 })))
+            inner = inner + times(along - product(adjoint(basis), basis) * stretch, inverse_gaps(gpu.conj(spectrum)))
+        end
+        return { linalg.solve(adjoint(basis), product(inner, adjoint(basis))) }
+    end,
+    reads = "y",
+}
+
+function rules.eig(_, ...)
+    return tape.apply(eig, (stacks.squares(core.options(1, 0, {}, ...))))
+end
+
+function rules.eigvals(...)
+    return (rules.eig(...))
+end
+
+-- A square matrix whose rows need no exchanging, with its factors, which are known.
+local unpivoted = {
+    run = function(_, lower, upper) return gpu.copy(lower), gpu.copy(upper) end,
+    pull = function(cotangents, call)
+        local lower, upper = call.y[1], call.y[2]
+        local inner = gpu.tril(product(adjoint(lower), or_zeros(cotangents[1], lower)), -1)
+            + gpu.triu(product(or_zeros(cotangents[2], upper), adjoint(upper)))
+        return { over_adjoint(linalg.solve(adjoint(lower), inner), upper) }
+    end,
+    reads = "y",
+}
+
+-- What lies beside or below the leading square follows from that square's factors.
+local function factor_lu(given)
+    local a = stacks.matrices(given)
+    local places, lower, upper = core.untraced(triangular.factor, a)
+    local count, down = lower.shape[-1], a.ndim - 1
+    local ordered = core.gather(a, gpu.expand_dims(gpu.argsort(places), -1), down, "clip", true)
+    local top = shapes.slab(ordered, down, 1, count)
+    local l, u = tape.apply(unpivoted, columns(top, 1, count), shapes.slab(lower, down, 1, count), columns(upper, 1, count))
+    if a.shape[-1] > count then
+        return places, l, gpu.concatenate({ u, linalg.solve(l, columns(top, count + 1)) }, -1)
+    end
+    local below = shapes.slab(ordered, down, count + 1, a.shape[-2] - count)
+    return places, below.size > 0 and gpu.concatenate({ l, over_adjoint(below, adjoint(u)) }, -2) or l, u
+end
+
+function rules.lu(_, ...)
+    return triangular.lu_by(factor_lu, ...)
 end
 
 return rules

@@ -68,6 +68,19 @@ local function stored(target, selection, value)
     return value.size == 0 and target or gpu.where(gpu.greater(winners, 0), core.gather(gpu.ravel(value), winners, 1, "clip"), target)
 end
 
+-- Those that tie for a place share it evenly, and the old element may be among them.
+local function extreme(action, target, selection, value)
+    local new = gpu.copy(values.constant(target))
+    scatter.write(action, new, selection, values.constant(value))
+    local function total(of_old, of_values)
+        local sums = gpu.where(gpu.equal(target, new), of_old, gpu.zeros_like(new))
+        local found = core.gather(gpu.reshape(new, selection.shape), selection.indices, selection.axis, selection.mode)
+        scatter.write("scatter_add", sums, selection, gpu.where(gpu.equal(value, found), of_values, 0))
+        return sums
+    end
+    return tape.with_value(total(target, value) / total(1, 1), new)
+end
+
 function rules.scatter(fn, action, target, selection, value)
     value = values.assignable(value, target)
     if not core.is_dependent(target, value) then
@@ -75,6 +88,7 @@ function rules.scatter(fn, action, target, selection, value)
     end
     value = values.array(value, target.device)
     gpu.assign(target, action == "put" and stored(target, selection, value)
+        or action ~= "scatter_add" and extreme(action, target, selection, value)
         or tape.apply(added, target, value, selection.indices, fn, selection.mode, selection.shape, selection.axis))
 end
 

@@ -75,22 +75,51 @@ local function mentions(text, name)
     return text:find("%f[%w_]" .. name .. "%f[^%w_]") ~= nil
 end
 
--- In a reduction's text, `i` and `n` count along the reduced axes.
-local function counters(call, text, axes, device)
-    local extents, inputs, declarations = shapes.ones(#call.shape), {}, ""
+local function numbered(shape, is_reduced, wants_reduced, device)
+    local extents = {}
+    for axis, extent in ipairs(shape) do
+        extents[axis] = (is_reduced[axis] or false) == wants_reduced and extent or 1
+    end
+    return gpu.reshape(gpu.arange(shapes.size(extents), { device = device }), extents)
+end
+
+-- What src/user/counters.c gives a reduction's text, in terms of four inputs.
+local COUNTERS = {
+    { "n", "long long", "reduced_count" }, { "_ind", "gpuops::Length", "reduced_count" },
+    { "i", "long long", "reduced_position" }, { "_J", "long long", "reduced_position" },
+    { "_i", "long long", "kept_position" }, { "_j", "long long", "reduced_position * kept_count + kept_position" },
+    { "_in_ind", "gpuops::Length", "reduced_count * kept_count" }, { "_out_ind", "gpuops::Length", "kept_count" },
+}
+
+-- The inputs and declarations that let an elementwise kernel count as the reduction does.
+-- `accumulator` is how that kernel spells the type of the total.
+local function counters(call, text, axes, device, accumulator)
+    local is_reduced, sizes, declarations = {}, { [true] = 1, [false] = 1 }, ""
     for _, axis in ipairs(axes) do
-        extents[axis] = call.shape[axis]
+        is_reduced[axis] = true
     end
-    local count = shapes.size(extents)
-    if mentions(text, "n") or mentions(text, "_ind") then
-        inputs[1] = { name = "reduced_count", dtype = gpu.int64, argument = count }
-        declarations = "const long long n = reduced_count; const gpuops::Length _ind = {n}; "
+    for axis, extent in ipairs(call.shape) do
+        sizes[is_reduced[axis] or false] = sizes[is_reduced[axis] or false] * extent
     end
-    if mentions(text, "i") then
-        inputs[#inputs + 1] = { name = "reduced_position", dtype = gpu.int64,
-            argument = gpu.reshape(gpu.arange(count, { device = device }), extents) }
-        declarations = declarations .. "const long long i = reduced_position; "
+    for _, counter in ipairs(COUNTERS) do
+        if mentions(text, counter[1]) and not call.arguments[counter[1]] then
+            declarations = ("%sconst %s %s = {%s}; "):format(declarations, counter[2], counter[1], counter[3])
+        end
     end
+    if mentions(text, "_type_reduce") then
+        declarations = ("%susing _type_reduce = %s; "):format(declarations, accumulator)
+    end
+    local inputs = {}
+    for _, stem in ipairs { "reduced", "kept" } do
+        local is_own = stem == "reduced"
+        for name, argument in pairs { count = sizes[is_own], position = true } do
+            if mentions(declarations, stem .. "_" .. name) then
+                table.insert(inputs, { name = stem .. "_" .. name, dtype = gpu.int64,
+                    argument = name == "count" and argument or numbered(call.shape, is_reduced, is_own, device) })
+            end
+        end
+    end
+    table.sort(inputs, function(first, second) return first.name < second.name end)
     return inputs, declarations
 end
 
@@ -113,7 +142,7 @@ end
 
 local function differentiable_total(call, axes, device)
     local text = (call.definition.map_expr or ""):match "^.*[^%s;]" or call.inputs[1].name
-    local inputs, declarations = counters(call, text, axes, device)
+    local inputs, declarations = counters(call, text, axes, device, "std::remove_reference_t<decltype(mapped_term)>")
     local mapped = { name = "mapped_term", dtype = accumulator_dtype(call), is_output = true }
     local terms = apply_part(call, "map_expr", ("%smapped_term = %s"):format(declarations, text), call.shape,
         call.inputs, inputs, { mapped })
@@ -125,7 +154,7 @@ local function differentiable_results(call, axes, device)
     if not text:find "%S" or text:gsub("[%s;]", "") == name .. "=a" then
         return { total }
     end
-    local inputs, declarations = counters(call, text, axes, device)
+    local inputs, declarations = counters(call, text, axes, device, "std::decay_t<decltype(a)>")
     for _, input in ipairs(call.inputs) do
         inputs[#inputs + 1] = input.name ~= "a" and mentions(text, input.name) and input or nil
     end

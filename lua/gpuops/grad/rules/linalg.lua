@@ -107,6 +107,30 @@ function rules.det(_, ...)
     return values.unwrap(gpu.reshape(tape.apply(determined, a), batch))
 end
 
+-- The logarithm of a determinant, whose imaginary part is the angle of its sign.
+local logarithm = {
+    run = function(a)
+        local sign, size = linalg.slogdet(gpu.expand_dims(a, -3))
+        return gpu.expand_dims(a.dtype.kind == "c" and gpu.make_complex(size, gpu.angle(sign)) or size, -1)
+    end,
+    pull = function(cotangent, call) return { cotangent * adjoint(linalg.inv(call[1])) } end,
+    reads = "1",
+}
+
+function rules.slogdet(fn, ...)
+    local a, batch = stacks.squares(core.options(1, 0, {}, ...))
+    local both = gpu.reshape(tape.apply(logarithm, a), batch)
+    if a.dtype.kind == "c" then
+        return values.unwrap(gpu.polar(1, gpu.imag(both))), values.unwrap(gpu.copy(gpu.real(both)))
+    end
+    return core.untraced(fn, a), values.unwrap(both)
+end
+
+function rules.solve_triangular(_, ...)
+    local a, b, is_lower = require("gpuops.linalg.triangular").read_system(...)
+    return linalg.solve(is_lower and gpu.tril(a) or gpu.triu(a), b)
+end
+
 -- The formula of Golub and Pereyra, which holds while the rank stays as it is. Unlike the rule of the
 -- SVD, it is finite where singular values are equal.
 local pseudo_inverted = {

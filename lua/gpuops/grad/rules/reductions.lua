@@ -6,7 +6,7 @@ local shapes = require "gpuops.shapes"
 local tape = require "gpuops.grad.tape"
 local values = require "gpuops.values"
 
-local times = core.multiply_or_zero
+local conjugated, times = values.conjugated, core.multiply_or_zero
 
 local rules = {}
 
@@ -16,10 +16,6 @@ local function count_along(shape, axes)
         count = count * shape[axis]
     end
     return count
-end
-
-local function conjugated(array)
-    return array.dtype.kind == "c" and gpu.conj(array) or array
 end
 
 -- `pull` is given the cotangent, the array or its source, the axes, the result, and ddof.

@@ -1,0 +1,1 @@
+require "spec.differential.suite" "everyday"

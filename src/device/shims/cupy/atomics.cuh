@@ -1,0 +1,2 @@
+// The prelude has what kernels use of this header.
+#include "gpuops/prelude.cuh"
