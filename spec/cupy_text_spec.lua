@@ -23,8 +23,10 @@ describe("a raw array", function()
     end)
 
     it("is written by a list, and passed to a preamble as a CArray", function()
-        local transpose = Kernel("T x", "raw T y", "const int at[] = {int(i % width(y)), int(i / width(y))}; y[at] = x", {
-            preamble = "template <class T, bool C> __device__ int width(const CArray<T, 2, C> &a) { return a.shape()[0]; }",
+        local transpose = Kernel("T x", "raw T y", "const int at[] = {int(i % width(y)), int(i / width(y))}; y[at] = x",
+            {
+            preamble =
+                "template <class T, bool C> __device__ int width(const CArray<T, 2, C> &a) { return a.shape()[0]; }",
         })
         local y = gpu.zeros({ 3, 2 }, "int64")
         transpose({ { 1, 2, 3 }, { 4, 5, 6 } }, y)
@@ -45,20 +47,24 @@ describe("_ind", function()
     end)
 
     it("has its shape in loop_prep, as _raw_y does", function()
-        local kernel = Kernel("T x", "T y", "y = n + _raw_y.shape()[0]", { loop_prep = "const int n = _ind.shape()[1]" })
+        local kernel = Kernel("T x", "T y", "y = n + _raw_y.shape()[0]",
+            { loop_prep = "const int n = _ind.shape()[1]" })
         assert.equal(5 * 24, kernel(block()):sum())
     end)
 end)
 
 describe("a reduction", function()
     it("has the sizes of its input and output, in its gradient too", function()
-        local mean = Reduction("T x", "T y", "x", "a + b", "y = a / _type_reduce(_in_ind.size() / _out_ind.size())", "0")
+        local mean = Reduction("T x", "T y", "x", "a + b", "y = a / _type_reduce(_in_ind.size() / _out_ind.size())",
+            "0")
         assert.same({ 2, 5 }, mean({ { 1.0, 2, 3 }, { 4, 5, 6 } }, 2):totable())
-        assert.same({ { 0.5, 0.5 } }, gpu.grad(function(x) return mean(x, 2):sum() end)(gpu.array { { 1.0, 2 } }):totable())
+        assert.same({ { 0.5, 0.5 } }, gpu.grad(function(x) return mean(x,
+            2):sum() end)(gpu.array { { 1.0, 2 } }):totable())
     end)
 
     it("numbers its elements as CuPy does, with the reduced axes first", function()
-        local sums = Reduction("T x", "T y", "_j + 1000 * _i + 1000000 * _J * _in_ind.get()[0]", "a + b", "y = a + _i", "0")
+        local sums = Reduction("T x", "T y", "_j + 1000 * _i + 1000000 * _J * _in_ind.get()[0]", "a + b", "y = a + _i",
+            "0")
         local expected = {}
         for output = 0, 7 do
             expected[output + 1] = (0 + 8 + 16 + 3 * output) + 3000 * output + 1000000 * (1 + 4) + output
@@ -78,7 +84,8 @@ describe("names", function()
     end)
 
     it("that the text declares hide the built-in ones", function()
-        local kernel = Kernel("T x", "T y", "y = n + sizeof(index_t) + tex2D(x) + std::is_same<T, T>::value + std::is_signed<T>::value", {
+        local kernel = Kernel("T x", "T y",
+            "y = n + sizeof(index_t) + tex2D(x) + std::is_same<T, T>::value + std::is_signed<T>::value", {
             preamble = [[
                 const int n = 10;
                 typedef char index_t;
@@ -105,7 +112,8 @@ end)
 
 describe("headers", function()
     it("of thrust and PyCUDA need no include", function()
-        local kernel = Kernel("complex64 z", "float32 y", "thrust::complex<float> w = thrust::conj(z); y = w._M_re - w._M_im")
+        local kernel = Kernel("complex64 z", "float32 y",
+            "thrust::complex<float> w = thrust::conj(z); y = w._M_re - w._M_im")
         assert.same({ 7 }, kernel(gpu.array({ gpu.complex(3, 4) }, "complex64")):totable())
     end)
 
@@ -119,7 +127,8 @@ describe("headers", function()
             template <class T> __device__ std::enable_if_t<std::is_floating_point<T>::value, int> kind(T) { return 1; }
             template <class T> __device__ std::enable_if_t<std::is_integral_v<T>, int> kind(T) { return 2; }
             __global__ void classify(const float16 *h, short1 *out) {
-                CUPY_FOR(i, 3) out[i].x = kind(h[i]) + 10 * kind(std::make_unsigned_t<int>(i)) + 100 * _floor_divide(-1, 2);
+                CUPY_FOR(i, 3) out[i].x = kind(h[i]) + 10 * kind(std::make_unsigned_t<int>(i))
+                    + 100 * _floor_divide(-1, 2);
             }]=]
         local out = gpu.zeros(3, gpu.vec.short1)
         module:get_function "classify"(gpu.zeros(3, "float16"), out, { block = 2 })
@@ -127,13 +136,15 @@ describe("headers", function()
     end)
 
     only.gpu("for 16-bit floats are the toolkit's where ours will not do", function()
-        local round = Kernel("T x", "T y", "__half_raw bits = __half(x); bits.x &= 0x7fff; y = float(__nv_fp8_e4m3(__half(bits)))",
+        local round = Kernel("T x", "T y",
+            "__half_raw bits = __half(x); bits.x &= 0x7fff; y = float(__nv_fp8_e4m3(__half(bits)))",
             { preamble = "#include <cuda_fp8.h>" })
         assert.same({ 1.125, 3 }, round(gpu.array({ -1.1, 3 }, "float16")):totable())
         local x = gpu.array({ -2, 0 }, "float16")
         gpu.SourceModule [=[
             #include <cuda_fp16.h>
-            __global__ void copy(half *x) { __half_raw bits = x[0]; x[1] = bits; }]=]:get_function "copy"(x, { block = 1 })
+            __global__ void copy(half *x) { __half_raw bits = x[0]; x[1] = bits; }]=]:get_function "copy"(x,
+                { block = 1 })
         assert.same({ -2, -2 }, x:totable())
     end)
 end)
@@ -151,7 +162,8 @@ describe("a cooperative launch", function()
         local turn = gpu.SourceModule [=[
             #include <cooperative_groups.h>
             __global__ void turn(int *x) {
-                const int n = gridDim.x * blockDim.x, i = blockIdx.x * blockDim.x + threadIdx.x, next = x[(i + 300) % n];
+                const int n = gridDim.x * blockDim.x, i = blockIdx.x * blockDim.x + threadIdx.x;
+                const int next = x[(i + 300) % n];
                 cooperative_groups::this_grid().sync();
                 x[i] = next;
             }]=]:get_function "turn"

@@ -28,15 +28,19 @@ local cases = {
     { "expon(scale=3)", rng:exponential(3, SAMPLES, "float32") },
     { "lognorm(0.5, scale=np.exp(2))", rng:lognormal(2, 0.5, SAMPLES) },
     { "gamma(0.05)", rng:gamma(0.05, 1, SAMPLES) }, { "gamma(1, scale=2)", rng:gamma(1, 2, SAMPLES) },
-    { "gamma(2.5)", rng:gamma(gpu.full(SAMPLES, 2.5), { dtype = "float32" }) }, { "gamma(1e4)", rng:gamma(1e4, 1, SAMPLES) },
+    { "gamma(2.5)", rng:gamma(gpu.full(SAMPLES, 2.5), { dtype = "float32" }) },
+        { "gamma(1e4)", rng:gamma(1e4, 1, SAMPLES) },
     { "beta(0.3, 0.4)", rng:beta(0.3, 0.4, SAMPLES) }, { "beta(2, 50)", rng:beta(2, 50, SAMPLES) },
     { "poisson(0.3)", rng:poisson(0.3, SAMPLES) }, { "poisson(9.9)", rng:poisson(9.9, SAMPLES) },
     { "poisson(10)", rng:poisson(10, SAMPLES) }, { "poisson(1e6)", rng:poisson(1e6, SAMPLES) },
     { "binom(12, 0.8)", rng:binomial(12, 0.8, SAMPLES) }, { "binom(20, 0.5)", rng:binomial(20, 0.5, SAMPLES) },
-    { "binom(10**9, 5e-9)", rng:binomial(10 ^ 9, 5e-9, SAMPLES) }, { "binom(5000, 0.93)", rng:binomial(5000, 0.93, SAMPLES) },
+    { "binom(10**9, 5e-9)", rng:binomial(10 ^ 9, 5e-9, SAMPLES) },
+        { "binom(5000, 0.93)", rng:binomial(5000, 0.93, SAMPLES) },
     { "norm(1, 2)", pairs_of[{ {}, 1 }] }, { "norm(3, 7 ** 0.5)", pairs_of[{ {}, 1 }] - pairs_of[{ {}, 2 }] },
-    { "randint(1, 8)", rng:choice(7, SAMPLES) }, { table_of "0.1, 0, 0.6, 0.3", rng:choice(4, SAMPLES, { p = CHANCES }) },
-    { table_of "0.1 * (0.6 / 0.4 + 0.3 / 0.7), 0, 0.6 * (0.1 / 0.9 + 0.3 / 0.7), 0.3 * (0.1 / 0.9 + 0.6 / 0.4)", second_of_pairs() },
+    { "randint(1, 8)", rng:choice(7, SAMPLES) }, { table_of "0.1, 0, 0.6, 0.3",
+        rng:choice(4, SAMPLES, { p = CHANCES }) },
+    { table_of "0.1 * (0.6 / 0.4 + 0.3 / 0.7), 0, 0.6 * (0.1 / 0.9 + 0.3 / 0.7), 0.3 * (0.1 / 0.9 + 0.6 / 0.4)",
+        second_of_pairs() },
     { "uniform()", rng:choice(10 ^ 12, SAMPLES, false) / 10 ^ 12 },
 }
 
@@ -67,7 +71,8 @@ describe("draws", function()
     end
 
     it("are right at the ends of their parameters' ranges", function()
-        assert.same({ 0.0, 0, 0, 9, 0 }, { rng:gamma(0), rng:poisson(0), rng:binomial(9, 0), rng:binomial(9, 1), rng:binomial(0, 0.5) })
+        assert.same({ 0.0, 0, 0, 9, 0 }, { rng:gamma(0), rng:poisson(0), rng:binomial(9, 0), rng:binomial(9, 1),
+            rng:binomial(0, 0.5) })
         local ends = rng:beta(1e-4, 1e-4, 1000)
         assert.is_true(math.abs(ends:mean() - 0.5) < 0.1)
         local line = rng:multivariate_normal({ 0, 0 }, { { 1, 1 }, { 1, 1 } }, { 2, 3 })
@@ -78,8 +83,10 @@ describe("draws", function()
     it("refuse parameters that are out of range, also in arrays", function()
         for message, draw in pairs {
             ["shape must not be negative"] = function() rng:gamma { shape = { 1, -1 } } end,
-            ["a must be positive"] = function() rng:beta(0, 1) end, ["lam must be"] = function() rng:poisson(gpu.nan) end,
-            ["p must be from 0 to 1"] = function() rng:binomial(3, 1.5) end, ["scale must"] = function() rng:exponential(-1) end,
+            ["a must be positive"] = function() rng:beta(0, 1) end, ["lam must be"] =
+                function() rng:poisson(gpu.nan) end,
+            ["p must be from 0 to 1"] = function() rng:binomial(3, 1.5) end, ["scale must"] =
+                function() rng:exponential(-1) end,
             ["positive semidefinite"] = function() rng:multivariate_normal({ 0, 0 }, { { 1, 2 }, { 2, 1 } }) end,
             ["add up to 1"] = function() rng:choice(2, { p = { 0.5, 0.6 } }) end,
             ["with no repeat"] = function() rng:choice(3, 4, false) end, ["of 0 items"] = function() rng:choice(0) end,

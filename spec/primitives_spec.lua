@@ -193,6 +193,13 @@ describe("the table of primitives", function()
         assert.same({}, faults)
     end)
 
+    it("is under sums and products of sparse matrices", function()
+        local faults = {}
+        assert.is_true(check("a + a", function(a) return a + a end, arguments(sparse_matrix), faults))
+        assert.is_true(check("a:matmul(a)", function(a) return a:matmul(a) end, arguments(sparse_matrix), faults))
+        assert.same({}, faults)
+    end)
+
     it("shows a function that takes another road", function()
         local fill = gpu.ElementwiseKernel("T *x", "x[i] = 1")
         local idle = gpu.SourceModule "__global__ void idle() {}":get_function "idle"

@@ -334,7 +334,7 @@ describe("vector types", function()
             end
         end
         table.sort(checks)
-        assert.equal(50, gpu.ElementwiseKernel("int k", "int r", table.concat(checks) .. "r = k")(count))
+        assert.equal(60, gpu.ElementwiseKernel("int k", "int r", table.concat(checks) .. "r = k")(count))
         assert.same({ 12, 4 }, { gpu.vec.float3.itemsize, gpu.vec.float3.alignment })
     end)
 

@@ -36,7 +36,8 @@ describe("a sparse matrix", function()
     end)
 
     it("lets an infinity reach only the rows that have its column", function()
-        assert.same({ 1, math.huge, 0 }, sparse.coo({ 1, 1, 1 }, { 1, 2, 2 }, { 2, 1, 2 }, { 3, 2 }):matmul { math.huge, 1 }:totable())
+        assert.same({ 1, math.huge, 0 }, sparse.coo({ 1, 1, 1 }, { 1, 2, 2 }, { 2, 1, 2 }, { 3, 2 }):matmul { math.huge,
+            1 }:totable())
     end)
 
     it("fuses its product, and multiplies first in a capture or a compiled function", function()
@@ -100,7 +101,8 @@ describe("sparse files", function()
             ['line 3: the value is "1,500"'] = "coordinate real general\n2 2 1\n1 1 1,500\n",
             ["line 3: the value is missing"] = "coordinate real general\n2 2 1\n1 1\n",
             ["line 3: it has more numbers"] = "coordinate real general\n2 2 1\n1 1 1 2\n",
-            ["only a square"] = "coordinate real symmetric\n2 3 0\n", ['"quaternion"'] = "coordinate quaternion general\n",
+            ["only a square"] = "coordinate real symmetric\n2 3 0\n", ['"quaternion"'] =
+                "coordinate quaternion general\n",
         } do
             expect.error(function() read(text) end, "a.mtx", message)
         end
@@ -126,6 +128,7 @@ describe("sparse files", function()
             assert.same(dense, sparse.load(folder .. "/" .. name):todense():totable(), name)
         end
         expect.error(function() sparse.load(folder .. "/dense.npz") end, "dense.npz", "no member 'format'")
-        expect.error(function() sparse.load(temp.file(temp.read(folder .. "/theirs.mtx.gz"):sub(1, -9), "cut.gz")) end, "truncated")
+        expect.error(function() sparse.load(temp.file(temp.read(folder .. "/theirs.mtx.gz"):sub(1, -9), "cut.gz")) end,
+            "truncated")
     end)
 end)

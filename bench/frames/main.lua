@@ -15,7 +15,8 @@ local device = assert(shell.first_line(invocation.words(nil, "-e", "print(gpuops
 assert(os.execute(shell.join { invocation.command, "--pack", pack, "--device", device, "bench/frames/warm_up.lua" }))
 
 local function host_command(...)
-    return shell.join { "env", "GPUOPS_CACHE_DIR=" .. temp.path "cache", host, pack, device, "bench/frames/measure.lua", ... }
+    return shell.join { "env", "GPUOPS_CACHE_DIR=" .. temp.path "cache", host, pack, device, "bench/frames/measure.lua",
+        ... }
 end
 
 local grid = { {

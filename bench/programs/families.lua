@@ -79,9 +79,12 @@ return {
     end, function(a, b, c) return gpu.einsum("ij,jk,kl->il", a, b, c) end),
     einsum_batch = program(function() return noise({ 16, size(512, 64, 5), 16, 64 }, 1, "float32") end,
         function(q) return gpu.einsum("bqhd,bkhd->bhqk", q, q) end),
-    einsum_rows = program(function() return image(1), image(2) end, function(a, b) return gpu.einsum("ij,ij->i", a, b) end),
-    kron = program(function() return image()[{ { 1, 256 }, { 1, 256 } }], noise({ 32, 32 }, 2, "float32") end, gpu.kron),
-    cross = program(function() return noise({ length() // 2, 3 }, 1, "float32"), noise({ length() // 2, 3 }, 2, "float32") end, gpu.cross),
+    einsum_rows = program(function() return image(1), image(2) end,
+        function(a, b) return gpu.einsum("ij,ij->i", a, b) end),
+    kron = program(function() return image()[{ { 1, 256 }, { 1, 256 } }], noise({ 32, 32 }, 2, "float32") end,
+        gpu.kron),
+    cross = program(function() return noise({ length() // 2, 3 }, 1, "float32"),
+        noise({ length() // 2, 3 }, 2, "float32") end, gpu.cross),
     read_pairs = program(function()
         local m = image()
         return m, positions(length(), m.shape[1], 2), positions(length(), m.shape[2], 3)
@@ -104,13 +107,15 @@ return {
         function(x, y) return gpu.polyfit(x, y, 3) end),
     scatter_max = program(function() return positions(length(), length() // 16, 1), vector(2) end,
         function(at, v) return gpu.zeros(#at // 16, "float32"):scatter_max(at, v) end),
-    fft2 = program(function() return gpu.eval(image():astype "complex64") end, function(a) return gpu.fft.fft2(a):real() end),
+    fft2 = program(function() return gpu.eval(image():astype "complex64") end,
+        function(a) return gpu.fft.fft2(a):abs() end),
     dct = program(image, gpu.fft.dct),
     solve_triangular = program(function() return square(size(4096, 512, 9)), noise({ size(4096, 512, 9), 256 }, 2) end,
         gpu.linalg.solve_triangular),
     lu = program(function() return square(size(2048, 512, 9)) end, gpu.linalg.lu),
     expm = program(function() return square(size(1024, 256, 9)) end, gpu.linalg.expm),
-    eig = program(function() return square(size(256, 128, 9)) end, function(a) return gpu.linalg.eig(a):abs():sort() end),
+    eig = program(function() return square(size(256, 128, 9)) end,
+        function(a) return gpu.linalg.eig(a):abs():sort() end),
 
     exponential = program(generator, function(rng) return rng:exponential(2, length()) end),
     gamma = program(generator, function(rng) return rng:gamma(2.5, 1, length()) end),
@@ -142,5 +147,6 @@ return {
     sparse_add = program(with_dense(stencil_matrix, 1024, 200, 12), function(a) return (a + a).values end),
     sparse_coo = program(function() return power_law_entries(size(1 << 20, 1 << 16, 101)) end,
         function(...) return sparse.coo(...).values end),
-    sparse_cg = program(with_dense(stencil_matrix, 1024, 200, 12), function(a, b) return (sparse.cg(a, b, { maxiter = 100 })) end),
+    sparse_cg = program(with_dense(stencil_matrix, 1024, 200, 12),
+        function(a, b) return (sparse.cg(a, b, { maxiter = 100 })) end),
 }

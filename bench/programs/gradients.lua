@@ -41,7 +41,8 @@ function programs.grad_stencil_loop()
         local u = initial:copy()
         for _ = 1, steps do
             local middle = u[{ MID, MID }]
-            u[{ MID, MID }] = middle + 0.1 * (u[{ LO, MID }] + u[{ HI, MID }] + u[{ MID, LO }] + u[{ MID, HI }] - 4 * middle)
+            u[{ MID, MID }] =
+                middle + 0.1 * (u[{ LO, MID }] + u[{ HI, MID }] + u[{ MID, LO }] + u[{ MID, HI }] - 4 * middle)
                 + 0.01 * middle * (1 - middle)
         end
         return ((u - target) ^ 2):sum()

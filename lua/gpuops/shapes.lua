@@ -178,7 +178,8 @@ function shapes.resized(array, axis, length)
     if extent >= length then
         return extent == length and array or shapes.slab(array, axis, 1, length)
     elseif extent == 0 then
-        return gpu.zeros(shapes.splice(array.shape, axis, 1, { length }), { dtype = array.dtype, device = array.device })
+        return gpu.zeros(shapes.splice(array.shape, axis, 1, { length }),
+            { dtype = array.dtype, device = array.device })
     end
     return core.shift(array, axis, 0, length, { 0, 0 })
 end

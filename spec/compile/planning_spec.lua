@@ -137,7 +137,8 @@ describe("gpu.explain of a function", function()
         end
         assert.equal(161, m[{ 1, 1 }])
         assert.equal(3, #lines)
-        expect.contains(lines[1], "multiply", "planning_spec.lua:" .. line + 2, "25600 bytes", "needs all of its result")
+        expect.contains(lines[1], "multiply", "planning_spec.lua:" .. line + 2, "25600 bytes",
+            "needs all of its result")
         expect.contains(lines[2], "matmul", "planning_spec.lua:" .. line + 3, "library")
         expect.contains(lines[3], "add", "its result is kept")
     end)

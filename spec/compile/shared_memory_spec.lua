@@ -48,7 +48,8 @@ describe("lent memory in a compiled function", function()
             x:assign(x + 1)
             return seen, old
         end)()
-        assert.same({ { 2, 3, 4, 5 }, { 1, 2, 3, 4 }, { 101, 4, 5, 6 } }, { seen, old:totable(), seen_by_host(address) })
+        assert.same({ { 2, 3, 4, 5 }, { 1, 2, 3, 4 }, { 101, 4, 5, 6 } },
+            { seen, old:totable(), seen_by_host(address) })
     end)
 
     it("may overlap another loan in a later call only", function()

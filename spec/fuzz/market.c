@@ -1,5 +1,5 @@
-/* Matrix Market. A matrix that parses must have every position in range, and the same entries after it
- * is written and read again. */
+/* Matrix Market. A matrix that parses must have every position in range, and the same entries after
+ * it is written and read again. */
 #include "fuzz.h"
 
 #include "io/market.h"

@@ -20,7 +20,8 @@ local OTHERS = [[
     item save write_csv imwrite plot imshow stop_gradient
     complex dtype result_type can_cast detect_type dtype_to_ctype finfo iinfo c_constant
     empty ones frombytes free fft.fftfreq fft.rfftfreq load read_csv imread progress
-    ElementwiseKernel ReductionKernel ScanKernel SourceModule struct register_dtype template normalize_value Transformation
+    ElementwiseKernel ReductionKernel ScanKernel SourceModule struct register_dtype template normalize_value
+    Transformation
     devices device use use_pack synchronize explain clock stats stream event compile capture timeit
     argpartition lexsort histogram2d isdtype identity indices hanning hamming blackman Texture
     sparse.eye sparse.load sparse.save

@@ -6,7 +6,8 @@ local gpu = require "gpuops"
 local x = gpu.array { 0.3, 0.55, 0.8 }
 
 local function unary(operation, preamble, parameters)
-    return gpu.ElementwiseKernel { in_params = parameters or "T x", out_params = "T y", operation = operation, preamble = preamble }
+    return gpu.ElementwiseKernel { in_params = parameters or "T x", out_params = "T y", operation = operation,
+        preamble = preamble }
 end
 
 local function gradient_of_sum(fn, at)
@@ -27,11 +28,13 @@ describe("an elementwise kernel is differentiated", function()
     end)
 
     it("to 0 where a sigmoid saturates, and where abs turns", function()
-        expect.close({ 0, 0.25 }, gradient_of_sum(unary "y = 1 / (1 + exp(-x)) + (x == 0) * abs(x)", gpu.array { -1000.0, 0 }))
+        expect.close({ 0, 0.25 }, gradient_of_sum(unary "y = 1 / (1 + exp(-x)) + (x == 0) * abs(x)",
+            gpu.array { -1000.0, 0 }))
     end)
 
     it("through loops, and the templates, macros and functions of a preamble", function()
-        check(unary("y = 0; for (int k = 0; k < i + 2; k++) { if (k == 2) continue; y += TWICE(cube(x)) / scaled(x + k); }", [[
+        check(unary("y = 0; for (int k = 0; k < i + 2; k++) { if (k == 2) continue; "
+            .. "y += TWICE(cube(x)) / scaled(x + k); }", [[
             #define TWICE(v) (2 * (v))
             template <class V> __device__ V cube(V v) { return v * v * v; }
             __device__ T scaled(const T &v) { return v > 1 ? v * 1.5 : 1 + v; }
@@ -54,12 +57,14 @@ describe("an elementwise kernel is differentiated", function()
     it("with fixed types, and the names for float", function()
         local kernel = gpu.ElementwiseKernel("float32 x, float32 k, int32 count", "float32 y",
             "y = expf(k * x) + __expf(x) * count + fmaxf(sinf(x), 0.f) + powf(x, 2.f) + fabsf(x)")
-        local gradients = gpu.grad(function(p) return kernel(p.x, p.k, 2):sum() end) { x = gpu.array({ 1 }, "float32"), k = 0 }
+        local gradients = gpu.grad(function(p) return kernel(p.x, p.k, 2):sum() end) { x = gpu.array({ 1 }, "float32"),
+            k = 0 }
         expect.close({ x = { 2 * math.exp(1) + math.cos(1) + 3 }, k = 1 }, gradients)
     end)
 
     it("for each input, broadcast, and from each output", function()
-        local kernel = gpu.ElementwiseKernel("T a, T b, U c", "T s, int32 k, U d", "s = a * b; k = a > b; d = sin(a * c) - b")
+        local kernel = gpu.ElementwiseKernel("T a, T b, U c", "T s, int32 k, U d",
+            "s = a * b; k = a > b; d = sin(a * c) - b")
         check(function(p)
             local s, k, d = kernel(p[1], p[2], p[3])
             return s * d + k
@@ -109,7 +114,8 @@ describe("a reduction that adds is differentiated", function()
     end)
 
     it("through its post_map_expr, and a number there", function()
-        local kernel = gpu.ReductionKernel("T x, T power", "T y", "pow(x, power)", "a + b", "y = pow(a / n, 1 / power)", "0")
+        local kernel = gpu.ReductionKernel("T x, T power", "T y", "pow(x, power)", "a + b", "y = pow(a / n, 1 / power)",
+            "0")
         check(function(p) return kernel(p.x, p.power, { axis = 2, keepdims = true }) end, { x = matrix, power = 2.5 })
     end)
 end)

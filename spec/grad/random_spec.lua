@@ -65,7 +65,8 @@ local function random_program(seed, uses_checkpoints)
     math.randomseed(seed)
     local steps = {}
     for k = 1, STEPS do
-        steps[k] = { run = makers[random(#makers)](), first = random(math.max(k - 2, 1), k + 1), second = random(k + 1) }
+        steps[k] = { run = makers[random(#makers)](), first = random(math.max(k - 2, 1), k + 1),
+            second = random(k + 1) }
     end
     local function stretch(live, first)
         for k = first, first + 2 do

@@ -10,7 +10,8 @@ local temp = require "spec.support.temp"
 local words = {}
 for _, case in ipairs(cases) do
     if case.in_jax then
-        table.move({ case.input, table.concat(cases.input(case.input).shape, ","), case.in_jax }, 1, 3, #words + 1, words)
+        table.move({ case.input, table.concat(cases.input(case.input).shape, ","), case.in_jax }, 1, 3, #words + 1,
+            words)
     end
 end
 

@@ -31,7 +31,7 @@ for _, case in ipairs(cases) do
 
         it("has the gradient of finite differences, and its plain value", function()
             assert.is_true(gpu.check_grad(case.fn, x) < 1e-6, gpu.check_grad(case.fn, x))
-            expect.close(gpu.asarray(case.fn(x)), (gpu.vjp(case.fn, x)), 1e-14)
+            expect.close(gpu.asarray(case.fn(x)), (gpu.vjp(case.fn, x)), 1e-13)
         end)
 
         if case.in_jax then

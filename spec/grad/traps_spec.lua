@@ -16,7 +16,8 @@ end
 
 describe("the gradient", function()
     for _, case in ipairs {
-        { "of the branch not taken is not NaN", function(x) return gpu.where(x:gt(0), gpu.sqrt(x), x) end, { -1, 4 }, { 1, 0.25 } },
+        { "of the branch not taken is not NaN", function(x) return gpu.where(x:gt(0), gpu.sqrt(x), x) end, { -1, 4 },
+            { 1, 0.25 } },
         { "of a saturated sigmoid is 0", function(x) return 1 / (1 + gpu.exp(-x)) end, { -1000 }, { 0 } },
         { "passes through a list", function(x) return gpu.array { x[1], x[2] } * 3 end, { 1, 1 }, { 3, 3 } },
         { "passes through a sum", function(x) return x * x:sum() end, { 2 }, { 4 } },
@@ -25,11 +26,13 @@ describe("the gradient", function()
         { "of a product with a zero is exact", gpu.prod, { 2, 0, 3 }, { 0, 6, 0 } },
         { "of a running product with zeros is exact", gpu.cumprod, { 2, 0, 3, 0 }, { 1, 8, 0, 0 } },
         { "of x ^ 0 is 0 at 0", function(x) return x ^ 0 + x ^ gpu.zeros(1) end, { 0 }, { 0 } },
-        { "of a norm, of abs and of std is 0 at 0", function(x) return gpu.linalg.norm(x) + x:abs() + x:std() end, { 0 }, { 0 } },
+        { "of a norm, of abs and of std is 0 at 0", function(x) return gpu.linalg.norm(x) + x:abs() + x:std() end,
+            { 0 }, { 0 } },
         { "of a norm does not overflow", gpu.linalg.norm, { 3e200, 4e200 }, { 0.6, 0.8 } },
         { "of max is shared by ties", gpu.max, { 3, 3 }, { 0.5, 0.5 } },
         { "of minimum is shared by ties", function(x) return gpu.minimum(x, 1) end, { 0, 1, 2 }, { 1, 0.5, 0 } },
-        { "of a singular determinant is its cofactors", gpu.linalg.det, { { 1, 2 }, { 2, 4 } }, { { 4, -2 }, { -2, 1 } } },
+        { "of a singular determinant is its cofactors", gpu.linalg.det, { { 1, 2 }, { 2, 4 } },
+            { { 4, -2 }, { -2, 1 } } },
         { "of pinv is finite at the identity", gpu.linalg.pinv, { { 1, 0 }, { 0, 1 } }, { { -1, -1 }, { -1, -1 } } },
         { "of a constant is zero", function() return gpu.ones(2) end, { 1 }, { 0 } },
         { "of nothing is nothing", function(x) return x * x end, {}, {} },
@@ -58,7 +61,8 @@ describe("the gradient", function()
         end, { 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1 },
             { 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30, 32, 34, 36 } },
         { "follows a branch on a dependent number", function(x) return x:sum() > 1 and x * 2 or x end, { 2 }, { 2 } },
-        { "is cut by item and stop_gradient", function(x) return x * x:sum():item() + gpu.stop_gradient(x) * x end, { 2 }, { 4 } },
+        { "is cut by item and stop_gradient", function(x) return x * x:sum():item() + gpu.stop_gradient(x) * x end,
+            { 2 }, { 4 } },
         { "moves between devices", function(x) return x:to "emulator" * 3 end, { 2 }, { 3 } },
     } do
         it(case[1], function()
@@ -67,7 +71,8 @@ describe("the gradient", function()
     end
 
     it("of a saturated sigmoid is 0 by jvp too", function()
-        expect.close({ 0 }, select(2, gpu.jvp(function(x) return 1 / (1 + gpu.exp(-x)) end, array { -1000 }, array { 1 })))
+        expect.close({ 0 }, select(2, gpu.jvp(function(x) return 1 / (1 + gpu.exp(-x)) end, array { -1000 },
+            array { 1 })))
     end)
 
     it("of many overlapping windows adds up", function()
@@ -75,12 +80,14 @@ describe("the gradient", function()
         for k = 1, 100 do
             expected[k] = math.min(k, 101 - k, 40)
         end
-        expect.close(expected, gradient_of_sum(function(x) return gpu.convolve(x, gpu.ones(40), "valid") end, gpu.ones(100)))
+        expect.close(expected, gradient_of_sum(function(x) return gpu.convolve(x, gpu.ones(40), "valid") end,
+            gpu.ones(100)))
     end)
 
     for _, dtype in ipairs { "float16", "bfloat16", "float32" } do
         it("has the dtype of a " .. dtype .. " argument", function()
-            local gradient = gpu.grad(function(x) return (x * x + x[gpu.array { 2, 2 }]):mean() end)(gpu.array({ 1, 2 }, dtype))
+            local gradient =
+                gpu.grad(function(x) return (x * x + x[gpu.array { 2, 2 }]):mean() end)(gpu.array({ 1, 2 }, dtype))
             assert.equal(dtype, gradient.dtype.name)
             expect.close({ 1, 3 }, gradient)
         end)
@@ -113,7 +120,8 @@ end)
 describe("the argument", function()
     it("may be nested tables, which the gradient mirrors", function()
         local w, rng = array { 1, 2 }, gpu.random.default_rng(1)
-        local parameters = { layers = { { w = w }, { w = w } }, rate = 3, steps = gpu.array { 1 }, name = "net", rng = rng }
+        local parameters = { layers = { { w = w }, { w = w } }, rate = 3, steps = gpu.array { 1 }, name = "net",
+            rng = rng }
         local gradients, loss, other = gpu.grad(function(p, scale)
             assert(p.name == "net" and p.rng == rng and p.steps[1] == 1)
             return (p.layers[1].w * p.layers[2].w * w):sum() * p.rate * scale, "other"
@@ -130,7 +138,8 @@ describe("the argument", function()
     end)
 
     it("cannot be written", function()
-        expect.error(function() gradient_of_sum(function(x) x[1] = 0 return x end, { 1 }) end, "traps_spec.lua:", "read-only")
+        expect.error(function() gradient_of_sum(function(x) x[1] = 0 return x end, { 1 }) end, "traps_spec.lua:",
+            "read-only")
     end)
 
     it("gives gradients that share no memory", function()
@@ -224,7 +233,8 @@ describe("an array from outside", function()
     it("that a capture writes is refused", function()
         local work = gpu.zeros(2)
         local clear = gpu.capture(function() work:fill(0) end)
-        expect.error(function() gradient_of_sum(function(x) work:assign(x); clear(); return work end, { 1, 2 }) end, "capture")
+        expect.error(function() gradient_of_sum(function(x) work:assign(x); clear(); return work end, { 1, 2 }) end,
+            "capture")
     end)
 end)
 
@@ -264,7 +274,8 @@ describe("custom_grad", function()
     it("refuses a dependent value that is not an argument, a missing gradient, and jvp", function()
         for _, inner in ipairs { function(x, v) return v * x end, function(x) return x end } do
             expect.error(function()
-                gradient_of_sum(function(x) return gpu.custom_grad(function(v) return inner(x, v) end, print)(x) end, { 1 })
+                gradient_of_sum(function(x) return gpu.custom_grad(function(v) return inner(x, v) end, print)(x) end,
+                    { 1 })
             end, "custom_grad", "not as an argument")
         end
         expect.error(function() gradient_of_sum(function(x) return softplus(x, x) end, { 1 }) end, "no gradient")

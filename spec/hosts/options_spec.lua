@@ -14,7 +14,8 @@ end
 describe("gpuops_set_option", function()
     it("refuses what it does not know, and lists what it does", function()
         expect.contains(hosted [[
-            for _, option in ipairs { { "colour", "red" }, { "compile", "soon" }, { "files", "no" }, { "device", "tpu" },
+            for _, option in ipairs { { "colour", "red" }, { "compile", "soon" }, { "files", "no" },
+                { "device", "tpu" },
                 { "memory_limit", "-1" }, { "memory_limit", "1 GB" }, { "files" }, { nil, "allow" } } do
                 print(select(2, host.set_option(option[1], option[2])))
             end

@@ -169,7 +169,7 @@ describe("an array as a subscript", function()
         local m, indices = matrix(), gpu.array { 1 }
         expect.error(function() return m[gpu.array { 3 }] end, "gather_spec.lua", "index 3")
         expect.error(function() return m[gpu.array { 1.0 }] end, "integers", "float64")
-        expect.error(function() return m[{ indices, indices }] end, "only one")
+        expect.error(function() return m[{ gpu.ones(2, "int32"), gpu.ones(3, "int32") }] end, "{2}", "{3}")
         expect.error(function() return m[{ nil, indices }] end, "subscript 1 is nil")
         expect.error(function() m[gpu.array { true }] = 0 end, "mask of shape {1}", "{2}")
         expect.error(function() m[indices] = { 1, 2 } end, "{2}", "{1, 3}")

@@ -127,7 +127,8 @@ describe("a pack", function()
     it("that is truncated or altered is refused", function()
         local bytes = temp.read(small_pack())
         for _, length in ipairs { 12, 70, #bytes // 2, #bytes - 1 } do
-            expect.error(function() gpu.use_pack(temp.file(bytes:sub(1, length), "cut.pack")) end, "cut.pack", "truncated")
+            expect.error(function() gpu.use_pack(temp.file(bytes:sub(1, length), "cut.pack")) end, "cut.pack",
+                "truncated")
         end
         for _, place in ipairs { 1, 9, 20, 50, 100, #bytes // 2, #bytes } do
             local altered = bytes:sub(1, place - 1) .. string.char(bytes:byte(place) ~ 1) .. bytes:sub(place + 1)

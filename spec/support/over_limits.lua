@@ -121,7 +121,7 @@ return {
     { "nested types", "64 words and signs", function()
         return kernel("in_params", ("sum_t<"):rep(1e5) .. "T" .. (">"):rep(1e5) .. " x")
     end },
-    { "a chain of connections", "the limit is 96", function()
+    { "a chain of connections", "the limit is 192", function()
         local copy, joined = gpu.transformations.copy "float32", gpu.ElementwiseKernel("T input", "T y", "y = input")
         return nested, 1000, joined, function(inner) return inner:connect("input", copy) end
     end },

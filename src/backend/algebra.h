@@ -46,14 +46,14 @@ typedef struct {
 /* The routines of LAPACK, and the operands that each takes after the matrix, which it overwrites.
  * `pivots` and `info` are int32. A matrix's `info` is 0 unless the routine failed on it. */
 typedef enum {
-    ROUTINE_LU,       /* getrf: info, pivots */
-    ROUTINE_LU_SOLVE, /* getrs: info, pivots, `width` columns to solve for in place */
-    ROUTINE_CHOLESKY, /* potrf, lower: info */
+    ROUTINE_LU,          /* getrf: info, pivots */
+    ROUTINE_LU_SOLVE,    /* getrs: info, pivots, `width` columns to solve for in place */
+    ROUTINE_CHOLESKY,    /* potrf, lower: info */
     ROUTINE_LOWER_SOLVE, /* trsm: info, anything, `width` columns to solve for in place */
-    ROUTINE_QR,       /* geqrf: info, scales */
-    ROUTINE_FORM_Q,   /* orgqr: info, `width` scales */
-    ROUTINE_EIGH,     /* syevd, lower: info, values */
-    ROUTINE_SVD,      /* rows >= columns: info, values[, `width` columns of U, V adjoint] */
+    ROUTINE_QR,          /* geqrf: info, scales */
+    ROUTINE_FORM_Q,      /* orgqr: info, `width` scales */
+    ROUTINE_EIGH,        /* syevd, lower: info, values */
+    ROUTINE_SVD,         /* rows >= columns: info, values[, `width` columns of U, V adjoint] */
     /* geev: info, values[, right vectors]. A real matrix's values are all their real parts and then
      * their imaginary ones, and the vectors of a conjugate pair are one's two parts. */
     ROUTINE_EIG,

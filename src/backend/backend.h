@@ -23,8 +23,8 @@ typedef void *ModuleHandle;
 typedef void *FunctionHandle;
 
 typedef struct {
-    void *object; /* what a kernel is given */
-    void *storage;
+    void *object;                           /* what a kernel is given */
+    void *filtered_texels, *fetched_texels; /* the back end's copies */
 } TextureHandle;
 
 typedef enum {
@@ -121,8 +121,8 @@ struct Backend {
                              const void *from, size_t bytes);
     Status (*zero)(Device *device, StreamHandle stream, void *to, size_t bytes);
 
-    /* The texels are ready in stream order, and last as long as the texture. It is destroyed even if
-     * making it fails. Both NULL where a kernel is given the description itself. */
+    /* The texels are ready in stream order, and last as long as the texture. It is destroyed even
+     * if making it fails. Both NULL where a kernel is given the description itself. */
     Status (*texture_create)(Device *device, StreamHandle stream, const GpuopsTexture *description,
                              TextureHandle *texture);
     void (*texture_destroy)(Device *device, TextureHandle *texture);

@@ -61,7 +61,7 @@ static int matmul(lua_State *L) {
 
 static int core_factor(lua_State *L) {
     static const char *const names[] = {"lu",     "lu_solve", "cholesky", "lower_solve", "qr",
-                                        "form_q", "eigh",     "svd", "eig", NULL};
+                                        "form_q", "eigh",     "svd",      "eig",         NULL};
     Routine routine = (Routine)luaL_checkoption(L, 1, NULL, names);
     const Array *arrays[ALGEBRA_MOST_ARRAYS];
     int count = check_arrays(L, 2, 2, arrays);

@@ -81,7 +81,8 @@ typedef enum {
 } Attribute;
 
 static const char *const attribute_names[ATTRIBUTES] = {
-    "shape", "strides", "ndim", "size", "dtype", "itemsize", "nbytes", "device", "ld", "T", "H", "mT",
+    "shape",  "strides", "ndim", "size", "dtype", "itemsize",
+    "nbytes", "device",  "ld",   "T",    "H",     "mT",
 };
 
 /* The first argument. A typed scalar is described in `stand_in`, with no buffer or device. */
@@ -115,7 +116,8 @@ static void push_matrices_transposed(lua_State *L, const Array *array) {
     Layout layout = array->layout;
     int last = layout.shape.ndim - 1;
     if (last < 1)
-        bind_raise(L, "mT needs a matrix or a stack of them, not shape %s", shape_text(&layout.shape).text);
+        bind_raise(L, "mT needs a matrix or a stack of them, not shape %s",
+                   shape_text(&layout.shape).text);
     for (int k = 0; k < 2; k++) {
         layout.shape.extent[last - k] = array->layout.shape.extent[last - 1 + k];
         layout.strides[last - k] = array->layout.strides[last - 1 + k];

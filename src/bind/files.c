@@ -243,5 +243,8 @@ static int save_labelled(lua_State *L) {
 void bind_open_files(lua_State *L, const BindTables *tables) {
     static const luaL_Reg functions[] = {{"load", load}, {"save", save}, {NULL, NULL}};
     bind_set_functions(L, tables->module, functions);
-    bind_set_functions(L, tables->core, (const luaL_Reg[]){{"load_labelled", load_labelled}, {"save_labelled", save_labelled}, {0}});
+    bind_set_functions(L, tables->core,
+                       (const luaL_Reg[]){{"load_labelled", load_labelled},
+                                          {"save_labelled", save_labelled},
+                                          {0}});
 }

@@ -42,7 +42,8 @@ static const TextField text_fields[] = {
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define COMMON_KEYS                                                                                \
-    "in_params", "out_params", "arguments", "name", "preamble", "options", "keep", "fuse", "pure", "reduce_dims"
+    "in_params", "out_params", "arguments", "name", "preamble", "options", "keep", "fuse", "pure", \
+        "reduce_dims"
 
 static const Builder elementwise = {KEYS(COMMON_KEYS, "operation", "loop_prep", "after_loop"),
                                     KEYS("in_params", "out_params", "operation", "name", "options"),
@@ -247,7 +248,8 @@ static void read_definition(lua_State *L, const Builder *builder, UserText *text
 const Variant *bind_add_variant(lua_State *L, const ArgumentType *arguments, Ranks ranks) {
     Variant *variant = lua_newuserdatauv(L, sizeof *variant, 1);
     RecordNames records = bind_record_names(L);
-    bind_check(L, user_kernel_add_variant(lua_touserdata(L, 1), arguments, ranks, &records, variant));
+    bind_check(L,
+               user_kernel_add_variant(lua_touserdata(L, 1), arguments, ranks, &records, variant));
     lua_getiuservalue(L, 1, LAST_VARIANT);
     lua_setiuservalue(L, -2, 1);
     lua_setiuservalue(L, 1, LAST_VARIANT);

@@ -100,7 +100,8 @@ static bool is_ellipsis(lua_State *L, int subscript) {
 }
 
 /* Passes over all the axes that the subscripts from `first` to `last` will not need. */
-static void select_ellipsis(lua_State *L, Selection *selection, lua_Integer first, lua_Integer last) {
+static void select_ellipsis(lua_State *L, Selection *selection, lua_Integer first,
+                            lua_Integer last) {
     int64_t spare = selection->array->layout.shape.ndim - selection->base_axis;
     for (lua_Integer position = first; position <= last; position++) {
         if (lua_rawgeti(L, KEY, position) == LUA_TNIL)

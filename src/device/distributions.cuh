@@ -1,5 +1,5 @@
-// Draws from distributions that need rejection. An element's attempts are numbered, so it is still a
-// pure function of the key and its counter. Every loop ends, whatever the parameters.
+// Draws from distributions that need rejection. An element's attempts are numbered, so it is still
+// a pure function of the key and its counter. Every loop ends, whatever the parameters.
 #pragma once
 
 #include "gpuops/random.cuh"
@@ -61,6 +61,15 @@ template <class T> GPUOPS_INLINE T beta(Attempts attempts, T a, T b) {
 constexpr double least_mean_for_rejection = 10;
 constexpr int longest_search = 200;
 
+// Stirling's series is several times quicker than lgamma, and from 8 on is within 3e-12 of it.
+GPUOPS_INLINE double log_factorial(double k) {
+    if (k < 8)
+        return lgamma(k + 1);
+    const double x = k + 1, r = 1 / x, s = r * r;
+    return (x - 0.5) * log(x) - x + 0.9189385332046728 +
+           r * (1. / 12 - s * (1. / 360 - s * (1. / 1260 - s * (1. / 1680))));
+}
+
 // The rejection is Hörmann's, in "The transformed rejection method for generating Poisson random
 // variables".
 GPUOPS_INLINE long long poisson(Attempts attempts, double mean) {
@@ -82,7 +91,7 @@ GPUOPS_INLINE long long poisson(Attempts attempts, double mean) {
             return (long long)count;
         if (count >= 0 && (edge >= 0.013 || v <= edge) &&
             log(v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (edge * edge) + b)) <=
-                count * log(mean) - mean - lgamma(count + 1))
+                count * log(mean) - mean - log_factorial(count))
             return (long long)count;
     }
 }
@@ -110,8 +119,8 @@ GPUOPS_INLINE double rare_successes(Attempts attempts, double trials, double p) 
             continue;
         if ((edge >= 0.07 && v <= 0.92 - 4.2 / b) ||
             log(v * (2.83 + 5.1 / b) * spread / (a / (edge * edge) + b)) <=
-                lgamma(mode + 1) + lgamma(trials - mode + 1) - lgamma(count + 1) -
-                    lgamma(trials - count + 1) + (count - mode) * log(odds))
+                log_factorial(mode) + log_factorial(trials - mode) - log_factorial(count) -
+                    log_factorial(trials - count) + (count - mode) * log(odds))
             return count;
     }
 }

@@ -49,7 +49,8 @@ inline uint32_t sample(const GpuopsTexture &texture, const float *coordinates, i
     long long first[3], positions[3];
     float shares[3];
     for (int axis = 0; axis < texture.axes; ++axis) {
-        double place = coordinates[axis] * double(texture.is_normalized ? texture.extents[axis] : 1);
+        double place =
+            coordinates[axis] * double(texture.is_normalized ? texture.extents[axis] : 1);
         place = place == place ? min(max(place, -0x1p40), 0x1p40) : 0;
         place = texture.is_linear ? floor((place - 0.5) * 256 + 0.5) / 256 : place;
         first[axis] = (long long)floor(place);

@@ -49,10 +49,12 @@ struct Wrap {
     }
 };
 
-// Leaves the greater or the lesser of the two at the address; NaN is both. Most values lose to what a
-// plain load finds, and so need no atomic.
+// Leaves the greater or the lesser of the two at the address; NaN is both. Most values lose to what
+// a plain load finds, and so need no atomic.
 template <bool Greater, class T> GPUOPS_INLINE void atomic_keep(T *address, T value) {
-    auto kept = [=](T old) { return (Greater ? value > old : value < old) || value != value ? value : old; };
+    auto kept = [=](T old) {
+        return (Greater ? value > old : value < old) || value != value ? value : old;
+    };
     T seen = *address;
     if (seen == seen && kept(seen) != seen)
         atomic::update(address, kept);

@@ -58,8 +58,9 @@ template <int Order, Mode How, class W, class I> struct Axis {
             x = brought_in<How>(x, C(extent));
         const C whole = Order == 0 ? floor(x) + C(x - floor(x) >= C(0.5)) : floor(x);
         // Far places, and NaN, must not overflow an integer.
-        const I first = whole >= -C(extent + taps) ? whole <= C(extent + taps) ? I(whole) : extent + taps
-                                                   : -extent - taps;
+        const I first = whole >= -C(extent + taps)
+                            ? whole <= C(extent + taps) ? I(whole) : extent + taps
+                            : -extent - taps;
         GPUOPS_UNROLL
         for (int tap = 0; tap < taps; ++tap)
             places[tap] = stand_in<How>(I(first - Order / 2 + tap), extent);
@@ -96,7 +97,9 @@ GPUOPS_INLINE W weighted_sum(const Source &source, W constant, I offset, const F
             value = weighted_sum(source, constant, at, rest...);
         else
             value = is_gap ? constant : W(source[at]);
-        sum = First::taps == 1 ? value : tap == 0 ? axis.weights[0] * value : sum + axis.weights[tap] * value;
+        sum = First::taps == 1 ? value
+              : tap == 0       ? axis.weights[0] * value
+                               : sum + axis.weights[tap] * value;
     }
     return sum;
 }

@@ -3,8 +3,8 @@
 
 #include "gpuops/prelude.cuh"
 
-// In an inline namespace these can be specialised as members of std. But a text that has written some of
-// them itself needs its own to hide ours.
+// In an inline namespace these can be specialised as members of std. But a text that has written
+// some of them itself needs its own to hide ours.
 namespace std {
 #ifdef GPUOPS_TEXT_HAS_OWN_TRAITS
 namespace given {}
@@ -18,16 +18,22 @@ template <class T, T Value> struct integral_constant {
     static constexpr T value = Value;
     typedef T value_type;
     typedef integral_constant type;
-    GPUOPS_INLINE constexpr operator T() const { return Value; }
+    GPUOPS_INLINE constexpr operator T() const {
+        return Value;
+    }
 };
 template <bool Value> using bool_constant = integral_constant<bool, Value>;
 typedef bool_constant<true> true_type;
 typedef bool_constant<false> false_type;
 
-template <bool Condition, class T = void> struct enable_if : gpuops::traits::OnlyIf<Condition, T> {};
-template <bool Condition, class A, class B> struct conditional : gpuops::traits::Choose<Condition, A, B> {};
-template <bool Condition, class T = void> using enable_if_t = typename enable_if<Condition, T>::type;
-template <bool Condition, class A, class B> using conditional_t = typename conditional<Condition, A, B>::type;
+template <bool Condition, class T = void>
+struct enable_if : gpuops::traits::OnlyIf<Condition, T> {};
+template <bool Condition, class A, class B>
+struct conditional : gpuops::traits::Choose<Condition, A, B> {};
+template <bool Condition, class T = void>
+using enable_if_t = typename enable_if<Condition, T>::type;
+template <bool Condition, class A, class B>
+using conditional_t = typename conditional<Condition, A, B>::type;
 template <class...> using void_t = void;
 template <class T> T &&declval() noexcept;
 
@@ -60,7 +66,8 @@ template <> struct make_unsigned<unsigned long> { typedef unsigned long type; };
 
 template <class A, class... Rest> struct common_type : decay<A> {};
 template <class A, class B, class... Rest>
-struct common_type<A, B, Rest...> : common_type<decltype(true ? declval<A>() : declval<B>()), Rest...> {};
+struct common_type<A, B, Rest...>
+    : common_type<decltype(true ? declval<A>() : declval<B>()), Rest...> {};
 template <class... Types> using common_type_t = typename common_type<Types...>::type;
 
 #define GPUOPS_PREDICATE(name, ...)                                                                \
@@ -84,7 +91,8 @@ GPUOPS_PREDICATE(is_trivially_copyable, __is_trivially_copyable(T))
 GPUOPS_PREDICATE(is_integral, gpuops::traits::is_integral<remove_cv_t<T>>)
 GPUOPS_PREDICATE(is_floating_point, gpuops::traits::is_float<remove_cv_t<T>> && !is_class_v<T>)
 GPUOPS_PREDICATE(is_arithmetic, is_integral_v<T> || is_floating_point_v<T>)
-GPUOPS_PREDICATE(is_signed, is_floating_point_v<T> || gpuops::traits::is_signed_integer<remove_cv_t<T>>)
+GPUOPS_PREDICATE(is_signed,
+                 is_floating_point_v<T> || gpuops::traits::is_signed_integer<remove_cv_t<T>>)
 GPUOPS_PREDICATE(is_unsigned, is_integral_v<T> && !is_signed_v<T>)
 
 } // namespace given

@@ -67,7 +67,7 @@ typedef enum {
     INPUT_RAW_CONTIGUOUS,
     INPUT_RAW_STRIDED,
     INPUT_RAW_SHAPED, /* CuPy's CArray */
-    INPUT_ADDRESS, /* of a task, and with no layout */
+    INPUT_ADDRESS,    /* of a task, and with no layout */
 } InputKind;
 
 enum { NO_SUCCESSOR = -1 };

@@ -26,6 +26,7 @@ LIBRARY_DEFINE_OPENER(libzip_open, libzip, "libzip",
 LIBRARY_DEFINE_OPENER(minizip_open, minizip, "libminizip",
                       load("libminizip.so.1", NULL, "libminizip1", &library),
                       MINIZIP_FUNCTIONS(BIND))
-LIBRARY_DEFINE_OPENER(zlib_open, zlib, "zlib", load("libz.so.1", NULL, "zlib1g", &library), ZLIB_FUNCTIONS(BIND))
+LIBRARY_DEFINE_OPENER(zlib_open, zlib, "zlib", load("libz.so.1", NULL, "zlib1g", &library),
+                      ZLIB_FUNCTIONS(BIND))
 LIBRARY_DEFINE_OPENER(libpng_open, libpng, "libpng",
                       load("libpng16.so.16", NULL, "libpng16-16", &library), LIBPNG_FUNCTIONS(BIND))

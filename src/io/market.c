@@ -98,10 +98,9 @@ static Status read_integer(Reader *reader, const char *what, int64_t least, int6
                            int64_t *integer) {
     Number number;
     TRY(read_number(reader, what, &number));
-    bool is_whole = number.kind == KIND_FLOAT
-                        ? number.re > -0x1p53 && number.re < 0x1p53 &&
-                              number.re == (double)(int64_t)number.re
-                        : number.kind == KIND_SIGNED || number.integer >= 0;
+    bool is_whole = number.kind == KIND_FLOAT ? number.re > -0x1p53 && number.re < 0x1p53 &&
+                                                    number.re == (double)(int64_t)number.re
+                                              : number.kind == KIND_SIGNED || number.integer >= 0;
     *integer = number.kind != KIND_FLOAT ? number.integer : is_whole ? (int64_t)number.re : 0;
     if (!is_whole || *integer < least || *integer > most)
         return FAIL("%s must be an integer from %" PRId64 " to %" PRId64, what, least, most);
@@ -219,7 +218,8 @@ Status market_format(const MarketMatrix *matrix, Text *text) {
     bool is_complex = dtype->kind == KIND_COMPLEX;
     size_t count = matrix->values.length / dtype->itemsize;
     CsvOptions parts = {.delimiter = ' ', .decimal = '.', .dtype = dtype_real(dtype)};
-    text_printf(text, "%%%%MatrixMarket matrix coordinate %s general\n%" PRId64 " %" PRId64 " %zu\n",
+    text_printf(text,
+                "%%%%MatrixMarket matrix coordinate %s general\n%" PRId64 " %" PRId64 " %zu\n",
                 is_complex                  ? "complex"
                 : dtype->kind == KIND_FLOAT ? "real"
                                             : "integer",

@@ -45,4 +45,5 @@ const Primitive primitives[PRIMITIVE_COUNT] = {
     [PRIMITIVE_SORT] = {"sort", METHOD_KERNELS, 0, "the input's"},
     [PRIMITIVE_COMPACT] = {"compact", METHOD_KERNELS, WAITS,
                            "one axis, as long as the mask's count"},
+    [PRIMITIVE_MERGE] = {"merge", METHOD_KERNELS, WAITS, "as long as the merged rows"},
 };

@@ -135,7 +135,7 @@ static void describe_launch(RawCall *call, RawLaunch *raw) {
                            .parameter_sizes = raw->sizes,
                            .parameter_count = kernel->type_count,
                            .is_raw = true,
-.is_cooperative = call->is_cooperative,
+                           .is_cooperative = call->is_cooperative,
                            .label = kernel->name};
 }
 
@@ -181,8 +181,8 @@ static Status record(Context *context, DeviceState *state, const RawCall *call,
     if (!packed)
         return FAIL_HOST_MEMORY();
     packed_launch_write(packed, kernel->function, launch);
-    Task task = {packed_launch_run, packed_launch_identity(kernel->function, launch), kernel->name, packed,
-                 .bytes = bytes};
+    Task task = {packed_launch_run, packed_launch_identity(kernel->function, launch), kernel->name,
+                 packed, .bytes = bytes};
     Status status = task_submit(context, state, PRIMITIVE_RAW_LAUNCH, &task, arrays, count,
                                 !context->in_implementation);
     free(packed);

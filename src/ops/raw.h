@@ -18,7 +18,8 @@ typedef struct {
     uint32_t grid[3], block[3];
     size_t shared_bytes;
     bool is_cooperative;
-    /* For each parameter: a pointer's array or a texture's, or else NULL and the address of its value. */
+    /* For each parameter: a pointer's array or a texture's, or else NULL and the address of its
+     * value. */
     const Array *arrays[GPUOPS_MAX_ARGUMENTS];
     void *values[GPUOPS_MAX_ARGUMENTS];
 } RawCall;

@@ -16,9 +16,10 @@ static Status describe_texel(const Dtype *dtype, GpuopsTexture *description) {
     size_t count = component ? dtype->itemsize / component->itemsize : 0;
     if (!component || !strchr("fiu", (int)component->kind) || component->itemsize > 4 ||
         component->id == DTYPE_BFLOAT16 || count == 3 || count > 4)
-        return FAIL("a texture cannot hold %s: it takes float32, float16, complex64, integers of up "
-                    "to 32 bits, or vectors of 2 or 4 of them",
-                    dtype->name);
+        return FAIL(
+            "a texture cannot hold %s: it takes float32, float16, complex64, integers of up "
+            "to 32 bits, or vectors of 2 or 4 of them",
+            dtype->name);
     description->components = (int)count;
     description->component_bytes = (int)component->itemsize;
     description->kind = (int)component->kind;

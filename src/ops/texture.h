@@ -6,8 +6,8 @@
 #include "device/texture_description.h"
 #include "ops/array.h"
 
-/* Fills in all of the description but its texels, given how it is to be read. Fails if some GPU could
- * not hold the array, or read it in that way. */
+/* Fills in all of the description but its texels, given how it is to be read. Fails if some GPU
+ * could not hold the array, or read it in that way. */
 Status texture_describe(const Array *array, GpuopsTexture *description);
 
 /* `texels` is a contiguous array that nothing will write again. May give STATUS_COLLECT. */

@@ -57,8 +57,8 @@ static Ref add_integer(Lowering *lowering, const Port *port, int64_t integer) {
                               bytes);
 }
 
-/* A pointer, a RawContiguous and a RawStrided are ever longer starts of one layout. A CArray has its
- * extents and then its strides straight after the size. */
+/* A pointer, a RawContiguous and a RawStrided are ever longer starts of one layout. A CArray has
+ * its extents and then its strides straight after the size. */
 static GpuopsRawLayout describe_whole_array(const Input *input) {
     const Shape *shape = &input->layout->shape;
     GpuopsRawLayout raw = {.size = shape_size(shape)};

@@ -9,7 +9,6 @@
 
 #include "graph/collection.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_SNAPSHOTS = 8 };
@@ -192,10 +191,6 @@ static bool are_snapshots_cheaper(const Run *run, Lowered *lowered, const Overwr
     if (count == 0 || count > MOST_SNAPSHOTS || all_snapshots >= bytes)
         return count == 0;
     snapshots = (run->may_bundle ? 1 : count) * launch + 2 * (double)all_snapshots;
-    /* The old block would crowd the new one out of the cache. */
-    if (bytes <= schedule->limits->cache_bytes && 4 * bytes > schedule->limits->cache_bytes &&
-        !getenv("NOCROWD"))
-        snapshots -= (double)bytes;
     double copied =
         (double)(is_pinned(run, overwrite->old) ? bytes : bytes - overwrite->covered_bytes);
     /* The copies around a region can share the write's own launch. */

@@ -1,6 +1,6 @@
 /* The names by which a user's text knows where it is: `n`, `_ind`, and in a reduction CuPy's
- * `_in_ind`, `_out_ind`, `_i`, `_j` and `_J`. Each costs an input or some arithmetic, so a kernel has
- * only those that its text uses. */
+ * `_in_ind`, `_out_ind`, `_i`, `_j` and `_J`. Each costs an input or some arithmetic, so a kernel
+ * has only those that its text uses. */
 #ifndef GPUOPS_USER_COUNTERS_H
 #define GPUOPS_USER_COUNTERS_H
 

@@ -21,7 +21,7 @@ static const struct {
     {"thrust", "#include <cupy/complex.cuh>\n"},
     {"CArray CIndexer CUPY_FOR _floor_divide", "#include <cupy/carray.cuh>\n"},
     {"__half __half2 half2 __float2half __float2half_rn __half2float __half_raw __hadd __hsub "
-"__hmul __hdiv __hfma __habs __hmax __hmin __hisnan __hisinf",
+     "__hmul __hdiv __hfma __habs __hmax __hmin __hisnan __hisinf",
      "#include <cuda_fp16.h>\n"},
     {"__nv_bfloat16 __float2bfloat16 __bfloat162float", "#include <cuda_bf16.h>\n"},
     {"CUDART_INF CUDART_INF_F CUDART_NAN CUDART_NAN_F CUDART_PI CUDART_PI_F",
@@ -79,6 +79,12 @@ static void print_texture_names(const char *file_scope, Text *out) {
     for (char name[LONGEST_NAME]; next_name(&names, name);)
         if (!outline_declares(file_scope, name))
             text_printf(out, "using gpuops::textures::%s;\n", name);
+    text_append(out, "#else\n#include \"gpuops/paired_textures.cuh\"\n");
+    names = "tex1Dfetch tex1D";
+    for (char name[LONGEST_NAME]; next_name(&names, name);)
+        if (!outline_declares(file_scope, name))
+            text_printf(out, "using gpuops::textures::paired_%s;\n#define %s paired_%s\n", name,
+                        name, name);
     text_append(out, "#endif\n");
 }
 
@@ -89,7 +95,7 @@ void implied_headers_print(const char *text, const char *file_scope, Text *out) 
         return;
     if (mentions_any(text, traits) && text_mentions(text, "std"))
         text_append(out, declares_any(file_scope, traits) && !strstr(file_scope, "<type_traits>") &&
-!strstr(file_scope, "cuda_workaround.h")
+                                 !strstr(file_scope, "cuda_workaround.h")
                              ? "#define GPUOPS_TEXT_HAS_OWN_TRAITS\n"
                                "#include \"gpuops/standard_traits.cuh\"\n"
                              : "#include <type_traits>\n");

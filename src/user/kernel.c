@@ -6,10 +6,10 @@
 #include <string.h>
 
 void user_text_list_pieces(const UserText *text, const char *pieces[TEXT_PIECES]) {
-    const char *const all[TEXT_PIECES] = {
-        text->preamble, text->operation,   text->loop_prep,     text->after_loop,
-        text->map_expr, text->reduce_expr, text->post_map_expr, text->neutral,
-        text->locals,   text->reduce_type, text->prologue,      text->epilogue};
+    const char *const all[TEXT_PIECES] = {text->preamble,      text->operation, text->loop_prep,
+                                          text->after_loop,    text->map_expr,  text->reduce_expr,
+                                          text->post_map_expr, text->neutral,   text->locals,
+                                          text->reduce_type,   text->prologue,  text->epilogue};
     memcpy(pieces, all, sizeof all);
 }
 
@@ -212,7 +212,8 @@ static bool matches(const Variant *variant, const ArgumentType *arguments, int c
     return variant->ranks.all == ranks.all && variant->ranks.kept == ranks.kept;
 }
 
-const Variant *user_kernel_find_variant(const UserKernel *kernel, const ArgumentType *arguments, Ranks ranks) {
+const Variant *user_kernel_find_variant(const UserKernel *kernel, const ArgumentType *arguments,
+                                        Ranks ranks) {
     const Variant *variant = kernel->variants;
     while (variant && !matches(variant, arguments, kernel->signature.parameter_count, ranks))
         variant = variant->next;

@@ -119,7 +119,8 @@ bool user_kernel_takes_array(const UserKernel *kernel, int parameter);
 bool user_kernel_may_set(const UserKernel *kernel, int output);
 
 /* `arguments` has one entry for each parameter. NULL for types that the kernel has not seen. */
-const Variant *user_kernel_find_variant(const UserKernel *kernel, const ArgumentType *arguments, Ranks ranks);
+const Variant *user_kernel_find_variant(const UserKernel *kernel, const ArgumentType *arguments,
+                                        Ranks ranks);
 /* Fills in `variant`, which must then last as long as the kernel. */
 Status user_kernel_add_variant(UserKernel *kernel, const ArgumentType *arguments, Ranks ranks,
                                const RecordNames *records, Variant *variant);

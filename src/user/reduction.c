@@ -84,7 +84,8 @@ static void write_reducer(Writer *writer, OpDefinition *reducer) {
     text_append(out, "struct _Reducer {\n    ");
     writer_print_inputs(writer, 0, reducer->input_count, ";\n    ", out);
     text_append(out, ";\n");
-    print_method(writer, is_placed ? "neutral_value()" : "neutral()", "neutral", text->neutral, out);
+    print_method(writer, is_placed ? "neutral_value()" : "neutral()", "neutral", text->neutral,
+                 out);
     print_method(writer, "combine(_type_reduce a, _type_reduce b)",
                  text->scan_expr ? "scan_expr" : "reduce_expr", text->reduce_expr, out);
     if (is_placed)

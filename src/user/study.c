@@ -78,8 +78,8 @@ void user_kernel_study(UserKernel *kernel) {
         study_parameter(kernel, k);
     counters_study(kernel);
     kernel->is_isolated = text->option_count > 0 || text->keep || text->unfused ||
-                          kernel->uses & USES_FINISHED_PLACE ||
-                          text->loop_prep || text->after_loop || needs_file_scope(kernel);
+                          kernel->uses & USES_FINISHED_PLACE || text->loop_prep ||
+                          text->after_loop || needs_file_scope(kernel);
     bool is_vouched_for = text->pure || text->trusted;
     if (!is_vouched_for)
         kernel->has_effects = kernel->is_isolated = kernel->is_isolated || kernel->has_effects ||
@@ -87,12 +87,11 @@ void user_kernel_study(UserKernel *kernel) {
                                                     has_doubtful_text(text);
     bool macro_may_name_i =
         text_mentions(text->preamble, "define") && text_mentions(text->preamble, "i");
-    kernel->uses_position = kernel->is_isolated || macro_may_name_i ||
-                            kernel->uses & (USES_AXES | USES_PLACES) ||
-                            (!text_for_each_element(text) && kernel->indexes_by_hand) ||
-                            text_mentions(text_for_each_element(text), "i") ||
-                            text_mentions(text->prologue, "i") ||
-                            text_mentions(text->epilogue, "i");
+    kernel->uses_position =
+        kernel->is_isolated || macro_may_name_i || kernel->uses & (USES_AXES | USES_PLACES) ||
+        (!text_for_each_element(text) && kernel->indexes_by_hand) ||
+        text_mentions(text_for_each_element(text), "i") || text_mentions(text->prologue, "i") ||
+        text_mentions(text->epilogue, "i");
 }
 
 Status user_kernel_check_pure(const UserKernel *kernel) {

@@ -77,7 +77,8 @@ static bool may_end_type(Token token) {
 
 bool text_uses_undeclared(const char *text, const char *name) {
     bool is_used = false;
-    for (Token token, last = {"", 0}; text && (token = token_next(&text)).length > 0; last = token) {
+    for (Token token, last = {"", 0}; text && (token = token_next(&text)).length > 0;
+         last = token) {
         if (token_is(token, name) && may_end_type(last))
             return false;
         is_used |= token_is(token, name) && !token_is(last, ".");

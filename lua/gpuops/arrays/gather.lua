@@ -148,7 +148,8 @@ function gather.put_along_axis(...)
     indexed.check(indices, target.shape[axis])
     local subscripts = { gpu.indices(target.shape, { sparse = true, device = target.device }) }
     subscripts[axis] = indices
-    local selection = { indices = indexed.merged(subscripts, target.shape), mode = "clip", shape = { target.size }, axis = 1 }
+    local selection = { indices = indexed.merged(subscripts, target.shape), mode = "clip", shape = { target.size },
+        axis = 1 }
     scatter.write("put", target, selection, value)
 end
 

@@ -51,7 +51,8 @@ local function check(indices, lowest, highest, fine, extent)
     local bits, is_unsigned = 8 * dtype.itemsize, dtype.kind == "u"
     local most = bits < 64 and (1 << (is_unsigned and bits or bits - 1)) - 1 or math.maxinteger
     lowest, highest = math.max(lowest, is_unsigned and 0 or -most - 1), math.min(highest, most)
-    local finder, found = bits < 64 and narrow_finder or wide_finder, nil
+    local finder = bits < 64 and narrow_finder or wide_finder
+    local found
     if core.is_recording() then
         return check_later(indices, finder(indices, lowest, highest, fine, KEPT), fine, extent)
     elseif not core.is_pending(indices) or core.is_expansion(indices) then

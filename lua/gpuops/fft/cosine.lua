@@ -30,7 +30,8 @@ end
 
 local function third_kind(x, count)
     local half = count // 2 + 1
-    local mirrored = gpu.concatenate({ gpu.zeros_like(part(x, 1, 1)), gpu.flip(part(x, count - half + 2, count), -1) }, -1)
+    local mirrored = gpu.concatenate({ gpu.zeros_like(part(x, 1, 1)), gpu.flip(part(x, count - half + 2, count), -1) },
+        -1)
     local spectrum = gpu.make_complex(part(x, 1, half), -mirrored) * turns(half, 0, math.pi / (2 * count), x)
     local places = gpu.arange(count, { device = x.device })
     local sources = gpu.where(gpu.equal(places % 2, 0), places // 2 + 1, count - places // 2)
@@ -59,7 +60,8 @@ local function transform_real(x, kind, norm, is_inverse)
         local result = kinds[kind](x, count)
         return (norm == "backward") == is_inverse and result / period or result
     end
-    local result = kinds[kind](kind % 2 == 1 and with_ends_scaled(x, kind, math.sqrt(2)) or x, count) / math.sqrt(period)
+    local result = kinds[kind](kind % 2 == 1 and with_ends_scaled(x, kind, math.sqrt(2)) or x,
+        count) / math.sqrt(period)
     return kind <= 2 and with_ends_scaled(result, kind, math.sqrt(0.5)) or result
 end
 

@@ -274,7 +274,8 @@ end
 ---@return gpuops.Array
 function fft.hfft(...)
     local given, length, axis, norm, out = core.options(1, 3, { "n", "axis", "norm", "out" }, ...)
-    return fft.irfft(values.conjugated(values.array(given)), { n = length, axis = axis, norm = opposite(norm), out = out })
+    return fft.irfft(values.conjugated(values.array(given)),
+        { n = length, axis = axis, norm = opposite(norm), out = out })
 end
 
 ---The inverse of `hfft`.

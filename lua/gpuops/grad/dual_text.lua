@@ -47,7 +47,8 @@ local function find_overload(text)
     for position, name, parameters in text:gmatch "()([%a_][%w_]*)%s*(%b())%s*{" do
         if name ~= "if" and name ~= "for" and name ~= "while" and name ~= "switch" then
             local takes_float = parameters:find "%f[%w_]float%f[^%w_]" or parameters:find "%f[%w_]double%f[^%w_]"
-            for_floats[name], is_generic[name] = for_floats[name] or takes_float and position, is_generic[name] or not takes_float
+            for_floats[name] = for_floats[name] or takes_float and position
+            is_generic[name] = is_generic[name] or not takes_float
             if for_floats[name] and is_generic[name] then
                 return for_floats[name], "an overload of " .. name
             end
@@ -68,7 +69,8 @@ function dual_text.find_fault(text, label)
             position, what = first, ('"%s"'):format(text:sub(first, last))
         end
     end
-    return position and ("%s, line %d: %s depends on how floats are stored"):format(label, line_at(text, position), what)
+    return position and ("%s, line %d: %s depends on how floats are stored"):format(label, line_at(text, position),
+        what)
 end
 
 local function dual_type(dtype)

@@ -26,7 +26,8 @@ local function weighed(cotangents, slopes)
     local sum
     for k, slope in ipairs(slopes) do
         if cotangents[k] then
-            local term = slope.dtype.kind == "c" and gpu.real(times(cotangents[k], gpu.conj(slope))) or times(cotangents[k], slope)
+            local term = slope.dtype.kind == "c" and gpu.real(times(cotangents[k], gpu.conj(slope)))
+                or times(cotangents[k], slope)
             sum = sum and sum + term or term
         end
     end
@@ -101,7 +102,8 @@ local function check_text(form, arguments)
             if not compiles and not tostring(complaint):find "does not compile" then
                 error(complaint, 0)
             elseif not compiles then
-                core.raise("its text cannot be differentiated: write its floats as a placeholder such as T, or use custom_grad%s",
+                core.raise("its text cannot be differentiated: "
+                    .. "write its floats as a placeholder such as T, or use custom_grad%s",
                     (complaint:match "\n.*" or ""):gsub("\noperation,", "\n" .. form.label .. ","))
             end
             break
@@ -128,7 +130,8 @@ function forms.apply(form, arguments, run)
     for position, parameter in ipairs(form.parameters) do
         if parameter.is_whole and core.is_dependent(arguments[position]) then
             local before = form.operation:match("^(.-)%f[%w_]" .. parameter.name .. "%f[^%w_]") or ""
-            forms.refuse('%s, line %d, indexes the raw input "%s" by hand', form.label, select(2, before:gsub("\n", "")) + 1, parameter.name)
+            forms.refuse('%s, line %d, indexes the raw input "%s" by hand', form.label,
+                select(2, before:gsub("\n", "")) + 1, parameter.name)
         end
     end
     if not form.is_checked and core.is_dependent(arguments) then

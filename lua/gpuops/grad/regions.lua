@@ -24,7 +24,8 @@ function regions.of(array, bytes)
     for axis, stride in ipairs(array.strides) do
         strides[axis] = stride // itemsize
     end
-    return { shape = array.shape, strides = strides, offset = core.offset(array) // itemsize, total = bytes // itemsize }
+    return { shape = array.shape, strides = strides, offset = core.offset(array) // itemsize,
+        total = bytes // itemsize }
 end
 
 ---All of an array's buffer, as a vector.

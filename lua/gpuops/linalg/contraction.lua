@@ -83,7 +83,8 @@ local function contracted(first, second, needed, extents)
         for k, code in ipairs(axes) do
             axes[k] = place_of(all, string.char(code))
         end
-        local sums = products.sum_products(arranged(first, all), arranged(second, all), { axis = axes, keepdims = true })
+        local sums = products.sum_products(arranged(first, all), arranged(second, all),
+            { axis = axes, keepdims = true })
         return { array = arranged({ array = sums, labels = all }, labels), labels = labels }
     end
     local function as_matrices(operand, down, across)

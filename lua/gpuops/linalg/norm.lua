@@ -156,7 +156,8 @@ function norm.vector_norm(...)
     end
     local moved = axes[1] and gpu.moveaxis(array, axes, last) or array
     local lines = gpu.reshape(moved, { shapes.size(kept_shape), shapes.size(moved.shape, array.ndim - #axes + 1) })
-    return values.deliver_reduced(gpu.reshape(gpu.linalg.norm(lines, { ord = order, axis = 2 }), kept_shape), axis, keepdims)
+    return values.deliver_reduced(gpu.reshape(gpu.linalg.norm(lines, { ord = order, axis = 2 }), kept_shape), axis,
+        keepdims)
 end
 
 ---The norm `ord` ("fro") of each matrix along the last two axes.

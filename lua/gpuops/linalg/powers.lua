@@ -66,7 +66,7 @@ function powers.expm(...)
     local sizes = gpu.linalg.matrix_norm(values.constant(a), { ord = 1, keepdims = true })
     local halvings = gpu.maximum(gpu.ceil(gpu.log2(sizes / REACH)), 0)
     local most = gpu.max(halvings)
-    if not (most < math.huge) then
+    if not gpu.isfinite(most) then
         core.raise("the matrix is not finite: it holds NaN or an infinity")
     end
     local result = approximant(a * gpu.exp2(-halvings))

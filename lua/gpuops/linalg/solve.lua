@@ -108,7 +108,8 @@ end
 function solve.slogdet(...)
     local array, batch = stacks.squares(core.options(1, 0, {}, ...))
     local sign, logarithm = signed_logarithms(array, batch)
-    return values.unwrap(values.cast(sign, array.dtype)), values.unwrap(values.cast(logarithm, values.real_dtype(array.dtype)))
+    return values.unwrap(values.cast(sign, array.dtype)),
+        values.unwrap(values.cast(logarithm, values.real_dtype(array.dtype)))
 end
 
 -- The pseudo-inverse as two factors, the singular values, and which of those count. It works in

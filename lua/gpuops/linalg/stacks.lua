@@ -147,7 +147,8 @@ end
 ---@param sides gpuops.Array
 function stacks.run_on_sides(routine, stack, pivots, sides)
     if sides.size > 0 then
-        stacks.run(routine, nil, stack, pivots, #stack == #sides and sides or gpu.reshape(sides, { 1, -1, stack.shape[2] }))
+        stacks.run(routine, nil, stack, pivots,
+            #stack == #sides and sides or gpu.reshape(sides, { 1, -1, stack.shape[2] }))
     end
 end
 

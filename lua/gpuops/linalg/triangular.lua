@@ -87,7 +87,8 @@ function triangular.lu_by(factor, ...)
     elseif values.flag(as_indices, "p_indices", false) then
         return places, lower, upper
     end
-    local is_one = gpu.equal(gpu.expand_dims(places, -1), gpu.arange(1, places.shape[-1] + 1, { device = lower.device }))
+    local is_one = gpu.equal(gpu.expand_dims(places, -1),
+        gpu.arange(1, places.shape[-1] + 1, { device = lower.device }))
     return gpu.astype(is_one, values.real_dtype(lower.dtype)), lower, upper
 end
 

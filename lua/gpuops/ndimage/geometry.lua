@@ -9,13 +9,15 @@ local values = require "gpuops.values"
 local geometry = {}
 
 ---The image at some coordinates, which count from 1, by a spline of that `order` (3).
----@param ... any input, coordinates [, output [, order [, mode [, cval [, prefilter]]]]]; `coordinates` has an array for each axis
+---`coordinates` has an array for each axis.
+---@param ... any input, coordinates [, output [, order [, mode [, cval [, prefilter]]]]]
 ---@return any
 function geometry.map_coordinates(...)
     local given, list, output, order, mode, constant, prefilter =
         core.options(2, 5, { "output", "order", "mode", "cval", "prefilter" }, ...)
     local image, places = arguments.image(given, values.device_among(list)), {}
-    for axis, item in ipairs(core.is_array(list) and gpu.unstack(list) or values.plain_list(list, "coordinates") or {}) do
+    local items = core.is_array(list) and gpu.unstack(list) or values.plain_list(list, "coordinates")
+    for axis, item in ipairs(items or {}) do
         places[axis] = values.array(item, image.device)
     end
     if #places ~= image.ndim then
@@ -67,7 +69,8 @@ local function read_affine(matrix, offset, image, output_ndim)
         core.raise("a matrix of shape %s does not map %d axes to %d", shapes.text(shape), output_ndim, image.ndim)
     elseif #offset_shape > 0 and not shapes.equal(offset_shape, { image.ndim }) then
         core.raise("the offset has shape %s, for %d axes", shapes.text(offset_shape), image.ndim)
-    elseif shape[1] > image.ndim and not gpu.array_equal(gpu.stack(rows[shape[1]]), gpu.eye(shape[2], { device = image.device })[-1]) then
+    elseif shape[1] > image.ndim and not gpu.array_equal(gpu.stack(rows[shape[1]]),
+        gpu.eye(shape[2], { device = image.device })[-1]) then
         core.raise("the last row of a homogeneous matrix must be zeros and then 1")
     end
     local shifts = {}
@@ -79,7 +82,8 @@ local function read_affine(matrix, offset, image, output_ndim)
 end
 
 ---The image at `matrix` times the position of each element of the result, plus `offset`. Both positions count from 1.
----@param ... any input, matrix [, offset [, output_shape [, output [, order [, mode [, cval [, prefilter]]]]]]]; the matrix may be a diagonal, or homogeneous
+---The matrix may be a diagonal, or homogeneous.
+---@param ... any input, matrix [, offset [, output_shape [, output [, order [, mode [, cval [, prefilter]]]]]]]
 ---@return gpuops.Array
 function geometry.affine_transform(...)
     local given, matrix, offset, shape, output, order, mode, constant, prefilter =

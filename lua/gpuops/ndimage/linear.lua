@@ -3,6 +3,7 @@ local arguments = require "gpuops.ndimage.arguments"
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
 local shapes = require "gpuops.shapes"
+local tiles = require "gpuops.ndimage.tiles"
 local values = require "gpuops.values"
 local windows = require "gpuops.ndimage.windows"
 
@@ -12,9 +13,14 @@ local linear = {}
 local times = core.multiply_or_zero
 
 local function weighted_sum(image, weights, reaches, constant)
-    local neighbours, sum = windows.of(image, reaches, constant), nil
+    local padded = windows.with_margins(image, reaches, constant)
+    if weights.size > windows.MOST_UNROLLED and image.size > 0 and tiles.suit(padded, weights) then
+        return tiles.correlate(padded, weights, reaches)
+    end
+    local neighbours, sum = windows.over(padded, reaches), nil
     if weights.size > windows.MOST_UNROLLED then
-        return gpu.sum(times(neighbours, shapes.insert_axes(weights, #reaches + 1, image.ndim)), core.axes(nil, #reaches))
+        return gpu.sum(times(neighbours, shapes.insert_axes(weights, #reaches + 1, image.ndim)),
+            core.axes(nil, #reaches))
     end
     local each_weight = windows.items(weights, #reaches)
     for k, neighbour in ipairs(windows.items(neighbours, #reaches)) do
@@ -38,7 +44,8 @@ local function correlate(is_reversed, ...)
         reach.origin = -reach.origin - (reach.size + 1) % 2
     end
     weights = is_reversed and gpu.flip(weights) or values.conjugated(weights)
-    local sums = weighted_sum(values.cast(image, working), values.stored(values.cast(weights, working)), reaches, constant)
+    local sums = weighted_sum(values.cast(image, working), values.stored(values.cast(weights, working)), reaches,
+        constant)
     return arguments.deliver(sums, dtype, output)
 end
 
@@ -60,6 +67,27 @@ local function scaled(array, factor)
     return factor == 1 and array or array * factor
 end
 
+local function centred(axis, taps, mode)
+    return { axis = axis, size = #taps, origin = 0, mode = mode }
+end
+
+-- The taps are an odd number of weights that are even or odd about their centre.
+local function along_padded_axis(padded, axis, taps)
+    local neighbours = windows.over(padded, { centred(axis, taps) })
+    if #taps > windows.MOST_UNROLLED then
+        local weights = gpu.asarray(taps, { dtype = padded.dtype, device = padded.device })
+        return gpu.sum(neighbours * shapes.insert_axes(weights, 2, padded.ndim), 1)
+    end
+    -- Adding in SciPy's order gives its results for integers, whose fractions are dropped.
+    local items, centre = windows.items(neighbours, 1), (#taps + 1) // 2
+    local sum = scaled(items[centre], taps[centre])
+    for near = 1, centre - 1 do
+        local far = #taps + 1 - near
+        sum = sum + scaled(taps[near] == taps[far] and items[near] + items[far] or items[near] - items[far], taps[near])
+    end
+    return sum
+end
+
 ---Correlates along one axis with an odd number of weights that are even or odd about their centre.
 ---@param image gpuops.Array of floats
 ---@param axis integer
@@ -68,19 +96,7 @@ end
 ---@param constant any
 ---@return gpuops.Array
 function linear.along_axis(image, axis, taps, mode, constant)
-    local reaches = { { axis = axis, size = #taps, origin = 0, mode = mode } }
-    if #taps > windows.MOST_UNROLLED then
-        local weights = gpu.asarray(taps, { dtype = image.dtype, device = image.device })
-        return gpu.sum(windows.of(image, reaches, constant) * shapes.insert_axes(weights, 2, image.ndim), 1)
-    end
-    -- Adding in SciPy's order gives its results for integers, whose fractions are dropped.
-    local items, centre = windows.items(windows.of(image, reaches, constant), 1), (#taps + 1) // 2
-    local sum = scaled(items[centre], taps[centre])
-    for near = 1, centre - 1 do
-        local far = #taps + 1 - near
-        sum = sum + scaled(taps[near] == taps[far] and items[near] + items[far] or items[near] - items[far], taps[near])
-    end
-    return sum
+    return along_padded_axis(windows.with_margins(image, { centred(axis, taps, mode) }, constant), axis, taps)
 end
 
 -- Runs a filter along each of some axes in turn. An integer result is made one after each.
@@ -98,7 +114,7 @@ local MOST_TAPS, HIGHEST_ORDER = 1 << 24, 100
 
 -- Each derivative of a Gaussian is the Gaussian times a polynomial, which follows from the two before.
 local function gaussian_taps(sigma, order, radius)
-    if not (radius < MOST_TAPS // 2) or order > HIGHEST_ORDER then
+    if radius ~= radius or radius >= MOST_TAPS // 2 or order > HIGHEST_ORDER then
         core.raise("a Gaussian has a radius under %d, and an order up to %d", MOST_TAPS // 2, HIGHEST_ORDER)
     end
     local taps, total, variance = {}, 0, sigma * sigma
@@ -133,10 +149,16 @@ function linear.gaussian_filter(...)
     orders = arguments.for_each_axis(orders or 0, #axes, "order", values.count)
     modes = arguments.for_each_axis(modes, #axes, "mode", arguments.mode)
     radii = radii and arguments.for_each_axis(radii, #axes, "radius", values.count)
-    return separably(image, output, axes, function(lines, axis, k)
+    local taps, early_reaches = {}, {}
+    for k, axis in ipairs(axes) do
         local radius = radii and radii[k] or math.floor(truncate * sigmas[k] + 0.5)
-        return sigmas[k] <= 1e-15 and lines
-            or linear.along_axis(lines, axis, gaussian_taps(sigmas[k], orders[k], radius), modes[k], constant)
+        taps[k] = sigmas[k] > 1e-15 and gaussian_taps(sigmas[k], orders[k], radius) or { 1 }
+        early_reaches[#early_reaches + 1] = not modes[k]:find "constant" and centred(axis, taps[k], modes[k]) or nil
+    end
+    -- One copy makes every margin that repeats the image. A constant one must not be filtered, so it waits.
+    return separably(windows.with_margins(image, early_reaches), output, axes, function(lines, axis, k)
+        return (modes[k]:find "constant" and linear.along_axis or along_padded_axis)(lines, axis, taps[k], modes[k],
+            constant)
     end)
 end
 
@@ -177,7 +199,8 @@ function linear.laplace(...)
     local given, output, modes, constant, axes = core.options(1, 3, { "output", "mode", "cval", "axes" }, ...)
     local image, sum = arguments.image(given), nil
     local dtype = arguments.result_dtype(output, image)
-    axes, image = values.axes_in_order(axes, image.ndim), values.cast(image, arguments.working_dtype(image.dtype, dtype))
+    axes, image =
+        values.axes_in_order(axes, image.ndim), values.cast(image, arguments.working_dtype(image.dtype, dtype))
     modes = arguments.for_each_axis(modes, #axes, "mode", arguments.mode)
     for k, axis in ipairs(axes) do
         local bend = linear.along_axis(image, axis, { 1, -2, 1 }, modes[k], constant)

@@ -83,13 +83,20 @@ local function median_by_sorting(neighbours, count, is_wanted)
 end
 
 local function median(image, reaches, constant, is_wanted)
-    local neighbours = windows.of(image, reaches, constant)
+    local padded = windows.with_margins(image, reaches, constant)
+    local neighbours = windows.over(padded, reaches)
     local size = shapes.size(neighbours.shape, 1, #reaches)
-    local items = (is_wanted or size <= network.LONGEST) and windows.items(neighbours, #reaches, is_wanted)
-    if items and #items <= network.LONGEST and not core.is_dependent(image, constant) then
-        return network.ranked(items, #items // 2)
+    for _, counts in ipairs(is_wanted or {}) do
+        size = counts and size or size - 1
     end
-    return median_by_sorting(neighbours, #reaches, is_wanted)
+    if size > network.LONGEST_INDEXED or image.size == 0 or core.is_dependent(padded) then
+        return median_by_sorting(neighbours, #reaches, is_wanted)
+    elseif size <= network.LONGEST then
+        return network.ranked(windows.items(neighbours, #reaches, is_wanted), size // 2)
+    end
+    local starts, offsets = windows.positions(padded, reaches)
+    offsets = is_wanted and gpu.ravel(offsets)[gpu.asarray(is_wanted, { device = image.device })] or offsets
+    return network.ranked_at(gpu.contiguous(padded), starts, offsets, size // 2)
 end
 
 ---The middle element of a box of that `size` around each element, or of those that a `footprint` marks. Of

@@ -46,10 +46,12 @@ local function kernel_for(as_terms, orders, mode)
             axes[axis] = ("Axis<%d, Mode::%s, W, I>(x%d, extent%d)"):format(order, mode:gsub("-", "_"), axis, axis)
         end
         kernels[key] = core.ElementwiseKernel {
-            in_params = (as_terms and "int32 number" or "raw S source") .. ", W constant, " .. table.concat(inputs, ", "),
+            in_params = (as_terms and "int32 number" or "raw S source") .. ", W constant, " .. table.concat(inputs,
+                ", "),
             out_params = as_terms and "I index, W weight" or "W y",
             operation = "using namespace gpuops::splines;\n"
-                .. (as_terms and "term(number, index, weight, %s)" or "y = sample(source, constant, %s)"):format(table.concat(axes, ", ")),
+                .. (as_terms and "term(number, index, weight, %s)"
+                    or "y = sample(source, constant, %s)"):format(table.concat(axes, ", ")),
             preamble = "#include <gpuops/splines.cuh>",
             name = "interpolate",
         }
@@ -60,13 +62,15 @@ end
 local function sampled(image, places, orders, mode, constant)
     local index_dtype, operands, terms = image.size < 1 << 29 and gpu.int32 or gpu.int64, {}, 1
     for axis, extent in ipairs(image.shape) do
-        operands[2 * axis - 1], operands[2 * axis], terms = places[axis], index_dtype(extent), terms * (orders[axis] + 1)
+        operands[2 * axis - 1], operands[2 * axis], terms =
+            places[axis], index_dtype(extent), terms * (orders[axis] + 1)
     end
     if not core.is_dependent(image) then
         return kernel_for(false, orders, mode)(gpu.contiguous(image), constant, table.unpack(operands))
     end
     -- A raw input has no derivative, but a gather does.
-    local numbers = shapes.insert_axes(gpu.arange(terms, gpu.int32, { device = image.device }), 2, #values.common_shape(places))
+    local numbers = shapes.insert_axes(gpu.arange(terms, gpu.int32, { device = image.device }), 2,
+        #values.common_shape(places))
     local indices, weights = kernel_for(true, orders, mode)(numbers, values.constant(constant), table.unpack(operands))
     local elements = gpu.where(gpu.greater(indices, 0), core.gather(gpu.ravel(image), indices, 1, "clip"), constant)
     return gpu.squeeze(gpu.sum(weights * elements, { axis = 1, keepdims = true }), 1)
@@ -85,7 +89,8 @@ local function prefilter_taps(dtype)
 end
 
 -- SciPy gives the first two of these modes a margin, and then treats the edges as below.
-local MARGIN, PREFILTER_MODES = 12, { nearest = "reflect", ["grid-constant"] = "mirror", constant = "mirror", wrap = "mirror" }
+local MARGIN, PREFILTER_MODES =
+    12, { nearest = "reflect", ["grid-constant"] = "mirror", constant = "mirror", wrap = "mirror" }
 
 local function sample_real(image, coordinates, how, constant)
     local places, orders, has_margin = {}, {}, how.mode == "nearest" or how.mode == "grid-constant"
@@ -121,7 +126,8 @@ end
 function splines.sample(image, coordinates, how)
     local dtype = arguments.result_dtype(how.output, image)
     local real = values.real_dtype(arguments.working_dtype(image.dtype, dtype))
-    local constant, samples = values.assignable(how.constant, gpu.zeros(0, { dtype = arguments.working_dtype(image.dtype, real), device = image.device })), nil
+    local constant, samples = values.assignable(how.constant,
+        gpu.zeros(0, { dtype = arguments.working_dtype(image.dtype, real), device = image.device })), nil
     if image.size == 0 then
         core.raise("an image of shape %s has nothing to sample", shapes.text(image.shape))
     elseif image.dtype.kind == "c" then

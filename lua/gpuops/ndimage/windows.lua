@@ -60,23 +60,56 @@ function windows.padded(image, axis, margins, mode, constant)
     return gpu.pad(image, widths, mode, { constant_values = mode == "constant" and (constant or 0) or nil })
 end
 
----A view with an axis for each reach, and then the image's own.
+---The image with all the margins that some windows reach into.
 ---@param image gpuops.Array
 ---@param reaches gpuops.Reach[]
 ---@param constant any what the mode "constant" puts beyond the edges
 ---@return gpuops.Array
-function windows.of(image, reaches, constant)
-    local padded, sizes, steps = image, {}, {}
+function windows.with_margins(image, reaches, constant)
     for _, reach in ipairs(reaches) do
         local before = reach.size // 2 + reach.origin
         if reach.size > 1 then
-            padded = windows.padded(padded, reach.axis, { before, reach.size - 1 - before }, reach.mode, constant)
+            image = windows.padded(image, reach.axis, { before, reach.size - 1 - before }, reach.mode, constant)
         end
     end
+    return image
+end
+
+---A view of an image that has its margins, with an axis for each reach and then the image's own.
+---@param padded gpuops.Array
+---@param reaches gpuops.Reach[]
+---@return gpuops.Array
+function windows.over(padded, reaches)
+    local shape, sizes, steps = shapes.part(padded.shape), {}, {}
     for k, reach in ipairs(reaches) do
         sizes[k], steps[k] = reach.size, padded.strides[reach.axis]
+        shape[reach.axis] = shape[reach.axis] - reach.size + 1
     end
-    return core.as_strided(padded, shapes.splice(image.shape, 1, 0, sizes), shapes.splice(padded.strides, 1, 0, steps), 0, true)
+    local strides = shapes.splice(padded.strides, 1, 0, steps)
+    return core.as_strided(padded, shapes.splice(shape, 1, 0, sizes), strides, 0, true)
+end
+
+---The same view of an image that has no margins yet.
+---@param image gpuops.Array
+---@param reaches gpuops.Reach[]
+---@param constant any
+---@return gpuops.Array
+function windows.of(image, reaches, constant)
+    return windows.over(windows.with_margins(image, reaches, constant), reaches)
+end
+
+---For a kernel that indexes an image with margins by hand: where each window starts, and where each
+---element lies in a window. Both count elements from 0.
+---@param padded gpuops.Array
+---@param reaches gpuops.Reach[]
+---@return gpuops.Array starts
+---@return gpuops.Array offsets
+function windows.positions(padded, reaches)
+    local all = windows.over(gpu.reshape(gpu.arange(padded.size, { device = padded.device }), padded.shape), reaches)
+    local function part(first, last)
+        return core.as_strided(all, shapes.part(all.shape, first, last), shapes.part(all.strides, first, last), 0, true)
+    end
+    return part(#reaches + 1, all.ndim), gpu.copy(part(1, #reaches))
 end
 
 ---Of an array whose first `count` axes are a window's, a view for each position there in row-major order.

@@ -67,9 +67,11 @@ local function kernel_for(action, mode, geometry_name)
     local key = table.concat({ action, mode, geometry_name }, " ")
     local geometry = geometries[geometry_name]
     kernels[key] = kernels[key] or core.ElementwiseKernel {
-        in_params = "I index, T value, int64 failed, int64 extent, int64 copy_mask, int64 copy_size" .. geometry.parameters,
+        in_params = "I index, T value, int64 failed, int64 extent, int64 copy_mask, int64 copy_size"
+            .. geometry.parameters,
         out_params = "raw T target",
-        operation = geometry.prologue .. "if (!failed) " .. statements[action]:gsub("@", geometry.place:format(mode_types[mode])),
+        operation = geometry.prologue .. "if (!failed) " .. statements[action]:gsub("@",
+            geometry.place:format(mode_types[mode])),
         preamble = "#include <gpuops/indices.cuh>\nusing namespace gpuops::indices;",
         name = action,
     }
@@ -89,7 +91,8 @@ local function launch(action, selection, indices, value, target, copies)
     arguments[#arguments + 1] = target
     -- After a bad index that has not been raised yet, an older array must stay as it is.
     local failed <close> = core.write_guard(target)
-    kernel_for(action, selection.mode, geometry)(indices, value, failed or 0, shape[axis], copies - 1, shapes.size(shape),
+    kernel_for(action, selection.mode, geometry)(indices, value, failed or 0, shape[axis], copies - 1,
+        shapes.size(shape),
         table.unpack(arguments))
 end
 

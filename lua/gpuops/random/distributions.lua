@@ -22,7 +22,8 @@ local draw_height = draws.kernel("exponential", "", "T height",
 
 -- A capture cannot wait to see an array's values.
 local function check_between(value, least, greatest, rule)
-    if core.is_array(value) and (core.capturing() or gpu.all(gpu.greater_equal(value, least) & gpu.less_equal(value, greatest)))
+    if core.is_array(value) and (core.capturing()
+        or gpu.all(gpu.greater_equal(value, least) & gpu.less_equal(value, greatest)))
         or not core.is_array(value) and value >= least and value <= greatest then
         return value
     end
@@ -41,8 +42,9 @@ end
 ---@param ... any [size [, dtype]] [, {device}]
 ---@return any
 function Generator:standard_normal(...)
-    local size, dtype, device = core.options(0, 2, { "size", "dtype", "device" }, ...)
-    return self:normal { size = size, dtype = dtype, device = device }
+    local state, size, given, place = draws.state_of(self), core.options(0, 2, { "size", "dtype", "device" }, ...)
+    local _, _, shape, dtype, device = draws.two_parameters("loc", "scale", 0, 1, size, given, { device = place })
+    return draws.finish(draws.standard_normal(state, shape, dtype, device), shape, dtype)
 end
 
 ---Floats whose logarithm is normal, with that `mean` (0) and standard deviation `sigma` (1).
@@ -62,7 +64,8 @@ function Generator:exponential(...)
     local state = draws.state_of(self)
     local scale, size, dtype, device = core.options(0, 3, { "scale", "size", "dtype", "device" }, ...)
     dtype, device = draws.float_dtype(dtype), device or values.device_among(scale)
-    scale = check_between(draws.parameter(scale, "scale", 1.0, dtype, device), 0, math.huge, "scale must not be negative")
+    scale = check_between(draws.parameter(scale, "scale", 1.0, dtype, device), 0, math.huge,
+        "scale must not be negative")
     local shape = draws.shape_for(size, scale)
     local height = draws.draw(state, draw_height, shape, values.working_dtype(dtype), device)
     return draws.finish(scale * (0 - gpu.log(height)), shape, dtype)
@@ -75,10 +78,13 @@ function Generator:gamma(...)
     local state = draws.state_of(self)
     local form, scale, size, dtype, device = core.options(0, 4, { "shape", "scale", "size", "dtype", "device" }, ...)
     dtype, device = draws.float_dtype(dtype), device or values.device_among(form, scale)
-    form = check_between(constant_parameter(form, "shape", nil, dtype, device), 0, math.huge, "shape must not be negative")
-    scale = check_between(draws.parameter(scale, "scale", 1.0, dtype, device), 0, math.huge, "scale must not be negative")
+    form = check_between(constant_parameter(form, "shape", nil, dtype, device), 0, math.huge,
+        "shape must not be negative")
+    scale = check_between(draws.parameter(scale, "scale", 1.0, dtype, device), 0, math.huge,
+        "scale must not be negative")
     local shape = draws.shape_for(size, form, scale)
-    return draws.finish(scale * draws.draw(state, draw_gamma, shape, values.working_dtype(dtype), device, form), shape, dtype)
+    return draws.finish(scale * draws.draw(state, draw_gamma, shape, values.working_dtype(dtype), device, form), shape,
+        dtype)
 end
 
 ---Floats from 0 to 1 from the beta distribution, whose mean is `a / (a + b)`.
@@ -152,12 +158,14 @@ function Generator:multivariate_normal(...)
     shapes.check_vector(mean, "mean")
     values.check_same_kind(gpu.result_type(mean.dtype, covariance.dtype), gpu.float64)
     if #mean == 0 or not shapes.equal(covariance.shape, { #mean, #mean }) then
-        core.raise("a mean of shape %s does not fit cov of shape %s", shapes.text(mean.shape), shapes.text(covariance.shape))
+        core.raise("a mean of shape %s does not fit cov of shape %s", shapes.text(mean.shape),
+            shapes.text(covariance.shape))
     end
     local shape, working = shapes.part(draws.shape_for(size)), values.working_dtype(dtype)
     shape[#shape + 1] = #mean
     local root = values.cast(root_of(values.cast(covariance, gpu.float64)), working)
-    return values.cast(values.cast(mean, working) + gpu.matmul(draws.standard_normal(state, shape, dtype, device), root.T), dtype)
+    return values.cast(values.cast(mean, working) + gpu.matmul(draws.standard_normal(state, shape, dtype, device),
+        root.T), dtype)
 end
 
 return Generator

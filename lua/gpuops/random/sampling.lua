@@ -113,7 +113,8 @@ function Generator:choice(...)
     if count > (replaces and total > 0 and count or total) then
         core.raise("cannot take %d of %d items%s", count, total, replaces and "" or " with no repeat")
     elseif p ~= nil and count > 0 then
-        positions = weighted_positions(state, checked_chances(p, total, replaces and 0 or count, device), count, replaces)
+        positions = weighted_positions(state, checked_chances(p, total, replaces and 0 or count, device), count,
+            replaces)
     else
         positions = (replaces and uniform_positions or distinct_positions)(state, total, count, device)
     end

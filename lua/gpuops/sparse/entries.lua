@@ -12,6 +12,7 @@ local entries = {}
 ---@field columns gpuops.Array
 ---@field row_starts gpuops.Array
 ---@field shape integer[]
+---@field is_sorted? boolean Whether the columns of each row are known to rise
 
 ---The dtype for positions up to the greatest of these.
 ---@param ... integer
@@ -62,8 +63,10 @@ local add_runs = core.ElementwiseKernel {
             const bool has_blocks = !is_last && high - low >= 2 * BLOCK;
             const I head = has_blocks ? (low + BLOCK - 1) / BLOCK * BLOCK : high;
             const I tail = has_blocks ? high / BLOCK * BLOCK : high;
+            #pragma unroll 8
             for (I k = low; k < head; ++k)
                 total += level[k * width + column];
+            #pragma unroll 8
             for (I k = tail; k < high; ++k)
                 total += level[k * width + column];
             low = head / BLOCK, high = tail / BLOCK;
@@ -77,7 +80,8 @@ local add_runs = core.ElementwiseKernel {
 
 local function block_sums(terms)
     local count = #terms // BLOCK
-    local blocks = gpu.reshape(shapes.slab(terms, 1, 1, count * BLOCK), shapes.splice(terms.shape, 1, 1, { count, BLOCK }))
+    local blocks = gpu.reshape(shapes.slab(terms, 1, 1, count * BLOCK),
+        shapes.splice(terms.shape, 1, 1, { count, BLOCK }))
     return gpu.sum(blocks, { axis = 2, dtype = terms.dtype })
 end
 
@@ -90,7 +94,8 @@ end
 function entries.sum_runs(terms, starts, longest)
     local count, width = #starts - 1, terms.shape[2] or 1
     if core.is_dependent(terms) then
-        local sums = gpu.zeros(shapes.splice(terms.shape, 1, 1, { count }), { dtype = terms.dtype, device = terms.device })
+        local sums = gpu.zeros(shapes.splice(terms.shape, 1, 1, { count }),
+            { dtype = terms.dtype, device = terms.device })
         return gpu.scatter_add(sums, entries.runs(starts, #terms), terms, "clip")
     end
     terms, starts = gpu.contiguous(terms), shapes.insert_axes(starts, 2, terms.ndim - 1)
@@ -109,9 +114,9 @@ end
 
 local function from_sorted(numbers, keys, shape)
     local first_keys = gpu.arange(shape[1] + 1, keys.dtype, { device = keys.device }) * shape[2]
-    return {
-        values = numbers, columns = keys % math.max(shape[2], 1) + 1, row_starts = gpu.searchsorted(keys, first_keys), shape = shape,
-    }
+    local row_starts = gpu.searchsorted(keys, first_keys)
+    local columns = keys % math.max(shape[2], 1) + 1
+    return { values = numbers, columns = columns, row_starts = row_starts, shape = shape, is_sorted = true }
 end
 
 ---The matrix with these entries, whose positions are in range. Repeats add up.
@@ -127,7 +132,8 @@ function entries.compress(numbers, rows, columns, shape, drops_zeros)
     numbers, keys = entries.at(numbers, order), values.stored(entries.at(keys, order))
     local starts = gpu.nonzero(gpu.not_equal(gpu.diff(keys, { prepend = -1, append = -2 }), 0))
     if #starts <= #keys then
-        local sums = entries.sum_runs(values.cast(numbers, values.working_dtype(numbers.dtype)), starts, #keys - #starts + 2)
+        local sums = entries.sum_runs(values.cast(numbers, values.working_dtype(numbers.dtype)), starts,
+            #keys - #starts + 2)
         numbers, keys = values.cast(sums, numbers.dtype), entries.at(keys, starts[{ { 1, -2 } }])
     end
     if drops_zeros and not core.is_dependent(numbers) then

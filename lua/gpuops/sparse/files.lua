@@ -56,7 +56,8 @@ function readers.bsr(member, shape)
     local function spread(positions, extent, within)
         return gpu.ravel(gpu.broadcast_to(gpu.reshape(positions - 1, { count, 1, 1 }) * extent + within, data.shape))
     end
-    return make.coo(gpu.ravel(data), spread(entries.rows(blocks), height, down), spread(blocks.columns, width, across), shape)
+    return make.coo(gpu.ravel(data), spread(entries.rows(blocks), height, down), spread(blocks.columns, width, across),
+        shape)
 end
 
 local function from_members(members)
@@ -102,7 +103,8 @@ local function save_market(path, own)
     local dtype = own.values.dtype
     dtype = dtype.kind == "b" and gpu.int64 or values.is_inexact(dtype) and gpu.result_type(dtype, gpu.float64) or dtype
     local positions = gpu.stack({ entries.rows(own), own.columns }, 2, { dtype = gpu.int64 })
-    core.write_market(path, own.shape[1], own.shape[2], gpu.tobytes(positions), gpu.tobytes(values.cast(own.values, dtype)), dtype)
+    core.write_market(path, own.shape[1], own.shape[2], gpu.tobytes(positions),
+        gpu.tobytes(values.cast(own.values, dtype)), dtype)
 end
 
 ---Writes a matrix for SciPy's `load_npz` if the path ends in `.npz`, or as Matrix Market if in `.mtx`.

@@ -65,10 +65,13 @@ function make.csr(...)
     local given, columns, starts, shape = core.options(4, 0, {}, ...)
     local numbers = numbers_among(given, columns, starts)
     shape = matrix_shape(shape)
-    return matrix.new {
+    local own = {
         values = gpu.copy(numbers), columns = gpu.copy(positions_for(numbers, columns, shape[2], "column")),
         row_starts = gpu.copy(checked_starts(starts, shape[1], numbers)), shape = shape,
     }
+    own.is_sorted = #numbers < 2 or gpu.all(gpu.less(own.columns[{ { 1, -2 } }], own.columns[{ { 2, -1 } }])
+        | gpu.not_equal(gpu.diff(entries.rows(own)), 0))
+    return matrix.new(own)
 end
 
 ---The elements of a dense matrix that are not zero.
@@ -81,7 +84,7 @@ function make.from_dense(...)
     local is_kept = gpu.not_equal(dense, values.numeric(dense.dtype)(0)) | core.is_dependent(dense)
     return matrix.new {
         values = dense[is_kept], columns = select(2, gpu.nonzero(is_kept)),
-        row_starts = entries.starts(gpu.sum(is_kept, 2)), shape = shape,
+        row_starts = entries.starts(gpu.sum(is_kept, 2)), shape = shape, is_sorted = true,
     }
 end
 
@@ -99,20 +102,24 @@ local function from_diagonals(diagonals, offsets, shape, dtype)
                 offset, shapes.text(shape))
         end
         diagonal = values.cast(diagonal, dtype)
-        numbers[k] = diagonal.size == 1 and gpu.broadcast_to(diagonal, { length }) or shapes.slab(diagonal, 1, 1, length)
+        numbers[k] = diagonal.size == 1 and gpu.broadcast_to(diagonal, { length })
+            or shapes.slab(diagonal, 1, 1, length)
         rows[k] = gpu.arange(1, length + 1, { device = diagonal.device }) + math.max(-offset, 0)
         columns[k] = rows[k] + offset
     end
-    return matrix.new(entries.compress(gpu.concatenate(numbers), gpu.concatenate(rows), gpu.concatenate(columns), shape, true))
+    return matrix.new(entries.compress(gpu.concatenate(numbers), gpu.concatenate(rows), gpu.concatenate(columns), shape,
+        true))
 end
 
 ---The matrix with each of a list of vectors, or scalars, on the diagonal at its offset; or with one on one.
----@param ... any diagonals [, offsets [, shape]] [, {dtype, device}]; an offset of 1 is the next above the main diagonal
+---An offset of 1 is the next above the main diagonal.
+---@param ... any diagonals [, offsets [, shape]] [, {dtype, device}]
 ---@return gpuops.Sparse
 function make.diags(...)
     local given, offsets, shape, dtype, device = core.options(1, 2, { "offsets", "shape", "dtype", "device" }, ...)
     local is_one = type(offsets) ~= "table" and not core.is_array(offsets)
-    local list = is_one and { given } or core.is_array(given) and gpu.unstack(given) or values.plain_list(given, "diagonals") or {}
+    local list = is_one and { given } or core.is_array(given) and gpu.unstack(given)
+        or values.plain_list(given, "diagonals") or {}
     offsets = values.one_or_list(offsets or 0, "offsets")
     if #list ~= #offsets or #list == 0 then
         core.raise("%d diagonals were given for %d offsets", #list, #offsets)

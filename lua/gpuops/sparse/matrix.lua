@@ -2,6 +2,7 @@
 local core = require "gpuops.core"
 local entries = require "gpuops.sparse.entries"
 local gpu = require "gpuops.own"
+local merge = require "gpuops.primitives.merge"
 local products = require "gpuops.sparse.products"
 local shapes = require "gpuops.shapes"
 local values = require "gpuops.values"
@@ -64,7 +65,15 @@ end
 ---@return gpuops.Sparse
 function matrix.with_values(object, numbers)
     local own = parts[object]
-    return matrix.new({ values = numbers, columns = own.columns, row_starts = own.row_starts, shape = own.shape }, object)
+    return matrix.new({
+        values = numbers, columns = own.columns, row_starts = own.row_starts, shape = own.shape,
+        is_sorted = own.is_sorted,
+    }, object)
+end
+
+-- At least the length of the longest row.
+local function longest_row(object)
+    return plans[object].width * plans[object].longest
 end
 
 local function misfit(own, shape)
@@ -80,7 +89,11 @@ function Sparse:matmul(...)
     if other.shape[1] ~= own.shape[2] or #other.shape > 2 then
         misfit(own, other.shape)
     end
-    return parts[given] and matrix.new(products.by_sparse(own, other)) or products.by_dense(own, plans[self], other)
+    if not parts[given] then
+        return products.by_dense(own, plans[self], other)
+    end
+    return matrix.new(merge.product(own, other, longest_row(self), longest_row(given))
+        or products.by_sparse(own, other))
 end
 
 local function zeros_beside(own, size)
@@ -105,7 +118,7 @@ function Sparse:diagonal(...)
     local own, k = matrix.checked(self), core.integer(core.options(0, 1, { "k" }, ...) or 0, "k")
     k = math.max(math.min(k, own.shape[2]), -own.shape[1])
     local terms = gpu.where(gpu.equal(own.columns - entries.rows(own), k), own.values, false)
-    local sums = entries.sum_runs(terms, own.row_starts, plans[self].width * plans[self].longest)
+    local sums = entries.sum_runs(terms, own.row_starts, longest_row(self))
     local skipped = math.max(-k, 0)
     return gpu.copy(shapes.slab(sums, 1, skipped + 1, math.min(own.shape[1] - skipped, own.shape[2] - math.max(k, 0))))
 end
@@ -152,8 +165,10 @@ local function sum(first, second)
     elseif not shapes.equal(a.shape, b.shape) then
         misfit(a, b.shape)
     end
-    return matrix.new(entries.compress(gpu.concatenate { a.values, b.values },
-        gpu.concatenate { entries.rows(a), entries.rows(b) }, gpu.concatenate { a.columns, b.columns }, a.shape, true))
+    return matrix.new(merge.sum(a, b, longest_row(first), longest_row(second))
+        or entries.compress(gpu.concatenate { a.values, b.values },
+            gpu.concatenate { entries.rows(a), entries.rows(b) }, gpu.concatenate { a.columns, b.columns },
+            a.shape, true))
 end
 
 local function is_scalar(value)
@@ -180,7 +195,8 @@ end
 
 local function describe(object)
     local own = matrix.checked(object)
-    return ("sparse matrix of shape %s, with %d entries of %s"):format(shapes.text(own.shape), #own.values, own.values.dtype)
+    return ("sparse matrix of shape %s, with %d entries of %s"):format(shapes.text(own.shape), #own.values,
+        own.values.dtype)
 end
 
 for event, handler in pairs {

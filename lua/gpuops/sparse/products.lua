@@ -43,7 +43,8 @@ function products.choose_width(row_starts)
     for k, width in ipairs(WIDTHS) do
         local cost = counts[k] * (width + SECOND_STEP) + SECOND_STEP * #lengths
         if cost < least then
-            best, least = { width = width, count = counts[k], longest = shapes.divide_up(longest, width), is_split = true }, cost
+            best, least =
+                { width = width, count = counts[k], longest = shapes.divide_up(longest, width), is_split = true }, cost
         end
     end
     return best
@@ -85,7 +86,8 @@ end
 function products.by_dense(matrix, plan, dense)
     local dtype = values.numeric(gpu.result_type(matrix.values.dtype, dense.dtype))
     if #matrix.values == 0 then
-        return gpu.zeros(shapes.splice(dense.shape, 1, 1, { matrix.shape[1] }), { dtype = dtype, device = dense.device })
+        return gpu.zeros(shapes.splice(dense.shape, 1, 1, { matrix.shape[1] }),
+            { dtype = dtype, device = dense.device })
     end
     local laid, working, extra = layout_of(matrix, plan), values.working_dtype(dtype), dense.ndim - 1
     local terms = values.cast(shapes.insert_axes(laid.numbers, 3, extra), working) * at(dense, laid.columns)

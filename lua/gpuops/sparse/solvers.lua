@@ -56,8 +56,8 @@ end
 local function stabilized_biconjugate_gradients(system, state, is_active)
     local shadow = state.shadow or state.r
     local rho = dot(shadow, state.r)
-    local p = state.p and state.r + ratio(rho * state.alpha, state.rho * state.omega, is_active) * (state.p - state.omega * state.v)
-        or state.r
+    local beta = state.p and ratio(rho * state.alpha, state.rho * state.omega, is_active)
+    local p = beta and state.r + beta * (state.p - state.omega * state.v) or state.r
     local p_hat = applied(system.M, p)
     local v = applied(system.A, p_hat)
     local alpha = ratio(rho, dot(shadow, v), is_active)
@@ -77,18 +77,35 @@ local function step(method, system, state)
     return following
 end
 
+local PARTS = { "x", "r", "p", "v", "shadow", "rho", "alpha", "omega", "squared", "steps" }
+
+-- Working in place lets every compiled call use the same memory. One part of the following state may be another
+-- of the present one, so all are copied before any is written.
+local function step_in_place(method, system, state)
+    local following = step(method, system, state)
+    for _, name in ipairs(PARTS) do
+        following[name] = following[name] ~= state[name] and gpu.copy(following[name]) or nil
+    end
+    for _, name in ipairs(PARTS) do
+        if following[name] then
+            state[name] = state[name] and gpu.assign(state[name], following[name]) or following[name]
+        end
+    end
+    return state
+end
+
 local MOST_UNSEEN_STEPS = 16
 
--- Gives the last state, and how many steps moved it. At most a quarter of the steps are idle.
+-- Gives the last state, and how many steps moved it. At most a quarter of the steps are idle, besides the last.
 local function iterate(method, system, state, most)
     local is_plain, done = is_function(system.A) or is_function(system.M), 0
     while done < most do
         local count = done >= 4 * MOST_UNSEEN_STEPS and MOST_UNSEEN_STEPS or done >= 16 and 4 or 1
         for _ = 1, math.min(count, most - done) do
-            state = is_plain and step(method, system, state) or compile.call(step, method, system, state)
+            state = is_plain and step(method, system, state) or compile.call(step_in_place, method, system, state)
             done = done + 1
         end
-        if gpu.item(state.steps) < done or count == 1 and not (gpu.item(state.squared) > system.goal) then
+        if gpu.item(state.steps) < done then
             break
         end
     end
@@ -100,17 +117,20 @@ local function solve(method, system, b)
     local size = gpu.linalg.norm(b)
     if size == 0 then
         return gpu.zeros_like(b), { converged = true, iterations = 0, residual = 0.0 }
-    elseif not (size < math.huge) then
+    elseif not gpu.isfinite(size) then
         core.raise("b is not finite: it holds NaN or an infinity")
     end
-    local scale = 2.0 ^ math.min(math.max(math.floor(math.log(size, 2)), gpu.finfo(b.dtype).minexp), gpu.finfo(b.dtype).maxexp - 2)
+    local scale = 2.0 ^ math.min(math.max(math.floor(math.log(size, 2)), gpu.finfo(b.dtype).minexp),
+        gpu.finfo(b.dtype).maxexp - 2)
     local x = system.x0 and system.x0 / scale or gpu.zeros_like(b)
     local r = system.x0 and b / scale - applied(system.A, x) or b / scale
     system.goal = (math.max(system.rtol * size, system.atol) / scale) ^ 2
-    local state, steps = iterate(method, system,
-        { x = x, r = r, squared = squared_norm(r), steps = gpu.zeros(1, { dtype = gpu.int64, device = b.device }) }, system.most)
+    local none = gpu.zeros(1, { dtype = gpu.int64, device = b.device })
+    local state, steps =
+        iterate(method, system, { x = x, r = r, squared = squared_norm(r), steps = none }, system.most)
     local squared = gpu.item(state.squared)
-    return state.x * scale, { converged = squared <= system.goal, iterations = steps, residual = math.sqrt(squared) * scale / size }
+    return state.x * scale, { converged = squared <= system.goal, iterations = steps,
+        residual = math.sqrt(squared) * scale / size }
 end
 
 local function adjoint_of(operator)
@@ -141,7 +161,8 @@ local function solution_operation(method, system, report)
         pull = function(cotangent, call, wanted)
             local turned = with { A = adjoint_of(operator_of(call[1])), x0 = false, atol = 0 }
             turned.M = system.M and adjoint_of(system.M)
-            local by_side, info = differentiated(method, turned, values.cast(gpu.broadcast_to(cotangent, call.y.shape), call.y.dtype))
+            local by_side, info =
+                differentiated(method, turned, values.cast(gpu.broadcast_to(cotangent, call.y.shape), call.y.dtype))
             if not info.converged then
                 core.raise("the solve for the gradient did not converge in %d iterations", info.iterations)
             end
@@ -156,7 +177,8 @@ end
 local function refusing_dependents(operator)
     return not is_function(operator) and operator or function(vector)
         local product = operator(vector)
-        return core.is_dependent(product) and core.raise("it has no derivative if A or M is a function: use custom_grad")
+        return core.is_dependent(product)
+            and core.raise("it has no derivative if A or M is a function: use custom_grad")
             or product
     end
 end

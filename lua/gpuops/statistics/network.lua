@@ -7,6 +7,10 @@ local network = {}
 
 -- Each element is a parameter of the kernel, and each length takes a compile.
 network.LONGEST = 60
+
+---A kernel that loads its elements by hand is limited only by its registers.
+network.LONGEST_INDEXED = 125
+
 local LONGEST_LINE, LEAST_LINES = 30, 1024
 
 ---Whether the lines along an axis are short enough, and there are enough of them.
@@ -51,11 +55,12 @@ local preamble = [[
     }]]
 
 -- The compiler drops the exchanges that the ranks do not depend on.
-local function kernel_for(length, rank, next_rank)
+local function kernel_for(length, rank, next_rank, is_indexed)
     local inputs, statements = {}, { "bool has_nan = false;" }
     for k = 0, length - 1 do
         inputs[k + 1] = ("T x%d"):format(k)
-        statements[k + 2] = ("gpuops::traits::widened<T> v%d = x%d; has_nan |= v%d != v%d;"):format(k, k, k, k)
+        statements[k + 2] = ("gpuops::traits::widened<T> v%d = %s; has_nan |= v%d != v%d;")
+            :format(k, (is_indexed and "source[start + offsets[%d]]" or "x%d"):format(k), k, k)
     end
     for _, pair in ipairs(exchanges(length)) do
         statements[#statements + 1] = ("exchange(v%d, v%d);"):format(pair[1], pair[2])
@@ -63,7 +68,7 @@ local function kernel_for(length, rank, next_rank)
     statements[#statements + 1] = ("low = has_nan ? numeric_limits<T>::quiet_NaN() : T(v%d);"):format(rank)
     statements[#statements + 1] = next_rank and ("high = v%d;"):format(next_rank)
     return core.ElementwiseKernel {
-        in_params = table.concat(inputs, ", "),
+        in_params = is_indexed and "raw T source, int64 start, raw int64 offsets" or table.concat(inputs, ", "),
         out_params = next_rank and "T low, T high" or "T low",
         operation = table.concat(statements, "\n"),
         preamble = preamble,
@@ -84,6 +89,18 @@ function network.ranked(items, rank, next_rank)
     local key = ("%d %d %s"):format(#items, rank, next_rank)
     kernels[key] = kernels[key] or kernel_for(#items, rank, next_rank)
     return kernels[key](table.unpack(items))
+end
+
+---For each start, the element of that rank among those of `source` at these offsets from it.
+---@param source gpuops.Array
+---@param starts gpuops.Array
+---@param offsets gpuops.Array
+---@param rank integer
+---@return gpuops.Array
+function network.ranked_at(source, starts, offsets, rank)
+    local key = ("%d %d indexed"):format(offsets.size, rank)
+    kernels[key] = kernels[key] or kernel_for(offsets.size, rank, nil, true)
+    return kernels[key](source, starts, offsets)
 end
 
 ---The middle element of each line of floats, or the middle two, with the axis kept. The first is NaN

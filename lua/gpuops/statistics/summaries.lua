@@ -53,7 +53,8 @@ end
 function summaries.average(...)
     local given, axis, weights, returned, keepdims =
         core.options(1, 3, { "axis", "weights", "returned", "keepdims" }, ...)
-    local array, mean, total = values.array(given, values.device_among(weights)), nil, nil
+    local array = values.array(given, values.device_among(weights))
+    local mean, total
     if weights ~= nil then
         mean, total = weighted_mean(array, weights, axis)
     else

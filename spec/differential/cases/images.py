@@ -48,6 +48,7 @@ def record_filters(recorder, dtype, mode):
     expect("maximum_filter", footprint=[[1, 0, 1], [0, 1, 1]], **edges)
     expect("median_filter", [2, 3], origin=[0, 1], **edges)
     expect("median_filter", footprint=(rng.random((9, 9)) < 0.9).tolist(), **edges)
+    expect("median_filter", [13, 11], **edges)
     expect("gaussian_filter", [1, 1, 1])
     expect("uniform_filter", 3, origin=2)
     expect("median_filter")

@@ -37,9 +37,13 @@ def record_makers(recorder):
         ("diags({ { 1, 2, 3 }, { 4, 5 } }, { 0, -1 })", lambda: sparse.diags([[1.0, 2, 3], [4, 5]], [0, -1])),
         ("diags(a[1], 2)", lambda: sparse.diags(a[0], 2)), ("diags({ { 1, 2, 3 }, { 4, 5 } }, { 0, 0 })", lambda: sparse.diags([[1.0, 2, 3], [4, 5]], [0, 0])),
         ("eye(3)", lambda: sparse.eye(3)), ("eye(3, 5, 1)", lambda: sparse.eye(3, 5, 1)),
+        ("from_dense(a):matmul(gpu.sparse.from_dense(b).T)", lambda: sparse.csr_array(a @ b.T)),
         ("kron(gpu.sparse.from_dense(a), b.T)", lambda: sparse.kron(a, b.T)),
     ]:
         group.expect(f"gpu.sparse.{text}:todense()", lambda: reference().toarray() + 0)
+    for part, reference in [("values", "data"), ("columns", "indices"), ("row_starts", "indptr")]:
+        expected = getattr(sparse.csr_array(a + b), reference)
+        group.expect(f"(gpu.sparse.from_dense(a) + gpu.sparse.from_dense(b)).{part}", lambda: expected + (part != "values"))
 
 
 def record_solvers(recorder, dtype):

@@ -68,7 +68,8 @@ typedef struct {
 } Item;
 
 static void lu(const AlgebraCall *call, const Item *item) {
-    CALL(call, getrf, item->rows, item->columns, item->matrix, item->rows, item->vector, item->info);
+    CALL(call, getrf, item->rows, item->columns, item->matrix, item->rows, item->vector,
+         item->info);
 }
 
 static void lu_solve(const AlgebraCall *call, const Item *item) {
@@ -124,12 +125,12 @@ static void eig(const AlgebraCall *call, const Item *item) {
     Letter job = item->left ? "V" : "N";
     void *imaginary_parts = (char *)item->vector + (size_t)*item->rows * call->itemsize;
     element_is_complex(call->element)
-        ? BY_PRECISION(call, cgeev, zgeev)("N", job, item->rows, item->matrix, item->rows,
-                                           item->vector, NULL, item->rows, item->left, item->rows,
-                                           item->work, &item->work_size, item->reals, item->info, 1, 1)
-        : BY_PRECISION(call, sgeev, dgeev)("N", job, item->rows, item->matrix, item->rows,
-                                           item->vector, imaginary_parts, NULL, item->rows, item->left,
-                                           item->rows, item->work, &item->work_size, item->info, 1, 1);
+        ? BY_PRECISION(call, cgeev, zgeev)(
+              "N", job, item->rows, item->matrix, item->rows, item->vector, NULL, item->rows,
+              item->left, item->rows, item->work, &item->work_size, item->reals, item->info, 1, 1)
+        : BY_PRECISION(call, sgeev, dgeev)(
+              "N", job, item->rows, item->matrix, item->rows, item->vector, imaginary_parts, NULL,
+              item->rows, item->left, item->rows, item->work, &item->work_size, item->info, 1, 1);
 }
 
 static void run(const AlgebraCall *call, Routine routine, const Factoring *factoring, int index,

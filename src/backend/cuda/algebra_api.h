@@ -17,8 +17,8 @@
     X(CUBLAS_OP_N, 0)                                                                              \
     X(CUBLAS_OP_T, 1)                                                                              \
     X(CUBLAS_FILL_MODE_LOWER, 0)                                                                   \
-    X(CUBLAS_SIDE_LEFT, 0) \
-    X(CUBLAS_DIAG_NON_UNIT, 0) \
+    X(CUBLAS_SIDE_LEFT, 0)                                                                         \
+    X(CUBLAS_DIAG_NON_UNIT, 0)                                                                     \
     X(CUBLAS_GEMM_DEFAULT, -1)                                                                     \
     X(CUBLAS_COMPUTE_32F, 68)                                                                      \
     X(CUBLAS_COMPUTE_64F, 70)                                                                      \
@@ -35,8 +35,9 @@
 #ifndef GPUOPS_TOOLKIT_TYPES
 enum { ALGEBRA_CONSTANTS(CUDA_ENUMERATOR) };
 
-typedef unsigned cudaDataType, cublasStatus_t, cublasOperation_t, cublasFillMode_t, cublasSideMode_t, cublasDiagType_t, cublasMath_t,
-    cublasComputeType_t, cusolverStatus_t, cusolverEigMode_t, cufftResult;
+typedef unsigned cudaDataType, cublasStatus_t, cublasOperation_t, cublasFillMode_t,
+    cublasSideMode_t, cublasDiagType_t, cublasMath_t, cublasComputeType_t, cusolverStatus_t,
+    cusolverEigMode_t, cufftResult;
 typedef int cublasGemmAlgo_t, cufftHandle;
 typedef struct cublasContext *cublasHandle_t;
 typedef struct cusolverDnContext *cusolverDnHandle_t;

@@ -25,7 +25,7 @@
     X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                                                       \
     X(CUDA_ERROR_INVALID_PC, 718)                                                                  \
     X(CUDA_ERROR_LAUNCH_FAILED, 719)                                                               \
-    X(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720) \
+    X(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720)                                                \
     X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721)                                                          \
     X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810)                                                       \
     X(CUDA_ERROR_EXTERNAL_DEVICE, 911)                                                             \
@@ -42,19 +42,19 @@
     X(CU_FUNC_ATTRIBUTE_PTX_VERSION, 5)                                                            \
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                          \
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                    \
-    X(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2) \
-    X(CU_AD_FORMAT_UNSIGNED_INT8, 1) \
-    X(CU_AD_FORMAT_SIGNED_INT8, 8) \
-    X(CU_AD_FORMAT_HALF, 16) \
-    X(CU_AD_FORMAT_FLOAT, 32) \
-    X(CU_MEMORYTYPE_DEVICE, 2) \
-    X(CU_MEMORYTYPE_ARRAY, 3) \
-    X(CU_RESOURCE_TYPE_ARRAY, 0) \
-    X(CU_RESOURCE_TYPE_LINEAR, 2) \
-    X(CU_TR_FILTER_MODE_POINT, 0) \
-    X(CU_TR_FILTER_MODE_LINEAR, 1) \
-    X(CU_TRSF_READ_AS_INTEGER, 1) \
-    X(CU_TRSF_NORMALIZED_COORDINATES, 2) \
+    X(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2)                                                          \
+    X(CU_AD_FORMAT_UNSIGNED_INT8, 1)                                                               \
+    X(CU_AD_FORMAT_SIGNED_INT8, 8)                                                                 \
+    X(CU_AD_FORMAT_HALF, 16)                                                                       \
+    X(CU_AD_FORMAT_FLOAT, 32)                                                                      \
+    X(CU_MEMORYTYPE_DEVICE, 2)                                                                     \
+    X(CU_MEMORYTYPE_ARRAY, 3)                                                                      \
+    X(CU_RESOURCE_TYPE_ARRAY, 0)                                                                   \
+    X(CU_RESOURCE_TYPE_LINEAR, 2)                                                                  \
+    X(CU_TR_FILTER_MODE_POINT, 0)                                                                  \
+    X(CU_TR_FILTER_MODE_LINEAR, 1)                                                                 \
+    X(CU_TRSF_READ_AS_INTEGER, 1)                                                                  \
+    X(CU_TRSF_NORMALIZED_COORDINATES, 2)                                                           \
     X(CU_STREAM_NON_BLOCKING, 1)                                                                   \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                           \
     X(CU_STREAM_SET_CAPTURE_DEPENDENCIES, 1)                                                       \

@@ -127,7 +127,8 @@ static Status svd(const AlgebraCall *call, const Handles *handles, Part *part) {
 static Status eig(const AlgebraCall *call, const Handles *handles, Part *part) {
     int n = part->rows;
     cudaDataType type = cuda_data_type(call->element);
-    cusolverEigMode_t none = CUSOLVER_EIG_MODE_NOVECTOR, job = part->left ? CUSOLVER_EIG_MODE_VECTOR : none;
+    cusolverEigMode_t none = CUSOLVER_EIG_MODE_NOVECTOR,
+                      job = part->left ? CUSOLVER_EIG_MODE_VECTOR : none;
     TRY(cusolver_eig_open());
     if (!part->work)
         return check_workspace(libraries.cusolverDnXgeev_bufferSize(

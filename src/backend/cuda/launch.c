@@ -135,7 +135,8 @@ static CUresult start_kernel(const Function *function, CUstream stream, const La
         .sharedMemBytes = (unsigned)launch->shared_bytes,
         .hStream = stream,
         .attrs = launch->is_cooperative ? &together : &early_start,
-        .numAttrs = launch->is_cooperative || (launch->awaits_predecessor && function->compiled_for >= EARLY_START_CAPABILITY),
+        .numAttrs = launch->is_cooperative || (launch->awaits_predecessor &&
+                                               function->compiled_for >= EARLY_START_CAPABILITY),
     };
     return driver.cuLaunchKernelEx(&configuration, function->handle, launch->parameters, NULL);
 }

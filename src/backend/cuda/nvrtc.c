@@ -159,7 +159,8 @@ static Status build(const Nvrtc *nvrtc, nvrtcProgram program, const Source *sour
                               : FAIL("NVRTC produced no code with these options");
 }
 
-static Status compile_once(Target target, const Source *source, bool with_toolkit_floats, Text *binary, Text *log) {
+static Status compile_once(Target target, const Source *source, bool with_toolkit_floats,
+                           Text *binary, Text *log) {
     const Nvrtc *nvrtc = target.compiler;
     nvrtcProgram program;
     TRY(create_program(nvrtc, source, with_toolkit_floats, &program));

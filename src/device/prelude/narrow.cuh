@@ -92,10 +92,10 @@ template <int ExponentBits> struct Float {
 #ifdef GPUOPS_TOOLKIT_FLOATS
     using Toolkit = traits::choose<ExponentBits == 5, __half, __nv_bfloat16>;
     template <class T, traits::only_if<traits::same<T, Toolkit>, char> = 0>
-    GPUOPS_INLINE Float(T value) : bits((const uint16_t &)value) {}
+    GPUOPS_INLINE Float(T value) : bits(reinterpret_cast<const uint16_t &>(value)) {}
     template <class T, traits::only_if<traits::same<T, Toolkit>> = 0>
     GPUOPS_INLINE operator T() const {
-        return (const T &)bits;
+        return reinterpret_cast<const T &>(bits);
     }
 #endif
 

@@ -65,7 +65,8 @@ local function from_list_or_array(fn, ...)
         return copy_first(fn, ...)
     end
     local _, dtype, device = core.options(1, 1, { "dtype", "device", "pitch", "copy" }, ...)
-    return gpu.asarray(stacked(list, { dtype = dtype or dtype_of_list(list), device = device or first_array_in(list).device }),
+    return gpu.asarray(stacked(list, { dtype = dtype or dtype_of_list(list),
+        device = device or first_array_in(list).device }),
         select(2, ...))
 end
 rules.array, rules.asarray = from_list_or_array, from_list_or_array
@@ -134,7 +135,8 @@ local function write(fn, ...)
         or target.dtype.kind ~= "V" and not values.is_inexact(target.dtype) and not tape.source_of(target) then
         return core.untraced(fn, ...)
     elseif core.is_readonly(target) then
-        core.raise("the array is read-only, as the argument of a gradient and a broadcast view are: write to a :copy() of it")
+        core.raise("the array is read-only, as the argument of a gradient and a broadcast view are: "
+            .. "write to a :copy() of it")
     end
     check_target(target, value)
     if type(value) == "table" then

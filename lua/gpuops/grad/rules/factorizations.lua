@@ -148,7 +148,8 @@ local function pull_svd(cotangents, call)
         return { product(u * by_values, adjoint(v)) }
     end
     local skew_u, row = skew_part(u, by_u), as_row(singular)
-    local inner = times(skew_u * row + gpu.expand_dims(singular, -1) * skew_part(v, by_v), inverse_gaps(singular * singular))
+    local inner = times(skew_u * row + gpu.expand_dims(singular, -1) * skew_part(v, by_v),
+        inverse_gaps(singular * singular))
     local left = product(u, with_diagonal(inner, by_values + times(skew_u, 0.5 / row)))
     left = u.shape[-2] > count and left + outside(u, by_u, singular) or left
     local pulled = product(left, adjoint(v))
@@ -218,7 +219,8 @@ local function factor_lu(given)
     local count, down = lower.shape[-1], a.ndim - 1
     local ordered = core.gather(a, gpu.expand_dims(gpu.argsort(places), -1), down, "clip", true)
     local top = shapes.slab(ordered, down, 1, count)
-    local l, u = tape.apply(unpivoted, columns(top, 1, count), shapes.slab(lower, down, 1, count), columns(upper, 1, count))
+    local l, u =
+        tape.apply(unpivoted, columns(top, 1, count), shapes.slab(lower, down, 1, count), columns(upper, 1, count))
     if a.shape[-1] > count then
         return places, l, gpu.concatenate({ u, linalg.solve(l, columns(top, count + 1)) }, -1)
     end

@@ -17,9 +17,10 @@ local function pull(cotangent, call)
         axes[axis - 1] = axis
     end
     cotangent = gpu.reshape(cotangent, batched_shape)
-    local last, pulled = #batched_shape, nil
+    local pulled
     if kind == "to_real" then
-        pulled = gpu.fft.rfftn(cotangent, { axes = axes }) * multiplicities(input.shape[last], batched_shape[last], cotangent)
+        local weights = multiplicities(input.shape[-1], batched_shape[#batched_shape], cotangent)
+        pulled = gpu.fft.rfftn(cotangent, { axes = axes }) * weights
     elseif kind == "backward" then
         pulled = gpu.fft.fftn(cotangent, { axes = axes })
     else

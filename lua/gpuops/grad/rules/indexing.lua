@@ -15,7 +15,8 @@ end
 
 -- 16-bit cotangents are added up in float32.
 local function scattered(cotangent, selection)
-    local sums = gpu.zeros(selection.shape, { dtype = values.working_dtype(cotangent.dtype), device = cotangent.device })
+    local sums =
+        gpu.zeros(selection.shape, { dtype = values.working_dtype(cotangent.dtype), device = cotangent.device })
     scatter.write("scatter_add", sums, selection, cotangent)
     return sums
 end
@@ -65,7 +66,8 @@ local function stored(target, selection, value)
     value = gpu.broadcast_to(values.fitted(value, selected), selected)
     local winners = gpu.zeros(target.shape, { dtype = gpu.int64, device = target.device })
     scatter.write("put", winners, selection, numbered(selected, target.device))
-    return value.size == 0 and target or gpu.where(gpu.greater(winners, 0), core.gather(gpu.ravel(value), winners, 1, "clip"), target)
+    return value.size == 0 and target or gpu.where(gpu.greater(winners, 0),
+        core.gather(gpu.ravel(value), winners, 1, "clip"), target)
 end
 
 -- Those that tie for a place share it evenly, and the old element may be among them.
@@ -117,7 +119,8 @@ local shifted = {
         local sum, after = shapes.slab(cotangent, axis, before + 1, extent), length - before - extent
         if type(mode) == "string" then
             sum = before > 0 and sum + folded(shapes.slab(cotangent, axis, 1, before), axis, extent, mode, false) or sum
-            sum = after > 0 and sum + folded(shapes.slab(cotangent, axis, length - after + 1, after), axis, extent, mode, true) or sum
+            sum = after > 0 and sum + folded(shapes.slab(cotangent, axis, length - after + 1, after), axis, extent,
+                mode, true) or sum
         end
         return { sum }
     end,

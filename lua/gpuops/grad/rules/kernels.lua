@@ -150,7 +150,8 @@ local function differentiable_total(call, axes, device)
 end
 
 local function differentiable_results(call, axes, device)
-    local total, text, name = differentiable_total(call, axes, device), call.definition.post_map_expr or "", call.outputs[1].name
+    local total = differentiable_total(call, axes, device)
+    local text, name = call.definition.post_map_expr or "", call.outputs[1].name
     if not text:find "%S" or text:gsub("[%s;]", "") == name .. "=a" then
         return { total }
     end
@@ -161,7 +162,8 @@ local function differentiable_results(call, axes, device)
     inputs[#inputs + 1] = { name = "a", dtype = total.dtype, argument = total }
     local outputs = {}
     for k, output in ipairs(call.outputs) do
-        outputs[k] = { name = output.name == "a" and "result_of_a" or output.name, dtype = output.dtype, is_output = true,
+        outputs[k] = { name = output.name == "a" and "result_of_a" or output.name, dtype = output.dtype,
+            is_output = true,
             is_given = output.is_given, argument = output.argument and gpu.reshape(output.argument, total.shape) }
     end
     if #outputs == 1 and not mentions(text, outputs[1].name) then
@@ -179,8 +181,10 @@ local function call_reduction(call)
     end
     local given = table.move(call.arguments, 1, #call.parameters, 1, {})
     local is_one_number = not call.keepdims and #core.axes(call.axis, #call.shape) == #call.shape
-    local options = { size = call.shape, axis = call.axis, keepdims = call.keepdims or is_one_number and not call.outputs[1].is_given }
-    local results = { core.untraced(call_anew, call.kernel, call.parameters, options, table.unpack(given, 1, #call.parameters)) }
+    local options = { size = call.shape, axis = call.axis,
+        keepdims = call.keepdims or is_one_number and not call.outputs[1].is_given }
+    local results =
+        { core.untraced(call_anew, call.kernel, call.parameters, options, table.unpack(given, 1, #call.parameters)) }
     local formulas, count = differentiable_results(call, core.axes(call.axis, #call.shape), results[1].device), 0
     for k, output in ipairs(call.outputs) do
         if values.is_inexact(output.dtype) then

@@ -159,12 +159,15 @@ function rules.lstsq(fn, ...)
     local x, residuals, rank, singular = core.untraced(fn, a, b)
     local wide = gpu.result_type(x.dtype, gpu.float64)
     a, b = values.cast(a, wide), values.cast(b, wide)
-    local solution = matmul.product(tape.apply(pseudo_inverted, a, gpu.finfo(wide).eps * math.max(table.unpack(a.shape))), b)
+    local solution =
+        matmul.product(tape.apply(pseudo_inverted, a, gpu.finfo(wide).eps * math.max(table.unpack(a.shape))), b)
     if residuals.size > 0 then
         local misses = b - matmul.product(a, solution)
-        residuals = tape.with_value(gpu.sum(gpu.real(misses * gpu.conj(misses)), { axis = 1, keepdims = true }), residuals)
+        residuals = tape.with_value(gpu.sum(gpu.real(misses * gpu.conj(misses)), { axis = 1, keepdims = true }),
+            residuals)
     end
-    return tape.with_value(solution, x), residuals, rank, tape.with_value(linalg.svd(a, { compute_uv = false }), singular)
+    return tape.with_value(solution, x), residuals, rank, tape.with_value(linalg.svd(a, { compute_uv = false }),
+        singular)
 end
 
 return rules

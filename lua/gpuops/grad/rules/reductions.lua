@@ -34,7 +34,8 @@ local function reduce(operation, fn, array, axis, keepdims, out, ...)
     if not core.is_dependent(array) then -- but `out` is
         return values.deliver_reduced(operation.run(array, axis, fn, ...), axis, keepdims, out)
     end
-    return values.deliver_reduced(tape.apply(operation, array, core.axes(axis, array.ndim), fn, ...), axis, keepdims, out)
+    return values.deliver_reduced(tape.apply(operation, array, core.axes(axis, array.ndim), fn, ...), axis, keepdims,
+        out)
 end
 
 local function define(name, operation)
@@ -51,7 +52,8 @@ define("mean", reduction("", function(cotangent, array, axes) return cotangent /
 local extreme = reduction("1y", function(cotangent, array, axes, y)
     array = values.cast(array, y.dtype)
     local is_chosen = gpu.equal(array, y) | gpu.isnan(array) & gpu.isnan(y)
-    local count = gpu.sum(is_chosen, { axis = axes, keepdims = true, dtype = values.working_dtype(values.real_dtype(y.dtype)) })
+    local count =
+        gpu.sum(is_chosen, { axis = axes, keepdims = true, dtype = values.working_dtype(values.real_dtype(y.dtype)) })
     return gpu.where(is_chosen, cotangent / count, 0)
 end)
 for _, name in ipairs { "min", "max", "nanmin", "nanmax" } do
@@ -92,7 +94,8 @@ local function spread(takes_root)
         local freedom = math.max(count_along(array.shape, axes) - ddof, 0)
         array = values.cast(array, values.working_dtype(array.dtype))
         local deviations = array - gpu.mean(array, { axis = axes, keepdims = true })
-        return times(gpu.real(takes_root and times(cotangent, 1 / y) / freedom or cotangent * (2 / freedom)), deviations)
+        return times(gpu.real(takes_root and times(cotangent, 1 / y) / freedom or cotangent * (2 / freedom)),
+            deviations)
     end)
     return function(fn, ...)
         local array, axis, dtype, out, ddof, keepdims, correction =
