@@ -69,11 +69,23 @@ function values.is_weak(value)
     return type(value) == "number" or type(value) == "boolean" or core.is_complex(value)
 end
 
+---Each dtype's kind. This is several times quicker to ask than the dtype itself.
+---@type table<gpuops.Dtype, string>
+values.kinds = setmetatable({}, {
+    __mode = "k",
+    __index = function(kinds, dtype)
+        kinds[dtype] = dtype.kind
+        return dtype.kind
+    end,
+})
+
+local kinds = values.kinds
+
 ---Whether the dtype is a float or a complex one.
 ---@param dtype gpuops.Dtype
 ---@return boolean
 function values.is_inexact(dtype)
-    return dtype.kind == "f" or dtype.kind == "c"
+    return kinds[dtype] == "f" or kinds[dtype] == "c"
 end
 
 ---Whether the dtype is a signed or an unsigned integer.

@@ -105,10 +105,13 @@ static int call_without_yield(lua_State *L) {
 
 /* Arrays --------------------------------------------------------------------------------------- */
 
-/* (array) gives the depth of its buffer's trace, or false; the buffer's number and its bytes; and
- * whether the array is all of the buffer, in order. */
+/* (value) gives nothing unless it is an array. Then it gives the depth of its buffer's trace, or
+ * false; the buffer's number and its bytes; whether the array is all of the buffer, in order; and
+ * its dtype. One call answers all of these because every differentiated operation asks. */
 static int inspect_buffer(lua_State *L) {
-    const Array *array = bind_check_array(L, 1, NULL);
+    const Array *array = bind_test_array(L, 1);
+    if (!array || !array->buffer)
+        return 0;
     const Buffer *buffer = array->buffer;
     if (trace_is_visible(&buffer->context->traces, buffer->trace))
         lua_pushinteger(L, buffer->trace.depth);
@@ -117,10 +120,32 @@ static int inspect_buffer(lua_State *L) {
     lua_pushinteger(L, buffer->number);
     lua_pushinteger(L, (lua_Integer)buffer->value->bytes);
     lua_pushboolean(L, array_bytes(array) == buffer->value->bytes && array_is_contiguous(array));
-    return 4;
+    bind_push_dtype(L, array->dtype);
+    return 5;
 }
 
-/* (array, depth, is_constant) tags its buffer. The depth 0 takes the tag away. */
+/* (array, shape [, dtype, device]) says whether the array has them, and makes no table to do so. */
+static int has_form(lua_State *L) {
+    const Array *array = bind_check_array(L, 1, NULL);
+    const Shape *shape = &array->layout.shape;
+    luaL_checktype(L, 2, LUA_TTABLE);
+    bool is_same = lua_rawlen(L, 2) == (size_t)shape->ndim;
+    if (is_same && lua_gettop(L) > 2) {
+        bind_push_dtype(L, array->dtype);
+        is_same =
+            lua_rawequal(L, 3, -1) && strcmp(luaL_checkstring(L, 4), array->device->name) == 0;
+    }
+    for (int axis = 0; is_same && axis < shape->ndim; axis++) {
+        lua_rawgeti(L, 2, axis + 1);
+        is_same = lua_tointeger(L, -1) == shape->extent[axis];
+        lua_pop(L, 1);
+    }
+    lua_pushboolean(L, is_same);
+    return 1;
+}
+
+/* (array, depth, is_constant) tags its buffer, and gives the buffer's number. The depth 0 takes the
+ * tag away. */
 static int tag(lua_State *L) {
     Buffer *buffer = bind_check_array(L, 1, NULL)->buffer;
     const Traces *traces = &buffer->context->traces;
@@ -128,7 +153,8 @@ static int tag(lua_State *L) {
     luaL_argcheck(L, depth >= 0 && depth <= traces->count, 2, "no such trace");
     buffer->trace =
         (TraceTag){depth ? traces->numbers[depth - 1] : 0, (uint8_t)depth, lua_toboolean(L, 3)};
-    return 0;
+    lua_pushinteger(L, buffer->number);
+    return 1;
 }
 
 /* (array) gives a read-only array of the elements as they are now, with no tag; or nothing, if the
@@ -181,6 +207,7 @@ void bind_open_traces(lua_State *L, const BindTables *tables) {
         {"untraced", call_untraced},
         {"without_yield", call_without_yield},
         {"inspect_buffer", inspect_buffer},
+        {"has_form", has_form},
         {"tag", tag},
         {"freeze", freeze},
         {"is_dependent", is_dependent},

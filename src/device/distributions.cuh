@@ -96,6 +96,25 @@ GPUOPS_INLINE long long poisson(Attempts attempts, double mean) {
     }
 }
 
+// Whether numerator / denominator is at most the chance of `count` successes over that of `mode`.
+// Near the mode that ratio is a short product, which needs no logarithm.
+GPUOPS_INLINE bool is_under_ratio(double numerator, double denominator, double trials, double odds,
+                                  double mode, double count) {
+    if (fabs(count - mode) > 24)
+        return log(numerator / denominator) <=
+               log_factorial(mode) + log_factorial(trials - mode) - log_factorial(count) -
+                   log_factorial(trials - count) + (count - mode) * log(odds);
+    const double scale = 1 / mode,
+                 least = fmin(count, mode); // the scale keeps the products in range
+    double rises = 1, falls = 1;
+    for (int k = int(fabs(count - mode)); k > 0; --k) {
+        rises *= (trials - (least + k) + 1) * (odds * scale);
+        falls *= (least + k) * scale;
+    }
+    return count > mode ? numerator * falls <= denominator * rises
+                        : numerator * rises <= denominator * falls;
+}
+
 // For a chance of at most a half: Hörmann, "The generation of binomial random variates".
 GPUOPS_INLINE double rare_successes(Attempts attempts, double trials, double p) {
     const double odds = p / (1 - p), mean = trials * p;
@@ -110,6 +129,7 @@ GPUOPS_INLINE double rare_successes(Attempts attempts, double trials, double p) 
     }
     const double spread = sqrt(mean * (1 - p)), b = 1.15 + 2.53 * spread;
     const double a = 0.0248 * b + 0.01 * p - 0.0873, mode = floor((trials + 1) * p);
+    const double sure = 0.92 - 4.2 / b, height = (2.83 + 5.1 / b) * spread;
     for (;;) {
         const Block bits = attempts.next();
         const double u = unit<double>(bits.a, bits.b) - 0.5, edge = 0.5 - fabs(u);
@@ -117,10 +137,9 @@ GPUOPS_INLINE double rare_successes(Attempts attempts, double trials, double p) 
         const double count = floor((2 * a / edge + b) * u + mean + 0.5);
         if (!(count >= 0 && count <= trials))
             continue;
-        if ((edge >= 0.07 && v <= 0.92 - 4.2 / b) ||
-            log(v * (2.83 + 5.1 / b) * spread / (a / (edge * edge) + b)) <=
-                log_factorial(mode) + log_factorial(trials - mode) - log_factorial(count) -
-                    log_factorial(trials - count) + (count - mode) * log(odds))
+        if ((edge >= 0.07 && v <= sure) ||
+            is_under_ratio(v * height * (edge * edge), a + b * (edge * edge), trials, odds, mode,
+                           count))
             return count;
     }
 }

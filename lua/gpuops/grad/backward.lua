@@ -9,6 +9,8 @@ local values = require "gpuops.values"
 
 local backward = {}
 
+local has_form, kinds = core.has_form, values.kinds
+
 ---A cotangent as one for an array of that shape, dtype and device, which was broadcast, cast or moved.
 ---@param cotangent gpuops.Array
 ---@param shape integer[]
@@ -16,21 +18,27 @@ local backward = {}
 ---@param device string
 ---@return gpuops.Array
 function backward.fitted(cotangent, shape, dtype, device)
-    if cotangent.dtype.kind == "c" and dtype.kind ~= "c" then
+    if has_form(cotangent, shape, dtype, device) then
+        return cotangent
+    elseif kinds[cotangent.dtype] == "c" and kinds[dtype] ~= "c" then
         cotangent = gpu.real(cotangent)
     end
-    local given = cotangent.shape
-    if given ~= shape then
+    if not has_form(cotangent, shape) then
+        local given = cotangent.shape
         local surplus, spread = #given - #shape, {}
-        for axis, extent in ipairs(given) do
-            spread[#spread + 1] = extent ~= 1 and (axis <= surplus or shape[axis - surplus] == 1) and axis or nil
+        for axis = 1, #given do
+            spread[#spread + 1] = given[axis] ~= 1 and (axis <= surplus or shape[axis - surplus] == 1) and axis or nil
         end
         cotangent = spread[1] and gpu.sum(cotangent, { axis = spread, keepdims = true }) or cotangent
         cotangent = surplus > 0 and gpu.reshape(cotangent, shapes.part(cotangent.shape, surplus + 1)) or cotangent
     end
     cotangent = values.cast(cotangent, dtype)
     cotangent = cotangent.device == device and cotangent or gpu.to(cotangent, device)
-    return cotangent.shape == shape and cotangent or gpu.broadcast_to(cotangent, shape)
+    return has_form(cotangent, shape) and cotangent or gpu.broadcast_to(cotangent, shape)
+end
+
+local function reshaped(array, shape)
+    return shape[1] and has_form(array, shape) and array or gpu.reshape(array, shape)
 end
 
 -- Up to so many terms are added by one pass over the buffer, which fuses. Small ones after those are
@@ -52,7 +60,7 @@ local function accumulate(sums, source, cotangent)
     else
         local term = region and regions.spread(cotangent, region) or cotangent
         local shape = (term.ndim > sum.total.ndim and term or sum.total).shape
-        sum.total, sum.is_own = gpu.reshape(sum.total, shape) + gpu.reshape(term, shape), false
+        sum.total, sum.is_own = reshaped(sum.total, shape) + reshaped(term, shape), false
     end
     sum.terms = sum.terms + 1
 end
@@ -65,13 +73,13 @@ local function take_cotangent(sums, version)
     local sum = version and sums[version]
     if sum then
         sums[version] = nil
-        return view_of(sum.total, version)
+        return version.region and view_of(sum.total, version) or reshaped(sum.total, version.shape)
     end
 end
 
 local function free_all(arrays)
-    for _, array in ipairs(arrays) do
-        gpu.free(array)
+    for k = 1, #arrays do
+        gpu.free(arrays[k])
     end
 end
 
@@ -126,14 +134,17 @@ local function run_again(trace, last)
 end
 
 local function pull_through(trace, step, sums, refuses_users)
-    local cotangents, wanted = {}, {}
-    for position, source in pairs(step.sources) do
-        wanted[position] = trace.has[source.version.step] and not source.version.is_constant or nil
+    local cotangents, wanted, is_wanted, is_used = { nil }, { nil, nil }, false, false
+    for position = 1, step.count do
+        local source = step.sources[position]
+        wanted[position] = source and trace.has[source.version.step] and not source.version.is_constant or nil
+        is_wanted = is_wanted or wanted[position]
     end
-    for k = 1, next(wanted) and step.result_count or 0 do
+    for k = 1, is_wanted and step.result_count or 0 do
         cotangents[k] = take_cotangent(sums, step.versions[k])
+        is_used = is_used or cotangents[k]
     end
-    if not next(cotangents) then
+    if not is_used then
         return
     elseif refuses_users and step.operation.is_users then
         core.raise("a function from custom_grad has only a backward rule: use vjp or grad")
@@ -179,7 +190,10 @@ function backward.run(trace, seeds, options)
             free_all(step.recipe.kept)
         end
     end
-    return function(leaf) return take_cotangent(sums, leaf) end
+    return function(leaf)
+        local cotangent = take_cotangent(sums, leaf)
+        return cotangent and gpu.reshape(cotangent, leaf.shape)
+    end
 end
 
 return backward

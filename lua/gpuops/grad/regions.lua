@@ -20,9 +20,9 @@ local regions = {}
 ---@param bytes integer
 ---@return gpuops.Region
 function regions.of(array, bytes)
-    local itemsize, strides = array.itemsize, {}
-    for axis, stride in ipairs(array.strides) do
-        strides[axis] = stride // itemsize
+    local itemsize, strides = array.itemsize, array.strides
+    for axis = 1, #strides do
+        strides[axis] = strides[axis] // itemsize
     end
     return { shape = array.shape, strides = strides, offset = core.offset(array) // itemsize,
         total = bytes // itemsize }
@@ -82,6 +82,16 @@ local function in_order(region)
     return ordered, axes
 end
 
+local function is_in_order(region)
+    local shape, strides = region.shape, region.strides
+    for axis = 1, #shape do
+        if shape[axis] < 2 or strides[axis] <= (strides[axis + 1] or 0) then
+            return false
+        end
+    end
+    return true
+end
+
 -- The values of a region, for the one that `in_order` gives. What a broadcast axis repeats is summed.
 local function reordered(values, region, axes)
     local repeated, reversed = {}, {}
@@ -132,8 +142,9 @@ local function padded(values, box, total)
     if box[#box].length > 1 then
         values = shapes.insert_axes(values, #box, 1)
     end
-    for axis, extent in ipairs(values.shape) do
-        if extent < box[axis].length then
+    local shape = values.shape
+    for axis = 1, #shape do
+        if shape[axis] < box[axis].length then
             values = core.shift(values, axis, box[axis].before, box[axis].length, NOTHING)
         end
     end
@@ -169,8 +180,10 @@ end
 ---@param region gpuops.Region
 ---@return gpuops.Array
 function regions.spread(values, region)
-    local ordered, axes = in_order(region)
-    values, region = reordered(values, region, axes), ordered
+    if not is_in_order(region) then
+        local ordered, axes = in_order(region)
+        values, region = reordered(values, region, axes), ordered
+    end
     if overlaps(region) then
         return spread_overlapping(values, region)
     end

@@ -61,7 +61,7 @@ local open = {}
 -- The checkpoint whose function is running, and the number of traces that a custom_grad's may not touch.
 local segment, sealed = nil, 0
 
-local inspect_buffer, is_array = core.inspect_buffer, core.is_array
+local inspect_buffer, has_form, is_array = core.inspect_buffer, core.has_form, core.is_array
 
 local function closing(action)
     return setmetatable({}, { __close = action })
@@ -99,25 +99,24 @@ end
 ---@param value any
 ---@return gpuops.Source?
 function tape.source_of(value)
-    if not is_array(value) then
-        return nil
-    end
-    local depth, number, bytes, is_whole = inspect_buffer(value)
+    local depth, number, bytes, is_whole, dtype = inspect_buffer(value)
     local version = depth and open[depth].versions[number]
-    if not version or value.size == 0
-        or version.is_constant and (version.step.segment ~= active_segment() or version.dtype ~= value.dtype) then
+    if not version or (bytes == 0 or not is_whole and value.size == 0)
+        or version.is_constant and (version.step.segment ~= active_segment() or version.dtype ~= dtype) then
         return nil
     elseif depth <= sealed then
         core.raise("a value that is being differentiated reached the function of custom_grad, but not as an argument")
-    elseif version.dtype ~= value.dtype then
-        core.raise("a view of %s as %s has no derivative: use stop_gradient", version.dtype.name, value.dtype.name)
+    elseif version.dtype ~= dtype then
+        core.raise("a view of %s as %s has no derivative: use stop_gradient", version.dtype.name, dtype.name)
     end
-    return { version = version, shape = value.shape, region = not is_whole and regions.of(value, bytes) or nil }
+    return {
+        version = version, shape = has_form(value, version.shape) and version.shape or value.shape,
+        region = not is_whole and regions.of(value, bytes) or nil,
+    }
 end
 
 local function tag(array, depth, version)
-    open[depth].versions[select(2, inspect_buffer(array))] = version
-    core.tag(array, depth, version.is_constant)
+    open[depth].versions[core.tag(array, depth, version.is_constant)] = version
 end
 
 ---A read-only constant with the array's elements as they are now.
@@ -138,34 +137,45 @@ local function keep(array, kept)
 end
 
 local function reads_of(step)
-    local reads = step.operation.reads or ""
+    local reads, sources = step.operation.reads or "", step.sources
     if type(reads) == "string" then
         return reads
     end
     local joined = ""
-    for position in pairs(step.sources) do
-        joined = joined .. (reads[position] or "")
+    for position = 1, step.count do
+        joined = sources[position] and reads[position] and joined .. reads[position] or joined
     end
     return joined
 end
+
+-- For each string of reads, the set of its positions and other characters.
+local read_sets = setmetatable({}, {
+    __index = function(sets, reads)
+        sets[reads] = {}
+        for character in reads:gmatch "." do
+            sets[reads][tonumber(character) or character] = true
+        end
+        return sets[reads]
+    end,
+})
 
 ---Gives the step the call that its `pull` will need.
 ---@param step gpuops.Step
 ---@param arguments any[]
 ---@param results any[]
 function tape.save(step, arguments, results)
-    local reads, call, kept = reads_of(step), {}, {}
+    local is_read, call, kept = read_sets[reads_of(step)], {}, {}
     for position = 1, step.count do
-        local argument = arguments[position]
-        if not is_array(argument) then
+        local argument, source = arguments[position], step.sources[position]
+        if not (source or is_array(argument)) then
             call[position] = argument
-        elseif reads:find("*", 1, true) or position < 10 and reads:find(position, 1, true) then
+        elseif is_read[position] or is_read["*"] then
             call[position] = keep(argument, kept)
         else
-            call[position] = step.sources[position] or false
+            call[position] = source or false
         end
     end
-    if reads:find "y" then
+    if is_read.y then
         local ys = {}
         for k = 1, step.result_count do
             ys[k] = is_array(results[k]) and keep(results[k], kept) or results[k]
@@ -205,15 +215,19 @@ end
 ---@param arguments table as table.pack gives them
 ---@return gpuops.Step?
 function tape.begin(operation, arguments)
-    local sources = {}
+    local sources, is_traced = { nil, nil }, false
     for position = 1, arguments.n do
         sources[position] = tape.source_of(arguments[position])
+        is_traced = is_traced or sources[position]
     end
-    if not next(sources) then
+    if not is_traced then
         return nil
     end
-    local step = { operation = operation, count = arguments.n, sources = sources, versions = {} }
-    step.segment = not operation.is_users and active_segment() or nil
+    -- Naming every field here spares the table from growing.
+    local step = {
+        operation = operation, count = arguments.n, sources = sources, versions = { nil }, result_count = 0,
+        segment = not operation.is_users and active_segment() or nil, call = nil, kept = nil,
+    }
     if step.segment then
         write_recipe(step, arguments)
     end
@@ -221,8 +235,9 @@ function tape.begin(operation, arguments)
 end
 
 local function depends_on(trace, step)
-    for _, source in pairs(step.sources) do
-        if trace.has[source.version.step] and not source.version.is_constant then
+    for position = 1, step.count do
+        local source = step.sources[position]
+        if source and trace.has[source.version.step] and not source.version.is_constant then
             return true
         end
     end
@@ -234,16 +249,20 @@ local function join(trace, step)
 end
 
 local function add_version(step, k, result, depth, is_constant)
-    local _, _, bytes, is_whole = inspect_buffer(result)
+    local _, _, bytes, is_whole, dtype = inspect_buffer(result)
+    local first = step.sources[1] or step.sources[2]
+    local is_alike = first and has_form(result, first.shape, dtype, first.version.device)
     step.versions[k] = {
-        step = step, dtype = result.dtype, device = result.device, shape = result.shape,
+        step = step, dtype = dtype, device = is_alike and first.version.device or result.device,
+        shape = is_alike and first.shape or result.shape,
         region = not is_whole and regions.of(result, bytes) or nil, is_constant = is_constant,
     }
     tag(result, depth, step.versions[k])
 end
 
 local function has_derivative(result)
-    return is_array(result) and values.is_inexact(result.dtype)
+    local _, _, _, _, dtype = inspect_buffer(result)
+    return dtype and values.is_inexact(dtype)
 end
 
 ---Ends a step, and makes its results dependent.
@@ -263,7 +282,7 @@ function tape.finish(step, arguments, results)
     end
     step.result_count = results.n
     for k = 1, results.n do
-        if outermost and has_derivative(results[k]) then
+        if outermost and (results.n == 1 or has_derivative(results[k])) then
             add_version(step, k, results[k], outermost, false)
         elseif step.segment and is_array(results[k]) then
             add_version(step, k, results[k], #open, true)
@@ -283,7 +302,7 @@ end
 function tape.apply(operation, ...)
     local results = table.pack(core.untraced(operation.run, ...))
     -- A result that is traced already is a view of an argument.
-    if open[1] and not (is_array(results[1]) and inspect_buffer(results[1])) then
+    if open[1] and not inspect_buffer(results[1]) then
         local arguments = table.pack(...)
         local step = tape.begin(operation, arguments)
         if step then

@@ -7,7 +7,7 @@ local gpu = require "gpuops.own"
 local tape = require "gpuops.grad.tape"
 local values = require "gpuops.values"
 
-local times = core.multiply_or_zero
+local times, kinds = core.multiply_or_zero, values.kinds
 
 local LN2, LN10, I = math.log(2), math.log(10), gpu.complex(0, 1)
 
@@ -21,10 +21,11 @@ local function slope(reads, formula)
         reads = positions(reads),
         pull = function(cotangent, a, b, y)
             local factor = formula(a, b, y)
-            if core.is_complex(factor) then
+            local is_number = type(factor) == "number"
+            if not is_number and core.is_complex(factor) then
                 return cotangent * gpu.complex(factor.re, -factor.im)
-            elseif type(factor) ~= "number" then
-                return times(cotangent, factor.dtype.kind == "c" and gpu.conj(factor) or factor)
+            elseif not is_number then
+                return times(cotangent, kinds[factor.dtype] == "c" and gpu.conj(factor) or factor)
             elseif factor == 0 or factor == 1 then
                 return factor == 1 and cotangent or nil
             end
@@ -201,19 +202,20 @@ end
 
 -- An operand as a formula takes it: a Lua number, or an array of the result's precision.
 local function operand_for_formula(value, cotangent, dtype)
-    if core.is_scalar(value) then
+    if not value or type(value) == "table" then
+        return 0 -- false, or an array that no formula reads
+    elseif core.is_array(value) then
+        local own = value.dtype
+        return own == dtype and value or values.cast(value, gpu.result_type(dtype, kinds[own] == "c" and I or 0))
+    elseif core.is_scalar(value) then
         value = gpu.item(value)
     end
-    if value == true then
-        return 1
-    elseif not value then
-        return 0 -- or an array that no formula reads
-    elseif core.is_complex(value) or type(value) == "number" and value < 0 and dtype.kind == "c" then
+    if type(value) == "boolean" then
+        return value and 1 or 0
+    elseif core.is_complex(value) or kinds[dtype] == "c" and value < 0 then
         return gpu.asarray(value, { dtype = gpu.result_type(dtype, value), device = cotangent.device })
-    elseif not core.is_array(value) then
-        return value
     end
-    return values.cast(value, gpu.result_type(dtype, value.dtype.kind == "c" and I or 0))
+    return value
 end
 
 local function unchanged(value)
@@ -228,7 +230,8 @@ local function operation_of(name, operands)
         reads[position] = operand and operand.reads
     end
     local function pull(cotangent, call, wanted)
-        local dtype, pulled_back = name == "polar" and values.real_dtype(cotangent.dtype) or cotangent.dtype, {}
+        local pulled_back = { nil, nil }
+        local dtype = name == "polar" and values.real_dtype(cotangent.dtype) or cotangent.dtype
         local a, b = convert(call[1], cotangent, dtype), arity > 1 and convert(call[2], cotangent, dtype)
         for position = 1, arity do
             pulled_back[position] = wanted[position] and operands[position]
@@ -268,8 +271,10 @@ local function rule_of(operation)
     local arity = operation.arity
     return function(fn, ...)
         local count, a, b = select("#", ...), ...
-        -- Lua gives a unary metamethod its operand twice.
-        if count == arity or arity == 1 and count == 2 and fn ~= operation.run and rawequal(a, b) then
+        if count == 2 and arity == 2 and not is_list(a) and not is_list(b) then
+            return tape.apply(operation, a, b)
+        elseif count == arity or arity == 1 and count == 2 and fn ~= operation.run and rawequal(a, b) then
+            -- Lua gives a unary metamethod its operand twice.
             return apply(operation, nil, select(1 + count - arity, ...))
         end
         local arguments = { core.options(arity, 1, OPTIONS, ...) }
