@@ -100,7 +100,7 @@ end
 function calculus.unwrap(...)
     local given, largest, axis, period = core.options(1, 2, { "discont", "axis", "period" }, ...)
     local array = values.array(given)
-    axis, period = core.axis(axis or -1, array.ndim), values.number(period or 2 * math.pi, "period")
+    axis, period = core.axis(axis or -1, array.ndim), values.number(period or (2 * math.pi), "period")
     local dtype = gpu.result_type(array.dtype, period)
     array = values.cast(array, values.is_integer(dtype) and gpu.int64 or values.working_dtype(dtype))
     local half = values.is_integer(dtype) and period // 2 or period / 2

@@ -58,7 +58,7 @@ function limits.isdtype(...)
     local given, wanted = core.options(2, 0, {}, ...)
     local dtype, is_found = gpu.dtype(given), false
     for _, kind in ipairs(values.plain_list(wanted, "a list of kinds") or { wanted }) do
-        is_found = (kinds[kind] and kinds[kind]:find(dtype.kind) or not kinds[kind] and gpu.dtype(kind) == dtype)
+        is_found = (kinds[kind] and kinds[kind]:find(dtype.kind) ~= nil or not kinds[kind] and gpu.dtype(kind) == dtype)
             or is_found
     end
     return is_found ~= false

@@ -138,11 +138,11 @@ local function pull_through(trace, step, sums, refuses_users)
     for position = 1, step.count do
         local source = step.sources[position]
         wanted[position] = source and trace.has[source.version.step] and not source.version.is_constant or nil
-        is_wanted = is_wanted or wanted[position]
+        is_wanted = is_wanted or wanted[position] ~= nil
     end
     for k = 1, is_wanted and step.result_count or 0 do
         cotangents[k] = take_cotangent(sums, step.versions[k])
-        is_used = is_used or cotangents[k]
+        is_used = is_used or cotangents[k] ~= nil
     end
     if not is_used then
         return

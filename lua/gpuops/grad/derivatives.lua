@@ -56,6 +56,7 @@ end
 
 local function find_outputs(y)
     local leaves, outline = trees.flatten(y)
+    ---@type table
     local outputs = { outline = outline }
     for k, value in ipairs(leaves) do
         outputs[k] = core.is_array(value) and describe(value, value)

@@ -218,7 +218,7 @@ function tape.begin(operation, arguments)
     local sources, is_traced = { nil, nil }, false
     for position = 1, arguments.n do
         sources[position] = tape.source_of(arguments[position])
-        is_traced = is_traced or sources[position]
+        is_traced = is_traced or sources[position] ~= nil
     end
     if not is_traced then
         return nil

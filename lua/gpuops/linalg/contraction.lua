@@ -204,7 +204,7 @@ end
 
 local function summed_axes(axes, x, y)
     if type(axes) == "table" then
-        axes = values.plain_list(axes, "axes")
+        axes = values.plain_list(axes, "axes") or {}
         if #axes ~= 2 then
             core.raise("axes must be a count, or a list of two: the axes of a, and those of b")
         end

@@ -92,8 +92,8 @@ function Sparse:matmul(...)
     if not parts[given] then
         return products.by_dense(own, plans[self], other)
     end
-    return matrix.new(merge.product(own, other, longest_row(self), longest_row(given))
-        or products.by_sparse(own, other))
+    return matrix.new(merge.product(own, parts[given], longest_row(self), longest_row(given))
+        or products.by_sparse(own, parts[given]))
 end
 
 local function zeros_beside(own, size)
@@ -127,6 +127,7 @@ local function read_only(array)
     return core.as_strided(array, array.shape, array.strides, 0, true)
 end
 
+---@type table<string, fun(own: gpuops.Rows, object: gpuops.Sparse): any>
 local attributes = {
     shape = function(own) return core.shape(own.shape) end,
     nnz = function(own) return #own.values end,
@@ -190,7 +191,7 @@ local function scaled(object, operate, factor)
 end
 
 local function negated(value)
-    return parts[value] and matrix.with_values(value, -parts[value].values) or gpu.negative(value)
+    return parts[value] and matrix.with_values(value, gpu.negative(parts[value].values)) or gpu.negative(value)
 end
 
 local function describe(object)

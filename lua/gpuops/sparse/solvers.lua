@@ -227,7 +227,7 @@ local function read_and_solve(method, ...)
     end
     return differentiated(method, {
         A = operator, M = read_operator(preconditioner, b, "M"), x0 = x0, rtol = tolerance(rtol or 1e-5, "rtol"),
-        atol = tolerance(atol or 0, "atol"), most = values.count(most or 10 * #b, "maxiter"),
+        atol = tolerance(atol or 0, "atol"), most = values.count(most or (10 * #b), "maxiter"),
     }, values.cast(b, dtype))
 end
 

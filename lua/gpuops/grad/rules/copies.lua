@@ -53,7 +53,7 @@ local function stacked(list, options)
         return gpu.asarray(list, options)
     end
     local items = {}
-    for position, item in ipairs(values.plain_list(list, "a list")) do
+    for position, item in ipairs(values.plain_list(list, "a list") or {}) do
         items[position] = stacked(item, options)
     end
     return gpu.stack(items)
