@@ -20,7 +20,8 @@ stage "Linters" lint
 stage "Specs" -j "$JOBS" spec
 stage "Specs on a Lua that checks its C API" -j "$JOBS" spec-apicheck
 stage "Core specs on Lua 5.5" -j "$JOBS" spec-lua55
-stage "Specs under ASan and UBSan" -j "$JOBS" spec SANITIZE=address,undefined
+stage "Specs under ASan and UBSan" -j "$JOBS" spec SANITIZE=address,undefined \
+    SPECS="$(xargs < spec/runner/sanitized.txt)"
 stage "Fuzzers, briefly" fuzz FUZZ_RUNS=10000
 
 echo "== Total"

@@ -56,7 +56,6 @@ end
 
 local function find_outputs(y)
     local leaves, outline = trees.flatten(y)
-    ---@type table
     local outputs = { outline = outline }
     for k, value in ipairs(leaves) do
         outputs[k] = core.is_array(value) and describe(value, value)
@@ -174,7 +173,7 @@ function derivatives.jvp(...)
         core.raise("expected a function, x and dx")
     end
     local recording = record(derivatives.checked_function(fn), x, select(4, ...))
-    local outputs, zeros = recording.outputs, {}
+    local outputs, zeros = recording.outputs --[[@as table]], {}
     for k, output in ipairs(outputs) do
         zeros[k] = regions.filled(0, output.shape, output.dtype, output.device)
     end

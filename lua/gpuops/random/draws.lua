@@ -91,9 +91,8 @@ end
 function draws.draw(state, kernel, shape, dtype, device, ...)
     local zero, counter = device and gpu.zeros({ 1 }, { dtype = dtype, device = device }), counter_of(state)
     shape = #shape > 0 and shape or { 1 }
-    ---@type any[]
     local arguments = { zero or dtype(0), state.key, next_number(counter, zero and zero.device), ... }
-    arguments[#arguments + 1] = { size = shape }
+    table.insert(arguments, { size = shape })
     local first, second = random_bits(kernel, table.unpack(arguments))
     counter.drawn = counter.drawn + first.size
     return first, second
