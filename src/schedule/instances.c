@@ -109,6 +109,8 @@ static int count_computed(const Index *at) {
 /* With room for the padding before it. */
 static int scalar_bytes_of(const Node *node, int index) {
     const Input *input = &node->inputs[index];
+    if (input->kind == INPUT_ADDRESS)
+        return (int)sizeof(void *);
     if (input_is_whole(input))
         return (int)whole_array_bytes(input->kind, input->layout->shape.ndim);
     const Dtype *dtype = node_port(node, index)->dtype;
