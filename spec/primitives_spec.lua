@@ -30,6 +30,10 @@ local function triple() return gpu.array { 1.0, 2, 4 } end
 local function sparse_matrix() return gpu.sparse.from_dense(matrix()) end
 local function rng() return gpu.random.default_rng(1) end
 
+local function ones(ndim)
+    return function() return gpu.ones { table.unpack({ 2, 2, 2, 2, 2 }, 1, ndim) } end
+end
+
 local function arguments(...)
     local makers = table.pack(...)
     return function()
@@ -66,6 +70,18 @@ local own_arguments = {
     ["Generator:multivariate_normal"] = { arguments(rng, { 0, 1 }, matrix, 3) },
     ["Generator:shuffle"] = { arguments(rng, vector) },
     ["linalg.cross"] = { arguments(triple, triple) },
+    ["nn.attention"] = { arguments(matrix, matrix, matrix) },
+    ["nn.avg_pool2d"] = { arguments(ones(3), 1) },
+    ["nn.batch_norm"] = { arguments(matrix, ones(1), ones(1)) },
+    ["nn.conv1d"] = { arguments(ones(3), ones(3)) },
+    ["nn.conv2d"] = { arguments(ones(4), ones(4)) },
+    ["nn.conv3d"] = { arguments(ones(5), ones(5)) },
+    ["nn.conv_transpose2d"] = { arguments(ones(4), ones(4)) },
+    ["nn.dropout"] = { arguments(vector, 0.5, rng) },
+    ["nn.embedding"] = { arguments(integers, matrix) },
+    ["nn.layer_norm"] = { arguments(matrix, 2) },
+    ["nn.max_pool2d"] = { arguments(ones(3), 2) },
+    ["nn.rms_norm"] = { arguments(matrix, 2) },
     ["sparse.coo"] = { arguments(vector, integers, integers, { 2, 2 }) },
     ["sparse.csr"] = { arguments(vector, integers, { 1, 3, 5 }, { 2, 2 }) },
     ["sparse.load"] = { arguments(market) },
@@ -122,7 +138,7 @@ local function array_functions()
     local functions = {}
     local generator_methods = getmetatable(rng()).__index
     for prefix, members in pairs { [""] = gpu, ["linalg."] = gpu.linalg, ["fft."] = gpu.fft,
-        ["ndimage."] = gpu.ndimage, ["sparse."] = gpu.sparse, ["Generator:"] = generator_methods } do
+        ["ndimage."] = gpu.ndimage, ["sparse."] = gpu.sparse, ["nn."] = gpu.nn, ["Generator:"] = generator_methods } do
         for name, member in next, members do
             functions[prefix .. name] = type(member) == "function" and not no_array_functions[name] and member or nil
         end

@@ -39,7 +39,7 @@ local module_names = [[
     put_along_axis scatter_min scatter_max topk partition argpartition lexsort percentile nanmedian histogram2d
     cumulative_sum cumulative_prod cummax cummin ptp average logsumexp nanargmax nanargmin rsqrt erfinv
     einsum tensordot vecdot cross kron correlate gradient trapezoid unwrap polyval polyfit Texture
-    e pi inf nan _VERSION linalg fft ndimage sparse random memory Type transformations
+    e pi inf nan _VERSION linalg fft ndimage sparse nn optim random memory Type transformations
 ]]
 
 local table_names = {
@@ -54,6 +54,10 @@ local table_names = {
         correlate convolve gaussian_filter uniform_filter median_filter minimum_filter maximum_filter sobel laplace
         map_coordinates affine_transform rotate zoom]],
     sparse = "coo csr diags eye kron from_dense cg bicgstab load save",
+    nn = [[
+        linear embedding conv1d conv2d conv3d conv_transpose2d max_pool2d avg_pool2d layer_norm rms_norm batch_norm
+        softmax log_softmax relu gelu silu sigmoid cross_entropy mse_loss dropout attention]],
+    optim = "sgd adamw",
     random = "default_rng",
     memory = "set_limit trim",
     Type = "from_value",
@@ -69,6 +73,7 @@ local class_members = {
         random uniform normal integers permutation standard_normal exponential lognormal gamma beta poisson binomial
         multivariate_normal choice shuffle]],
     Sparse = "shape nnz dtype device T values columns row_starts matmul todense diagonal",
+    Optimizer = "lr state step",
     Kernel = "name connect",
     SourceModule = "name log get_function get_global",
     RawKernel = "name num_regs shared_size_bytes prepare prepared_call",
@@ -154,6 +159,7 @@ describe("the public names", function()
         for heading, owner in pairs {
             ["^## The module"] = gpu, ["^### gpuops.linalg"] = gpu.linalg, ["^### gpuops.fft"] = gpu.fft,
             ["^### gpuops.ndimage"] = gpu.ndimage, ["^### gpuops.sparse"] = gpu.sparse,
+            ["^### gpuops.nn"] = gpu.nn, ["^### gpuops.optim"] = gpu.optim,
         } do
             for name, row in pairs(described(page, heading)) do
                 local class = row:match "See %[(%w+)%]"

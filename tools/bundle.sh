@@ -35,7 +35,8 @@ cp -L "$(cc -print-file-name=liblua5.4.a)" "$(cc -print-file-name=liblua5.4.so.0
 # The command looks in lib/ beside itself. The C library must be the other machine's own.
 cp -L "$(pkg-config --variable=libdir minizip)/libminizip.so.1" \
     "$(pkg-config --variable=libdir libzip)"/libzip.so.[45] \
-    "$(pkg-config --variable=libdir libpng)/libpng16.so.16" "$bundle/lib"
+    "$(pkg-config --variable=libdir libpng)/libpng16.so.16" \
+    "$(cc -print-file-name=libjansson.so.4)" "$bundle/lib"
 find "$bundle" -type f \( -name gpuops -o -name '*.so' -o -name '*.so.*' \) -exec ldd {} + |
     awk '$2 == "=>" && $1 !~ /^lib(c|m|mvec|dl|rt|pthread)\.so/ { print $3 }' | sort -u |
     xargs -r cp -L -t "$bundle/lib"

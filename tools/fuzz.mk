@@ -8,8 +8,8 @@ FUZZ_CFLAGS ?= -O1 -gline-tables-only
 FUZZ_COMPILE = $(FUZZ_CC) $(SOURCE_FLAGS) -DXXH_NO_INLINE_HINTS -fsanitize=fuzzer,address,undefined \
                -fno-sanitize-recover=all $(FUZZ_CFLAGS)
 FUZZED := $(call files,src/base src/io/csv,*.c) $(patsubst %,src/%.c, \
-    $(addprefix array/,dtype layout number vector) $(addprefix backend/,cuda/image elf flags) \
-    $(addprefix io/,literal market npy_dtype npy_header) \
+    $(addprefix array/,dtype layout number vector) $(addprefix backend/,cuda/image elf flags library) \
+    $(addprefix io/,libraries literal market npy_dtype npy_header safetensors) \
     $(addprefix kernel/,diagnostics disk_cache includes pack_file table) \
     $(addprefix user/,argument_format conditionals outline signature struct tokens))
 

@@ -5,16 +5,18 @@
 ---@class gpuops
 local gpu = {}
 
----Reads a .npy file as an array, or a .npz file as a table of arrays by name.
+---Reads a .npy file as an array, or a .npz or safetensors file as a table of arrays by name.
 ---@param path string
 ---@param options? { device?: string, names?: string[] }
 ---@return gpuops.Array|table<string, gpuops.Array>
+---@return table<string, string>? metadata Only of a safetensors file
 function gpu.load(path, options) end
 
----Writes an array as .npy, or a table of arrays as .npz, replacing an old file only on success.
+---Writes an array as .npy, or a table of arrays as .npz, or as safetensors if the path ends so. An old
+---file is replaced only on success.
 ---@param path string
 ---@param a gpuops.ArrayLike|table<string, gpuops.ArrayLike>
----@param options? { compressed?: boolean }
+---@param options? { compressed?: boolean, metadata?: table<string, string> }
 function gpu.save(path, a, options) end
 
 ---The options of `read_csv`.

@@ -2,7 +2,8 @@
 --
 -- A file of programs returns them by name. A program builds its inputs, and returns the function to
 -- time and, if it has any, a table of that function's other forms by name. These functions leave
--- the inputs unchanged, and return their results.
+-- the inputs unchanged, and return their results. If they cannot, as in training, the program returns
+-- true as well, and the results of the second run are the ones compared.
 local gpu = require "gpuops"
 
 local inputs = { scale = "full" }

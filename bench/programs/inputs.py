@@ -20,7 +20,7 @@ def size(full, medium, small):
 
 
 def cast(a, dtype):
-    if PEER == "torch.compile":
+    if PEER.startswith("torch"):
         return a.to(getattr(xp, dtype))
     return a.astype(importlib.import_module("ml_dtypes").bfloat16 if dtype == "bfloat16" else dtype)
 

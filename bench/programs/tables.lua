@@ -11,6 +11,11 @@ local science = {
     "gaussian", "median_5x5", "warp", "kmeans", "fit_gradient", "floyd_warshall",
 }
 
+local models = {
+    "gpt2_decode", "gpt2_prefill", "gpt2_train_step", "mlp_train_step", "mlp_train_step_tf32", "small_mlp_train_step",
+    "layernorm_gelu_residual", "attention", "conv_block", "conv_block_tf32", "topk_search",
+}
+
 return {
     {
         name = "science",
@@ -39,6 +44,18 @@ return {
         gpu_batch = 10,
         tolerances = {},
         forms = {},
+    },
+    {
+        name = "models",
+        rows = models,
+        gpu = { "torch", "torch.compile" }, cpu = { "torch" }, able = { "torch", "torch.compile" },
+        gpu_batch = 10,
+        -- Each library rounds to bfloat16, or to TF32, in places of its own.
+        tolerances = {
+            gpt2_decode = 1e-2, gpt2_prefill = 1e-2, gpt2_train_step = 1e-2, layernorm_gelu_residual = 1e-3,
+            attention = 1e-3, mlp_train_step = 1e-3, mlp_train_step_tf32 = 1e-2, conv_block_tf32 = 1e-3,
+        },
+        forms = { compile = models, capture = { "gpt2_decode", "small_mlp_train_step" } },
     },
     {
         name = "families",

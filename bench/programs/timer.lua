@@ -42,17 +42,18 @@ end
 
 local function time_job()
     local file, name, batch, form = job:match "(%S+) (%S+) (%d+) (%S+)"
-    local plain, other_forms = require("bench.programs." .. file)[name]()
+    local plain, other_forms, changes_state = require("bench.programs." .. file)[name]()
     local run = form == "plain" and plain or other_forms[form]
     batch = tonumber(batch)
     gpu.synchronize()
     local first = seconds_a_run(run, 1)
+    local early = changes_state and checksum { gpu.eval(run()) }
     time_batches(run, batch, 1, budget / 5)
     local before = gpu.stats()
     local times = time_batches(run, batch, FEWEST_BATCHES, budget)
     local after = gpu.stats()
     return ("%.9g %.9g %.17g %.9g %d"):format(
-        1e6 * median(#times, function(index) return times[index] end), first, checksum { gpu.eval(run()) },
+        1e6 * median(#times, function(index) return times[index] end), first, early or checksum { gpu.eval(run()) },
         (after.launches - before.launches) / (#times * batch), after.bytes_peak)
 end
 

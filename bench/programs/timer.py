@@ -54,15 +54,11 @@ class JaxJit(NumPy):
         self.prepare, self.wait = jax.jit, jax.block_until_ready
 
 
-class TorchCompile(NumPy):
+class Torch(NumPy):
     def __init__(self, device):
         self.device = device
         # Only while inputs are built and checked: a default device slows every call into PyTorch.
         self.building = inputs.xp.device(device)
-
-    def prepare(self, run):
-        inputs.xp.compiler.reset()
-        return inputs.xp.compile(run, dynamic=False)
 
     def wait(self, value):
         if self.device != "cpu":
@@ -72,7 +68,13 @@ class TorchCompile(NumPy):
         inputs.xp.cuda.empty_cache()
 
 
-PEERS = {"numpy": NumPy, "cupy": CuPy, "jax.jit": JaxJit, "torch.compile": TorchCompile}
+class TorchCompile(Torch):
+    def prepare(self, run):
+        inputs.xp.compiler.reset()
+        return run if hasattr(run, "is_prepared") else inputs.xp.compile(run, dynamic=False)
+
+
+PEERS = {"numpy": NumPy, "cupy": CuPy, "jax.jit": JaxJit, "torch": Torch, "torch.compile": TorchCompile}
 
 
 def checksum(results, gives_positions):
@@ -105,11 +107,17 @@ def time_job(peer, job, budget):
         return times
 
     first = seconds_a_run(1)
+
+    def checksum_of_a_run():
+        results = run(*arguments)
+        with peer.building:
+            return checksum(results, hasattr(plain, "gives_positions"))
+
+    early = checksum_of_a_run() if hasattr(plain, "changes_state") else None
+    seconds_a_run(getattr(plain, "warm_runs", 1))
     time_batches(1, budget / 5)
     microseconds = 1e6 * statistics.median_low(time_batches(FEWEST_BATCHES, budget))
-    results = run(*arguments)
-    with peer.building:
-        return f"{microseconds} {first} {checksum(results, hasattr(plain, 'gives_positions'))}"
+    return f"{microseconds} {first} {checksum_of_a_run() if early is None else early}"
 
 
 def main(name, device, scale, budget, *jobs):

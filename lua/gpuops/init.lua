@@ -102,6 +102,17 @@ local namespaces = {
         ["ndimage.order"] = { "median_filter", "minimum_filter", "maximum_filter" },
         ["ndimage.geometry"] = { "map_coordinates", "affine_transform", "rotate", "zoom" },
     },
+    nn = {
+        ["nn.linear"] = { "linear", "embedding" },
+        ["nn.convolution"] = { "conv1d", "conv2d", "conv3d", "conv_transpose2d" },
+        ["nn.pooling"] = { "max_pool2d", "avg_pool2d" },
+        ["nn.norms"] = { "layer_norm", "rms_norm", "batch_norm" },
+        ["nn.softmax"] = { "softmax", "log_softmax" },
+        ["nn.activations"] = { "relu", "gelu", "silu", "sigmoid", "dropout" },
+        ["nn.losses"] = { "cross_entropy", "mse_loss" },
+        ["nn.attention"] = { "attention" },
+    },
+    optim = { optim = { "sgd", "adamw" } },
     sparse = {
         ["sparse.make"] = { "coo", "csr", "diags", "eye", "kron", "from_dense" },
         ["sparse.solvers"] = { "cg", "bicgstab" },
@@ -179,7 +190,7 @@ function misses.__index(namespace, name)
     end
 end
 
-for _, name in ipairs { "linalg", "fft", "ndimage", "sparse", "random", "memory", "transformations" } do
+for _, name in ipairs { "linalg", "fft", "ndimage", "sparse", "nn", "optim", "random", "memory", "transformations" } do
     setmetatable(core.gpu[name], misses)
 end
 setmetatable(core.gpu, misses)

@@ -24,7 +24,7 @@ local OTHERS = [[
     Transformation
     devices device use use_pack synchronize explain clock stats stream event compile capture timeit
     argpartition lexsort histogram2d isdtype identity indices hanning hamming blackman Texture
-    sparse.eye sparse.load sparse.save
+    sparse.eye sparse.load sparse.save optim.sgd optim.adamw
     grad vjp jvp checkpoint custom_grad check_grad
 ]]
 
@@ -36,7 +36,7 @@ local function words(text)
     return set
 end
 
-local NAMESPACES = words "linalg fft ndimage sparse"
+local NAMESPACES = words "linalg fft ndimage sparse nn optim"
 
 local function public_functions()
     local functions = {}
@@ -65,12 +65,16 @@ end
 describe("each public function", function()
     local functions = public_functions()
 
-    it("is in a case of spec/grad/cases.lua, or in a list", function()
+    it("is in a case of spec/grad/cases.lua or spec/nn, or in a list", function()
         local known, missing = words(FLAT .. REFUSING .. " " .. OTHERS), {}
         for _, case in ipairs(cases) do
             for name in case.text:gmatch "%f[%w_.]([%w_.]+)%s*[({]" do
                 known[name:gsub("^gpu%.", "")] = true
             end
+        end
+        known["nn.dropout"] = true -- which has a test of its own
+        for _, case in ipairs(require "spec.nn.cases") do
+            known["nn." .. case.name] = next(case.gradients) ~= nil
         end
         for name in pairs(functions) do
             missing[#missing + 1] = not known[name] and name or nil

@@ -1,14 +1,19 @@
 /* Compiles, with GPUOPS_TOOLKIT_TYPES, only if our declarations agree with the toolkit's. Run, it
  * prints the layout of the types, which must be the same with that macro and without. */
 #ifdef GPUOPS_TOOLKIT_TYPES
+#include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <cufftXt.h>
 #include <cusolverDn.h>
 #include <nvrtc.h>
+#if __has_include(<cudnn_graph.h>)
+#include <cudnn.h>
+#endif
 #endif
 
 #include "backend/cuda/algebra_api.h"
+#include "backend/cuda/cudnn_api.h"
 
 #include <stdio.h>
 
@@ -32,6 +37,12 @@ CUSOLVER_FUNCTIONS(SAME_FUNCTION)
 CUSOLVER_EIG_FUNCTIONS(SAME_FUNCTION)
 #endif
 CUFFT_FUNCTIONS(SAME_FUNCTION)
+CUBLASLT_FUNCTIONS(SAME_FUNCTION)
+#ifdef CUDNN_MAJOR
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+CUDNN_CONSTANTS(SAME_VALUE)
+CUDNN_FUNCTIONS(SAME_FUNCTION)
+#endif
 #endif
 
 #define PRINT_TYPE(type) printf(#type " %zu %zu\n", sizeof(type), _Alignof(type))
@@ -53,6 +64,7 @@ int main(void) {
     PRINT_TYPE(cublasGemmAlgo_t);
     PRINT_TYPE(cusolverStatus_t);
     PRINT_TYPE(cusolverEigMode_t);
+    PRINT_TYPE(cublasLtMatmulHeuristicResult_t);
     PRINT_TYPE(cufftResult);
     PRINT_TYPE(cufftHandle);
     PRINT_TYPE(CUlaunchAttribute);

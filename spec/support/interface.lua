@@ -18,6 +18,7 @@ interface.makers = {
     Complex = function() return gpu.complex(1, 2) end,
     Generator = gpu.random.default_rng,
     Sparse = function() return gpu.sparse.eye(1) end,
+    Optimizer = gpu.optim.sgd,
     Kernel = function() return gpu.ElementwiseKernel("T x", "T y", "y = x") end,
     SourceModule = source_module,
     RawKernel = function() return source_module():get_function "nothing" end,

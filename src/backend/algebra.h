@@ -41,6 +41,10 @@ typedef struct {
     int64_t batch, rows, depth, columns;
     Factor left, right;
     char *result;
+    bool is_tf32; /* float32 factors may be rounded to 10 bits */
+    /* These two are only for 16-bit factors, and not together. */
+    bool widens;      /* the result is float32 */
+    const char *bias; /* a row that is added to each of the result's before rounding, or NULL */
 } Product;
 
 /* The routines of LAPACK, and the operands that each takes after the matrix, which it overwrites.
@@ -92,12 +96,22 @@ typedef struct {
     int64_t batch, lengths[FOURIER_MAX_RANK]; /* of the real side, if there is one */
 } Fourier;
 
+/* A plan of a library for neural networks. It lasts until the process ends. */
+typedef struct NetworkPlan NetworkPlan;
+
+enum { NETWORK_MOST_ARRAYS = 11, NETWORK_ALIGNMENT = 16 };
+
 struct Algebra {
     /* Whether `multiply` takes the 16-bit floats, which it then sums in float32. */
     bool (*multiplies_narrow)(const Device *device);
     Status (*multiply)(AlgebraCall *call, const Product *product);
     Status (*factor)(AlgebraCall *call, Routine routine, Factoring *factoring);
     Status (*transform)(AlgebraCall *call, const Fourier *fourier, void *input, void *output);
+    /* Both NULL where there is no such library. The description is as lua/gpuops/nn/cudnn.lua
+     * writes it. The plan is NULL if the library is missing, or has no way to do that. */
+    Status (*plan_network)(AlgebraCall *call, const char *description, size_t bytes,
+                           const NetworkPlan **plan);
+    Status (*run_network)(AlgebraCall *call, const NetworkPlan *plan, void *const *arrays);
 };
 
 /* For the back ends ---------------------------------------------------------------------------- */

@@ -26,23 +26,33 @@ static int core_multiplies_narrow(lua_State *L) {
     return 1;
 }
 
-/* Pushes the product of the two arguments, if they are arrays that are ready for it. */
-static const Array *push_product(lua_State *L) {
+/* Whether the first two arguments are arrays that are ready for their product. */
+static bool plan_product(lua_State *L, MatrixProduct *product) {
     const Array *x = bind_test_array(L, 1), *y = bind_test_array(L, 2);
-    MatrixProduct product;
-    if (lua_gettop(L) != 2 || !x || !y || !matmul_plan(x, y, &product))
-        return NULL;
+    return x && y && matmul_plan(x, y, product);
+}
+
+static const Array *push_product(lua_State *L, const MatrixProduct *product) {
+    const Array *x = bind_test_array(L, 1), *y = bind_test_array(L, 2);
     Array *result = bind_new_array(L);
-    BIND_RUN(L, array_matmul(bind_context(L), x, y, &product, result));
+    BIND_RUN(L, array_matmul(bind_context(L), x, y, product, result));
     return result;
 }
 
-static int core_matmul(lua_State *L) {
-    if (push_product(L))
+/* (x, y [, is_tf32, widens, bias]) gives false unless the arrays are ready for such a product. */
+static int core_multiply_matrices(lua_State *L) {
+    MatrixProduct product;
+    const Array *bias = lua_isnoneornil(L, 5) ? NULL : bind_check_array(L, 5, NULL);
+    const Array *x = bind_check_array(L, 1, NULL);
+    bind_check(L, array_check_device(bind_check_array(L, 2, NULL), x->device));
+    if (!plan_product(L, &product) || (bias && !matmul_add_bias(&product, x, bias))) {
+        lua_pushboolean(L, false);
         return 1;
-    bind_check(
-        L, array_check_device(bind_check_array(L, 2, NULL), bind_check_array(L, 1, NULL)->device));
-    bind_raise(L, "the matrices have too many axes, or are too large for the library");
+    }
+    product.is_tf32 = lua_toboolean(L, 3);
+    product.widens = lua_toboolean(L, 4);
+    push_product(L, &product);
+    return 1;
 }
 
 static int matmul(lua_State *L) {
@@ -51,7 +61,9 @@ static int matmul(lua_State *L) {
         lua_pushvalue(L, 1);
         bind_call(L, SLOT_CORE, "sample_for_pack", 2, 0);
     }
-    const Array *result = push_product(L);
+    MatrixProduct product;
+    const Array *result =
+        lua_gettop(L) == 2 && plan_product(L, &product) ? push_product(L, &product) : NULL;
     if (!result)
         bind_call(L, SLOT_CORE, "general_matmul", lua_gettop(L), 1);
     else if (result->layout.shape.ndim == 0)
@@ -80,13 +92,49 @@ static int core_transform(lua_State *L) {
     return 0;
 }
 
+static int core_is_aligned(lua_State *L) {
+    lua_pushboolean(L, algebra_is_aligned(bind_check_array(L, 1, NULL)));
+    return 1;
+}
+
+/* (array, description) gives a plan for the array's device, or false. */
+static int core_plan_network(lua_State *L) {
+    const Array *like = bind_check_array(L, 1, NULL);
+    size_t bytes = 0;
+    const char *description = luaL_checklstring(L, 2, &bytes);
+    const NetworkPlan *plan = NULL;
+    BIND_RUN(L, algebra_plan_network(bind_context(L), like, description, bytes, &plan));
+    if (plan)
+        lua_pushlightuserdata(L, (void *)plan);
+    else
+        lua_pushboolean(L, false);
+    return 1;
+}
+
+/* (primitive, plan, how many of the arrays are only read, array, ...) */
+static int core_run_network(lua_State *L) {
+    static const char *const names[] = {"attention", "convolution", NULL};
+    PrimitiveId primitive =
+        luaL_checkoption(L, 1, NULL, names) ? PRIMITIVE_CONVOLUTION : PRIMITIVE_ATTENTION;
+    luaL_checktype(L, 2, LUA_TLIGHTUSERDATA);
+    int read_count = (int)luaL_checkinteger(L, 3);
+    const Array *arrays[ALGEBRA_MOST_ARRAYS];
+    int count = check_arrays(L, 4, 2, arrays);
+    BIND_RUN(L, algebra_run_network(bind_context(L), primitive, lua_touserdata(L, 2), arrays, count,
+                                    read_count));
+    return 0;
+}
+
 void bind_open_algebra(lua_State *L, const BindTables *tables) {
     static const luaL_Reg functions[] = {
         {"multiplies_in_place", core_multiplies_in_place},
         {"multiplies_narrow", core_multiplies_narrow},
-        {"matmul", core_matmul},
+        {"multiply_matrices", core_multiply_matrices},
         {"factor", core_factor},
         {"transform", core_transform},
+        {"is_aligned", core_is_aligned},
+        {"plan_network", core_plan_network},
+        {"run_network", core_run_network},
         {NULL, NULL},
     };
     bind_set_functions(L, tables->core, functions);

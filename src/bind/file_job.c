@@ -14,6 +14,7 @@ static void job_close(FileJob *job) {
     text_free(&job->text);
     csv_table_free(&job->table);
     market_free(&job->market);
+    safetensors_free(&job->tensors);
     free(job->image.samples);
     job->image.samples = NULL;
 }
@@ -40,10 +41,21 @@ FileJob *file_job_push(lua_State *L) {
 Status file_job_settle(FileJob *job, Status status) {
     if (status != STATUS_ERROR)
         return status;
-    job_close(job);
     if (job->member)
-        return FAIL("'%s', member '%s': %s", job->path, job->member, status_message());
-    return FAIL("'%s': %s", job->path, status_message());
+        status = FAIL("'%s', member '%s': %s", job->path, job->member, status_message());
+    else
+        status = FAIL("'%s': %s", job->path, status_message());
+    job_close(job);
+    return status;
+}
+
+Status file_job_check_room(const Device *device, size_t bytes) {
+    if (bytes > device->limits.memory_bytes)
+        return FAIL(
+            "its arrays would take %zu bytes, over the limit of %zu that the device's memory "
+            "sets; the option names loads only some",
+            bytes, device->limits.memory_bytes);
+    return STATUS_OK;
 }
 
 void file_job_read_all(lua_State *L, FileJob *job, LeadCheck *check_lead) {

@@ -8,6 +8,7 @@
 #include "io/image.h"
 #include "io/market.h"
 #include "io/npy.h"
+#include "io/safetensors.h"
 
 /* Everything that one call holds. It is closed as the call returns or raises. */
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     CsvTable table;
     Image image;
     MarketMatrix market;
+    SafetensorsHeader tensors;
 } FileJob;
 
 /* For the path that is the first argument. */
@@ -39,6 +41,9 @@ static inline void file_job_commit(lua_State *L, FileJob *job) {
     bind_allow_interruption(L);
     file_job_check(L, job, output_file_commit(&job->output));
 }
+
+/* Fails if arrays of so many bytes could never fit on the device. */
+Status file_job_check_room(const Device *device, size_t bytes);
 
 /* Reads the whole file into the job's text. */
 void file_job_read_all(lua_State *L, FileJob *job, LeadCheck *check_lead);

@@ -2,6 +2,7 @@
 #include "bind/file_job.h"
 #include "bind/host_options.h"
 #include "bind/records.h"
+#include "bind/safetensors.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,14 +67,10 @@ static bool push_next_name(lua_State *L, FileJob *job) {
 
 /* What could never fit is refused before any of it is inflated. */
 static void check_expansion(lua_State *L, FileJob *job, const Device *device) {
-    size_t bytes = 0, limit = device->limits.memory_bytes;
+    size_t bytes = 0;
     for (; push_next_name(L, job); lua_pop(L, 1))
         bytes += (size_t)job->reader.source.size;
-    if (bytes > limit)
-        file_job_check(L, job,
-                       FAIL("its arrays would take %zu bytes, over the limit of %zu that the "
-                            "device's memory sets; the option names loads only some",
-                            bytes, limit));
+    file_job_check(L, job, file_job_check_room(device, bytes));
     archive_reader_rewind(&job->reader);
 }
 
@@ -85,6 +82,16 @@ static void push_member_bytes(lua_State *L, FileJob *job) {
     if (count == sizeof bytes)
         file_job_check(L, job, FAIL("it is too long for a label"));
     lua_pushlstring(L, bytes, count);
+}
+
+static void check_found(lua_State *L, FileJob *job, int loaded, size_t wanted) {
+    for (size_t position = 1; position <= wanted; position++) {
+        lua_rawgeti(L, LOAD_NAMES, (lua_Integer)position);
+        const char *name = lua_tostring(L, -1);
+        if (lua_getfield(L, loaded, name) == LUA_TNIL)
+            file_job_check(L, job, FAIL("it holds no array named '%s'", name));
+        lua_pop(L, 2);
+    }
 }
 
 /* The member named `label`, unless that is NULL, is given as its bytes. */
@@ -102,13 +109,7 @@ static void push_archive(lua_State *L, FileJob *job, Device *device, const char 
         file_job_check(L, job, archive_reader_end(&job->reader));
         job->member = NULL;
     }
-    for (size_t position = 1; position <= wanted; position++) {
-        lua_rawgeti(L, LOAD_NAMES, (lua_Integer)position);
-        const char *name = lua_tostring(L, -1);
-        if (lua_getfield(L, -2, name) == LUA_TNIL)
-            file_job_check(L, job, FAIL("it holds no array named '%s'", name));
-        lua_pop(L, 2);
-    }
+    check_found(L, job, lua_gettop(L), wanted);
 }
 
 static int load(lua_State *L) {
@@ -117,12 +118,18 @@ static int load(lua_State *L) {
     FileJob *job = file_job_push(L);
     Device *device = file_job_device(L, LOAD_DEVICE);
     file_job_check(L, job, input_file_open(&job->input, job->path));
+    if (bind_is_safetensors(&job->input)) {
+        size_t wanted = lua_isnil(L, LOAD_NAMES) ? 0 : index_names(L);
+        bind_load_safetensors(L, job, device, LOAD_NAMES);
+        check_found(L, job, lua_gettop(L) - 1, wanted);
+        return 2;
+    }
     if (archive_detect(&job->input))
         push_archive(L, job, device, NULL);
     else if (lua_isnil(L, LOAD_NAMES))
         push_loaded(L, job, &job->input.source, device);
     else
-        file_job_check(L, job, FAIL("names is for a .npz file, and this is none"));
+        file_job_check(L, job, FAIL("names is for a .npz or .safetensors file, and this is none"));
     return 1;
 }
 
@@ -137,7 +144,7 @@ static int load_labelled(lua_State *L) {
 
 /* Saving --------------------------------------------------------------------------------------- */
 
-enum { SAVE_VALUE = 2, SAVE_COMPRESSED };
+enum { SAVE_VALUE = 2, SAVE_COMPRESSED, SAVE_METADATA };
 
 static void save_array(lua_State *L, FileJob *job, ByteSink *sink, const Array *array) {
     BIND_RUN(L, file_job_settle(job, npy_save(&job->transfer, sink, bind_context(L), array)));
@@ -202,11 +209,12 @@ static void save_archive(lua_State *L, FileJob *job, bool compressed) {
 }
 
 static int save(lua_State *L) {
-    static const char *const options[] = {"compressed", NULL};
+    static const char *const options[] = {"compressed", "metadata", NULL};
     bind_options(L, 2, 0, options);
     bool compressed = bind_opt_boolean(L, SAVE_COMPRESSED, "compressed", false);
     FileJob *job = file_job_push(L);
     bool is_npz = ends_with(job->path, ".npz"), is_named = bind_is_options(L, SAVE_VALUE);
+    bool is_safetensors = is_named && !compressed && ends_with(job->path, ".safetensors");
     if (is_named && !is_npz) { /* {} is then an empty list */
         lua_pushnil(L);
         is_named = lua_next(L, SAVE_VALUE);
@@ -217,9 +225,16 @@ static int save(lua_State *L) {
                    lua_istable(L, SAVE_VALUE) ? "a list" : bind_describe(L, SAVE_VALUE));
     if (is_named && ends_with(job->path, npy_suffix))
         bind_raise(L, "a .npy file holds one array; save a table of arrays as .npz");
-    if (is_named) {
-        count_members(L, job); /* before any is made an array */
+    size_t count = is_named ? count_members(L, job) : 0; /* before any is made an array */
+    if (is_named)
         check_members(L);
+    if (is_named && is_safetensors && bind_fits_safetensors(L, SAVE_VALUE)) {
+        bind_save_safetensors(L, job, SAVE_VALUE, push_sorted_names(L, count), count,
+                              SAVE_METADATA);
+    } else if (!lua_isnil(L, SAVE_METADATA)) {
+        bind_raise(L, "metadata is for a .safetensors file, of a table of arrays whose dtypes that "
+                      "format has");
+    } else if (is_named) {
         save_archive(L, job, compressed);
     } else {
         const Array *array = bind_check_array(L, SAVE_VALUE, NULL);

@@ -232,15 +232,16 @@ static int core_capture(lua_State *L) {
     return outcome == LUA_OK ? 1 : lua_error(L);
 }
 
-/* (device) gives a 0-d int64 array that outlasts the capture being recorded, as an older one would.
- */
-static int core_lasting_integer(lua_State *L) {
-    Device *device = bind_check_device(L, 1);
+/* (like) gives zeros that outlast the capture being recorded, as an older array would. A replay
+ * does not clear them again. */
+static int core_lasting_zeros(lua_State *L) {
+    const Array *like = bind_check_array(L, 1, NULL);
     Array *array = bind_new_array(L);
     DeviceState *state = NULL;
-    *array = (Array){.device = device, .dtype = dtype_of(DTYPE_INT64)};
-    bind_check(L, context_state(bind_context(L), device, &state));
-    BIND_RUN(L, buffer_create_lasting(bind_context(L), state, sizeof(int64_t), &array->buffer));
+    *array = (Array){.device = like->device, .dtype = like->dtype};
+    layout_contiguous(&array->layout, &like->layout.shape, like->dtype->itemsize);
+    bind_check(L, context_state(bind_context(L), like->device, &state));
+    BIND_RUN(L, buffer_create_lasting(bind_context(L), state, array_bytes(array), &array->buffer));
     return 1;
 }
 
@@ -273,6 +274,6 @@ void bind_open_streams(lua_State *L, const BindTables *tables) {
                        (const luaL_Reg[]){{"capture", core_capture},
                                           {"capturing", is_capturing},
                                           {"is_callable", core_is_callable},
-                                          {"lasting_integer", core_lasting_integer},
+                                          {"lasting_zeros", core_lasting_zeros},
                                           {0}});
 }

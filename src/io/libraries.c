@@ -1,11 +1,13 @@
 #include "io/libraries.h"
 
 #include "backend/library.h"
+#include "io/json.h"
 
 Libzip libzip;
 Minizip minizip;
 Zlib zlib;
 Libpng libpng;
+Jansson jansson;
 
 #define BIND(function) LIBRARY_BIND(, function, function, )
 
@@ -30,3 +32,6 @@ LIBRARY_DEFINE_OPENER(zlib_open, zlib, "zlib", load("libz.so.1", NULL, "zlib1g",
                       ZLIB_FUNCTIONS(BIND))
 LIBRARY_DEFINE_OPENER(libpng_open, libpng, "libpng",
                       load("libpng16.so.16", NULL, "libpng16-16", &library), LIBPNG_FUNCTIONS(BIND))
+LIBRARY_DEFINE_OPENER(jansson_open, jansson, "Jansson",
+                      load("libjansson.so.4", NULL, "libjansson4", &library),
+                      JANSSON_FUNCTIONS(LIBRARY_BIND))

@@ -168,3 +168,15 @@ Status npy_save(NpyTransfer *transfer, ByteSink *sink, Context *context, const A
         TRY(save_chunk(transfer, sink, context));
     return STATUS_OK;
 }
+
+/* Other formats -------------------------------------------------------------------------------- */
+
+Status npy_expect_elements(NpyTransfer *transfer, const Dtype *dtype, const Shape *shape) {
+    transfer->header = (NpyHeader){.dtype = dtype, .shape = *shape};
+    return npy_stored_native(dtype, &transfer->header.stored);
+}
+
+Status npy_offer_elements(NpyTransfer *transfer, Context *context, const Array *array) {
+    transfer->header = (NpyHeader){.dtype = array->dtype, .shape = array->layout.shape};
+    return array_view(context, array, array->dtype, &array->layout, true, &transfer->elements);
+}

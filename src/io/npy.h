@@ -21,6 +21,10 @@ Status npy_load(NpyTransfer *transfer, ByteSource *source, Context *context, Dev
 
 Status npy_save(NpyTransfer *transfer, ByteSink *sink, Context *context, const Array *array);
 
+/* After these, the two above move only row-major elements, for a format with headers of its own. */
+Status npy_expect_elements(NpyTransfer *transfer, const Dtype *dtype, const Shape *shape);
+Status npy_offer_elements(NpyTransfer *transfer, Context *context, const Array *array);
+
 /* Both leave the transfer ready for another array. The first keeps its chunk. */
 void npy_transfer_reset(NpyTransfer *transfer);
 void npy_transfer_close(NpyTransfer *transfer);

@@ -227,6 +227,12 @@ static Status parse_type(Cursor *cursor, int depth, const Dtype **dtype, NpyStor
     return status;
 }
 
+Status npy_stored_native(const Dtype *dtype, NpyStored *stored) {
+    stored->itemsize = dtype->itemsize;
+    text_append_bytes(&stored->runs, &(Run){dtype, .count = 1}, sizeof(Run));
+    return text_status(&stored->runs);
+}
+
 Status npy_dtype_parse(Cursor *cursor, const Dtype **dtype, NpyStored *stored) {
     npy_stored_free(stored);
     literal_skip_blanks(cursor);

@@ -17,6 +17,9 @@ typedef struct {
 /* A structured dtype gives an anonymous struct. */
 Status npy_dtype_parse(Cursor *cursor, const Dtype **dtype, NpyStored *stored);
 
+/* For elements that lie in a file as they do in memory. */
+Status npy_stored_native(const Dtype *dtype, NpyStored *stored);
+
 /* Replaces such a struct by the first of a script's own with the same fields at the same offsets,
  * as it is stored or once repacked. The parsed text must still be there. */
 Status npy_dtype_recognize(const RecordNames *names, const Dtype **dtype, NpyStored *stored);

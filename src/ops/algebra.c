@@ -90,19 +90,22 @@ static Status finish(Session *session, PrimitiveId primitive, const Array *const
     return STATUS_OK;
 }
 
-/* A product or a transform, as a task's arguments. */
+/* A product, a transform or a network's plan, as a task's arguments. */
 typedef struct {
     Element element;
     size_t itemsize;
     Product product;
-    Fourier fourier; /* of rank 0 for a product */
-    void *input, *output, *work[MOST_WORK_AREAS];
+    Fourier fourier;            /* of rank 0 for the others */
+    const NetworkPlan *network; /* NULL for the others */
+    void *arrays[NETWORK_MOST_ARRAYS], *work[MOST_WORK_AREAS];
 } Problem;
 
 static Status solve(AlgebraCall *call, const Problem *problem) {
     const Algebra *algebra = call->device->backend->algebra;
+    if (problem->network)
+        return algebra->run_network(call, problem->network, problem->arrays);
     return problem->fourier.rank
-               ? algebra->transform(call, &problem->fourier, problem->input, problem->output)
+               ? algebra->transform(call, &problem->fourier, problem->arrays[0], problem->arrays[1])
                : algebra->multiply(call, &problem->product);
 }
 
@@ -152,10 +155,10 @@ static uintptr_t worst_address(const Array *array) {
 
 static Status record(Session *session, PrimitiveId primitive, Problem *problem,
                      const TaskArray *arrays, int count) {
-    /* A graph keeps a transform's plan for good, so transforms of other sizes are not patched in.
-     */
-    Task task = {run_task, XXH3_64bits(&problem->fourier, sizeof problem->fourier),
-                 primitives[primitive].name, problem, .bytes = sizeof *problem};
+    /* A graph keeps a plan for good, so a call with another plan is not patched in. */
+    uint64_t identity = XXH3_64bits_withSeed(&problem->fourier, sizeof problem->fourier,
+                                             (uintptr_t)problem->network);
+    Task task = {run_task, identity, primitives[primitive].name, problem, .bytes = sizeof *problem};
     TaskCall dry_run = {session->call, .task = &task};
     dry_run.call.is_dry_run = true;
     dry_run.call.reserve = note_work_area;
@@ -217,14 +220,17 @@ static void describe_factor(const Array *array, Factor *factor) {
 }
 
 /* Problems are cleared and then filled field by field, so that equal ones have equal padding. */
-Status algebra_multiply(Context *context, const Array *const *arrays) {
-    static const size_t fields[] = {offsetof(Problem, product.left.data),
-                                    offsetof(Problem, product.right.data),
-                                    offsetof(Problem, product.result)};
+Status algebra_multiply(Context *context, const Array *const *arrays, const Array *bias,
+                        bool is_tf32) {
+    const size_t fields[] = {offsetof(Problem, product.bias), offsetof(Problem, product.left.data),
+                             offsetof(Problem, product.right.data),
+                             offsetof(Problem, product.result)};
+    const Array *all[] = {bias, arrays[0], arrays[1], arrays[2]};
+    int first = bias == NULL, count = 4 - first;
     const int64_t *extent = arrays[2]->layout.shape.extent;
     int last = arrays[2]->layout.shape.ndim - 1;
     Session session;
-    TRY(begin(&session, context, arrays[2]->dtype, arrays, 3));
+    TRY(begin(&session, context, arrays[0]->dtype, all + first, count));
     Problem problem;
     memset(&problem, 0, sizeof problem);
     Product *product = &problem.product;
@@ -232,6 +238,8 @@ Status algebra_multiply(Context *context, const Array *const *arrays) {
     product->rows = extent[last - 1];
     product->depth = arrays[0]->layout.shape.extent[last];
     product->columns = extent[last];
+    product->is_tf32 = is_tf32;
+    product->widens = arrays[2]->dtype != arrays[0]->dtype;
     describe_factor(arrays[0], &product->left);
     describe_factor(arrays[1], &product->right);
     /* A stack of matrices times one matrix is a single tall product. */
@@ -240,7 +248,8 @@ Status algebra_multiply(Context *context, const Array *const *arrays) {
         product->rows *= product->batch;
         product->batch = 1;
     }
-    return submit(&session, PRIMITIVE_MATMUL, &problem, arrays, fields, 3, 2);
+    return submit(&session, PRIMITIVE_MATMUL, &problem, all + first, fields + first, count,
+                  count - 1);
 }
 
 /* Factorizations ------------------------------------------------------------------------------- */
@@ -281,7 +290,7 @@ Status algebra_factor(Context *context, Routine routine, const Array *const *arr
 /* Transforms ----------------------------------------------------------------------------------- */
 
 Status algebra_transform(Context *context, FourierKind kind, const Array *const *arrays) {
-    static const size_t fields[] = {offsetof(Problem, input), offsetof(Problem, output)};
+    static const size_t fields[] = {offsetof(Problem, arrays[0]), offsetof(Problem, arrays[1])};
     bool to_real = kind == FOURIER_TO_REAL;
     const Shape *shape = &arrays[to_real]->layout.shape;
     if (shape->ndim < 2 || shape->ndim - 1 > FOURIER_MAX_RANK)
@@ -296,4 +305,33 @@ Status algebra_transform(Context *context, FourierKind kind, const Array *const 
     Session session;
     TRY(begin(&session, context, arrays[!to_real]->dtype, arrays, 2));
     return submit(&session, PRIMITIVE_FFT, &problem, arrays, fields, 2, to_real ? 0 : 1);
+}
+
+/* Networks ------------------------------------------------------------------------------------- */
+
+bool algebra_is_aligned(const Array *array) {
+    return worst_address(array) % NETWORK_ALIGNMENT == 0;
+}
+
+Status algebra_plan_network(Context *context, const Array *like, const char *description,
+                            size_t bytes, const NetworkPlan **plan) {
+    const Algebra *algebra = like->device->backend->algebra;
+    Session session;
+    *plan = NULL;
+    TRY(begin(&session, context, like->dtype, &like, 1));
+    return algebra->plan_network ? algebra->plan_network(&session.call, description, bytes, plan)
+                                 : STATUS_OK;
+}
+
+Status algebra_run_network(Context *context, PrimitiveId primitive, const NetworkPlan *plan,
+                           const Array *const *arrays, int count, int first_written) {
+    size_t fields[NETWORK_MOST_ARRAYS];
+    for (int k = 0; k < count; k++)
+        fields[k] = offsetof(Problem, arrays) + (size_t)k * sizeof(void *);
+    Session session;
+    TRY(begin(&session, context, arrays[0]->dtype, arrays, count));
+    Problem problem;
+    memset(&problem, 0, sizeof problem);
+    problem.network = plan;
+    return submit(&session, primitive, &problem, arrays, fields, count, first_written);
 }

@@ -54,6 +54,8 @@ bool matmul_plan(const Array *x, const Array *y, MatrixProduct *product) {
     Layout *left = &product->left, *right = &product->right;
     *left = x->layout;
     *right = y->layout;
+    product->is_tf32 = product->widens = false;
+    product->bias = NULL;
     if (x->dtype != y->dtype || x->device != y->device || x->dtype->kind == KIND_RECORD ||
         left->shape.ndim == 0 || right->shape.ndim == 0 || left->shape.ndim == MAX_DIMS)
         return false;
@@ -78,13 +80,24 @@ bool matmul_plan(const Array *x, const Array *y, MatrixProduct *product) {
     return !product->by_library || (library_takes(x, left) && library_takes(y, right));
 }
 
-static Status by_library(Context *context, const Array *left, const Array *right, Array *result) {
+bool matmul_add_bias(MatrixProduct *product, const Array *x, const Array *bias) {
+    product->bias = bias;
+    return product->by_library && product->left.shape.ndim == 2 && x->dtype->itemsize == 2 &&
+           bias->dtype == x->dtype && bias->device == x->device && bias->layout.shape.ndim == 1 &&
+           bias->layout.shape.extent[0] == extent_from_end(&product->right, -1) &&
+           bias->layout.strides[0] == (int64_t)bias->dtype->itemsize;
+}
+
+static Status by_library(Context *context, const Array *left, const Array *right,
+                         const MatrixProduct *product, Array *result) {
+    const Dtype *dtype = product->widens ? dtype_of(DTYPE_FLOAT32) : left->dtype;
     Shape shape = left->layout.shape;
     shape.extent[shape.ndim - 1] = extent_from_end(&right->layout, -1);
     if (!context->call.is_open)
         TRY(array_store(context, (const Array *[]){left, right}, 2));
-    TRY(array_create(context, left->device, left->dtype, &shape, false, result));
-    Status status = algebra_multiply(context, (const Array *[]){left, right, result});
+    TRY(array_create(context, left->device, dtype, &shape, false, result));
+    Status status = algebra_multiply(context, (const Array *[]){left, right, result}, product->bias,
+                                     product->is_tf32);
     if (status != STATUS_OK)
         array_release(result);
     return status;
@@ -108,13 +121,13 @@ static Status find_ops(const Dtype *dtype, Op **multiply, Op **sum) {
 }
 
 /* It runs over {batch, rows, depth, columns}, and sums along the depth. */
-static Status by_reduction(Context *context, Array *left, Array *right, Array *result) {
+static Status by_reduction(Context *context, Array *left, Array *right, bool widens, Array *result) {
     int ndim = left->layout.shape.ndim;
     TRY(view_insert_axis(&left->layout, ndim));
     TRY(view_insert_axis(&right->layout, ndim - 2));
     Operation operation;
     operation_init(&operation, NULL);
-    TRY(find_ops(left->dtype, &operation.op, &operation.reducer));
+    TRY(find_ops(widens ? dtype_of(DTYPE_FLOAT32) : left->dtype, &operation.op, &operation.reducer));
     operation.primitive = PRIMITIVE_REDUCE;
     operation.device = left->device;
     operation.shape = left->layout.shape;
@@ -129,8 +142,8 @@ static Status by_reduction(Context *context, Array *left, Array *right, Array *r
 Status array_matmul(Context *context, const Array *x, const Array *y, const MatrixProduct *product,
                     Array *result) {
     Array left = with_layout(x, &product->left), right = with_layout(y, &product->right);
-    TRY(product->by_library ? by_library(context, &left, &right, result)
-                            : by_reduction(context, &left, &right, result));
+    TRY(product->by_library ? by_library(context, &left, &right, product, result)
+                            : by_reduction(context, &left, &right, product->widens, result));
     layout_contiguous(&result->layout, &product->result, result->dtype->itemsize);
     return STATUS_OK;
 }

@@ -10,10 +10,16 @@ typedef struct {
     Layout left, right;
     Shape result;
     bool by_library;
+    /* These are as in backend/algebra.h. A plan has none, and its caller may add them. */
+    bool is_tf32, widens;
+    const Array *bias;
 } MatrixProduct;
 
 /* Returns false unless the arrays are ready to be multiplied. */
 bool matmul_plan(const Array *x, const Array *y, MatrixProduct *product);
+
+/* Returns false unless the library can add this vector to each row before it rounds to 16 bits. */
+bool matmul_add_bias(MatrixProduct *product, const Array *x, const Array *bias);
 
 /* A product with a vector, or of integers, is a reduction, and is deferred. Any other is computed
  * at once by the device's library. */

@@ -31,6 +31,10 @@ const Primitive primitives[PRIMITIVE_COUNT] = {
     [PRIMITIVE_MATMUL] = {"matmul", METHOD_LIBRARY, 0, "the batch, the rows and the columns"},
     [PRIMITIVE_FFT] = {"fft", METHOD_LIBRARY, 0, "the input's, halved or doubled for real data"},
     [PRIMITIVE_FACTOR] = {"factor", METHOD_LIBRARY, WAITS, "those of the routine's factors"},
+    /* algebra.c where there is cuDNN, and otherwise the Lua library */
+    [PRIMITIVE_ATTENTION] = {"attention", METHOD_LIBRARY, 0, "the queries', as wide as the values"},
+    [PRIMITIVE_CONVOLUTION] = {"convolution", METHOD_LIBRARY, 0,
+                               "the batch, the filters and the positions"},
     /* transfer.c */
     [PRIMITIVE_UPLOAD] = {"upload", METHOD_COPY, 0, "as given"},
     [PRIMITIVE_DOWNLOAD] = {"download", METHOD_COPY, WAITS, "none"},

@@ -123,13 +123,14 @@ end
 ---@param indices gpuops.Array
 ---@param extent integer
 ---@param mode? string
+---@param lowest? integer 1, if negative indices are not allowed
 ---@return string
-function indexed.check(indices, extent, mode)
+function indexed.check(indices, extent, mode, lowest)
     mode = indexed.mode(mode)
     if mode ~= "raise" and extent > 0 then
         return mode
     elseif not core.has_valid_indices(indices, extent) then
-        indexed.check_range(indices, extent, -extent)
+        indexed.check_range(indices, extent, lowest or -extent)
         core.note_valid_indices(indices, extent)
     end
     return "checked"

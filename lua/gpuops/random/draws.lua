@@ -39,6 +39,13 @@ function draws.seed(generator, key)
     states[generator] = { key = key, drawn = 0 }
 end
 
+---Whether the value is a generator.
+---@param value any
+---@return boolean
+function draws.is_generator(value)
+    return states[value] ~= nil
+end
+
 ---What a generator keeps; an error for any other value.
 ---@param generator any
 ---@return table
@@ -61,7 +68,8 @@ local function next_number(counter, device)
         return counter.drawn
     end
     device = device or gpu.device()
-    counter.starts[device] = counter.starts[device] or core.lasting_integer(device)
+    counter.starts[device] = counter.starts[device]
+        or core.lasting_zeros(gpu.empty({}, { dtype = gpu.int64, device = device }))
     return counter.starts[device] + counter.drawn
 end
 

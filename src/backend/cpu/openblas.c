@@ -209,4 +209,4 @@ static Status factor(AlgebraCall *call, Routine routine, Factoring *factoring) {
     return status;
 }
 
-const Algebra host_algebra = {multiplies_narrow, multiply, factor, host_transform};
+const Algebra host_algebra = {multiplies_narrow, multiply, factor, host_transform, NULL, NULL};

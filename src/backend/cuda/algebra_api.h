@@ -1,4 +1,4 @@
-/* The parts of cuBLAS, cuSOLVER and cuFFT that are used, declared as in api.h. */
+/* The parts of cuBLAS, cuBLASLt, cuSOLVER and cuFFT that are used, declared as in api.h. */
 #ifndef GPUOPS_BACKEND_CUDA_ALGEBRA_API_H
 #define GPUOPS_BACKEND_CUDA_ALGEBRA_API_H
 
@@ -22,6 +22,19 @@
     X(CUBLAS_GEMM_DEFAULT, -1)                                                                     \
     X(CUBLAS_COMPUTE_32F, 68)                                                                      \
     X(CUBLAS_COMPUTE_64F, 70)                                                                      \
+    X(CUBLAS_COMPUTE_32F_FAST_TF32, 77)                                                            \
+    X(CUBLASLT_MATMUL_DESC_TRANSA, 3)                                                              \
+    X(CUBLASLT_MATMUL_DESC_TRANSB, 4)                                                              \
+    X(CUBLASLT_MATMUL_DESC_EPILOGUE, 7)                                                            \
+    X(CUBLASLT_MATMUL_DESC_BIAS_POINTER, 8)                                                        \
+    X(CUBLASLT_EPILOGUE_BIAS, 4)                                                                   \
+    X(CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE, 2)                                                   \
+    X(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, 1)                                                 \
+    X(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, 3)                                               \
+    X(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, 5)                                               \
+    X(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, 6)                                               \
+    X(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, 7)                                               \
+    X(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, 8)                                               \
     X(CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, 16)                                        \
     X(CUSOLVER_STATUS_ALLOC_FAILED, 2)                                                             \
     X(CUSOLVER_STATUS_INVALID_VALUE, 3)                                                            \
@@ -44,6 +57,19 @@ typedef struct cusolverDnContext *cusolverDnHandle_t;
 typedef struct cusolverDnParams *cusolverDnParams_t;
 typedef struct syevjInfo *syevjInfo_t;
 typedef struct gesvdjInfo *gesvdjInfo_t;
+typedef unsigned cublasLtMatmulDescAttributes_t, cublasLtMatmulPreferenceAttributes_t;
+typedef struct cublasLtContext *cublasLtHandle_t;
+typedef struct cublasLtMatmulDesc *cublasLtMatmulDesc_t;
+typedef struct cublasLtMatrixLayout *cublasLtMatrixLayout_t;
+typedef struct cublasLtMatmulPreference *cublasLtMatmulPreference_t;
+typedef struct {
+    uint64_t data[8];
+} cublasLtMatmulAlgo_t;
+typedef struct {
+    cublasLtMatmulAlgo_t algo;
+    size_t workspaceSize;
+    int others[6];
+} cublasLtMatmulHeuristicResult_t;
 typedef struct float2 cuComplex;
 typedef struct double2 cuDoubleComplex;
 #endif
@@ -70,6 +96,20 @@ typedef struct double2 cuDoubleComplex;
     CUBLAS_TYPED(X, D, double) \
     CUBLAS_TYPED(X, C, cuComplex) \
     CUBLAS_TYPED(X, Z, cuDoubleComplex)
+
+#define CUBLASLT(X, name, ...) X(cublasStatus_t, cublasLt##name, cublasLt##name, (__VA_ARGS__))
+
+#define CUBLASLT_FUNCTIONS(X) \
+    CUBLASLT(X, MatmulDescCreate, cublasLtMatmulDesc_t *, cublasComputeType_t, cudaDataType) \
+    CUBLASLT(X, MatmulDescSetAttribute, cublasLtMatmulDesc_t, cublasLtMatmulDescAttributes_t, const void *, size_t) \
+    CUBLASLT(X, MatmulDescDestroy, cublasLtMatmulDesc_t) \
+    CUBLASLT(X, MatrixLayoutCreate, cublasLtMatrixLayout_t *, cudaDataType, uint64_t, uint64_t, int64_t) \
+    CUBLASLT(X, MatrixLayoutDestroy, cublasLtMatrixLayout_t) \
+    CUBLASLT(X, MatmulPreferenceCreate, cublasLtMatmulPreference_t *) \
+    CUBLASLT(X, MatmulPreferenceSetAttribute, cublasLtMatmulPreference_t, cublasLtMatmulPreferenceAttributes_t, const void *, size_t) \
+    CUBLASLT(X, MatmulPreferenceDestroy, cublasLtMatmulPreference_t) \
+    CUBLASLT(X, MatmulAlgoGetHeuristic, cublasLtHandle_t, cublasLtMatmulDesc_t, cublasLtMatrixLayout_t, cublasLtMatrixLayout_t, cublasLtMatrixLayout_t, cublasLtMatrixLayout_t, cublasLtMatmulPreference_t, int, cublasLtMatmulHeuristicResult_t *, int *) \
+    CUBLASLT(X, Matmul, cublasLtHandle_t, cublasLtMatmulDesc_t, const void *, const void *, cublasLtMatrixLayout_t, const void *, cublasLtMatrixLayout_t, const void *, const void *, cublasLtMatrixLayout_t, void *, cublasLtMatrixLayout_t, const cublasLtMatmulAlgo_t *, void *, size_t, CUstream)
 
 #define CUSOLVER(X, name, ...) X(cusolverStatus_t, cusolverDn##name, cusolverDn##name, (cusolverDnHandle_t, __VA_ARGS__))
 

@@ -3,6 +3,7 @@
 #include "backend/cuda/driver.h"
 #include "backend/cuda/graph.h"
 #include "backend/cuda/launch.h"
+#include "backend/cuda/libraries.h"
 #include "backend/cuda/nvrtc.h"
 #include "backend/cuda/texture.h"
 #include "backend/cuda/transfer.h"
@@ -91,6 +92,7 @@ static void cuda_describe(Device *device, Text *out) {
         nvrtc_describe(gpu->target, out);
     else
         text_printf(out, "compiler: %s\n", status_message());
+    cudnn_describe(out);
 }
 
 static Status cuda_allocate(Device *device, size_t bytes, void **address) {

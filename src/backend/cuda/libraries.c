@@ -24,6 +24,8 @@ static Status load(const char *name, int lag, void **library) {
 
 LIBRARY_DEFINE_OPENER(cublas_open, libraries, "libcublas", load("libcublas", 0, &library),
                       CUBLAS_FUNCTIONS(LIBRARY_BIND))
+LIBRARY_DEFINE_OPENER(cublaslt_open, libraries, "libcublasLt", load("libcublasLt", 0, &library),
+                      CUBLASLT_FUNCTIONS(LIBRARY_BIND))
 LIBRARY_DEFINE_OPENER(cusolver_open, libraries, "libcusolver", load("libcusolver", 1, &library),
                       CUSOLVER_FUNCTIONS(LIBRARY_BIND))
 LIBRARY_DEFINE_OPENER(cusolver_eig_open, libraries, "libcusolver, older than CUDA 12.6's,",

@@ -10,6 +10,7 @@
 
 typedef struct {
     CUBLAS_FUNCTIONS(LIBRARY_MEMBER)
+    CUBLASLT_FUNCTIONS(LIBRARY_MEMBER)
     CUSOLVER_FUNCTIONS(LIBRARY_MEMBER)
     CUSOLVER_EIG_FUNCTIONS(LIBRARY_MEMBER)
     CUFFT_FUNCTIONS(LIBRARY_MEMBER)
@@ -26,6 +27,7 @@ typedef struct {
     cusolverDnParams_t solver_settings;
     syevjInfo_t eigh_settings;
     gesvdjInfo_t svd_settings;
+    struct cudnnContext *networks;
 } Handles;
 
 typedef Status LibraryWork(AlgebraCall *call, Handles *handles, void *problem);
@@ -34,6 +36,7 @@ typedef Status LibraryWork(AlgebraCall *call, Handles *handles, void *problem);
 Status libraries_run(AlgebraCall *call, LibraryWork *work, void *problem);
 
 Status cublas_open(void);
+Status cublaslt_open(void);
 Status cusolver_open(void);
 Status cusolver_eig_open(void);
 Status cufft_open(void);
@@ -56,5 +59,15 @@ static inline cudaDataType cuda_real_type(Element element) {
 /* The members of cuda_algebra that have files of their own. */
 Status cuda_factor(AlgebraCall *call, Routine routine, Factoring *factoring);
 Status cuda_transform(AlgebraCall *call, const Fourier *fourier, void *input, void *output);
+Status cuda_plan_network(AlgebraCall *call, const char *description, size_t bytes,
+                         const NetworkPlan **plan);
+Status cuda_run_network(AlgebraCall *call, const NetworkPlan *plan, void *const *arrays);
+
+/* Starts a product that has a bias, once cuBLAS is ready. */
+Status cublaslt_multiply(const AlgebraCall *call, cublasHandle_t blas, const Product *product,
+                         void *work, size_t work_bytes);
+
+/* A line that says which cuDNN is in use, or why none is. */
+void cudnn_describe(Text *out);
 
 #endif

@@ -20,18 +20,21 @@ static cublasStatus_t start_product(Element element, cublasHandle_t blas, const 
     const Factor *left = &product->left, *right = &product->right;
     cudaDataType type = cuda_data_type(element);
     cublasComputeType_t sums = element_is_double(element) ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+    if (product->is_tf32 && element == ELEMENT_FLOAT32)
+        sums = CUBLAS_COMPUTE_32F_FAST_TF32;
+    cudaDataType result_type = product->widens ? CUDA_R_32F : type;
     int64_t rows = product->rows, columns = product->columns;
     if (product->batch == 1)
         return libraries.cublasGemmEx_64(blas, operation(right), operation(left), columns, rows,
                                          product->depth, element_one(element), right->data, type,
                                          right->line_step, left->data, type, left->line_step,
-                                         element_zero(), product->result, type, columns, sums,
-                                         CUBLAS_GEMM_DEFAULT);
+                                         element_zero(), product->result, result_type, columns,
+                                         sums, CUBLAS_GEMM_DEFAULT);
     return libraries.cublasGemmStridedBatchedEx_64(
         blas, operation(right), operation(left), columns, rows, product->depth,
         element_one(element), right->data, type, right->line_step, right->batch_step, left->data,
-        type, left->line_step, left->batch_step, element_zero(), product->result, type, columns,
-        rows * columns, product->batch, sums, CUBLAS_GEMM_DEFAULT);
+        type, left->line_step, left->batch_step, element_zero(), product->result, result_type,
+        columns, rows * columns, product->batch, sums, CUBLAS_GEMM_DEFAULT);
 }
 
 static Status multiply_with(AlgebraCall *call, Handles *handles, void *problem) {
@@ -41,8 +44,12 @@ static Status multiply_with(AlgebraCall *call, Handles *handles, void *problem) 
     void *work;
     TRY(cublas_ready(call, handles));
     TRY(call->reserve(call, work_bytes, &work));
+    if (product->bias)
+        TRY(cublaslt_open());
     if (call->is_dry_run)
         return STATUS_OK;
+    if (product->bias)
+        return cublaslt_multiply(call, handles->blas, product, work, work_bytes);
     TRY(cublas_check(libraries.cublasSetWorkspace(handles->blas, work, work_bytes)));
     return cublas_check(start_product(call->element, handles->blas, product));
 }
@@ -52,4 +59,5 @@ static Status multiply(AlgebraCall *call, const Product *product) {
     return libraries_run(call, multiply_with, &problem);
 }
 
-const Algebra cuda_algebra = {multiplies_narrow, multiply, cuda_factor, cuda_transform};
+const Algebra cuda_algebra = {multiplies_narrow, multiply,          cuda_factor,
+                              cuda_transform,    cuda_plan_network, cuda_run_network};

@@ -13,31 +13,32 @@ local adjoint, linalg = stacks.adjoint, gpu.linalg
 local rules = {}
 
 -- Over a depth of one, a product is elementwise, and so fuses.
-local function product(a, b)
-    return a.shape[-1] == 1 and a * b or matmul.product(a, b)
+local function product(a, b, ...)
+    return a.shape[-1] == 1 and a * b or matmul.product(a, b, ...)
 end
 
 local function as_tall(stack)
     return gpu.reshape(stack, { shapes.size(stack.shape, 1, stack.ndim - 1), stack.shape[-1] })
 end
 
+-- Takes the arguments of matmul.product, and then how many axes each operand has.
 local multiplied = {
     run = matmul.product,
     pull = function(cotangent, call, wanted)
-        local a, b, pulled = call[1], call[2], {}
-        local a_is_vector, b_is_vector = call[3] == 1, call[4] == 1
+        local a, b, is_tf32, dtype, pulled = call[1], call[2], call[3], call[4], {}
+        local a_is_vector, b_is_vector = call[5] == 1, call[6] == 1
         cotangent = b_is_vector and gpu.expand_dims(cotangent, -1) or cotangent
         cotangent = a_is_vector and gpu.expand_dims(cotangent, -2) or cotangent
         if wanted[1] then
-            pulled[1] = product(cotangent, adjoint(b_is_vector and gpu.expand_dims(b, -1) or b))
+            pulled[1] = product(cotangent, adjoint(b_is_vector and gpu.expand_dims(b, -1) or b), is_tf32, dtype)
         end
         if wanted[2] then
             a = a_is_vector and gpu.expand_dims(a, 1) or a
             -- One matrix that a whole stack shares takes one tall product, with no stack to sum.
-            if call[4] <= 2 then
+            if call[6] <= 2 then
                 a, cotangent = as_tall(a), as_tall(cotangent)
             end
-            pulled[2] = product(adjoint(a), cotangent)
+            pulled[2] = product(adjoint(a), cotangent, is_tf32, dtype)
             pulled[2] = b_is_vector and gpu.squeeze(pulled[2], -1) or pulled[2]
         end
         return pulled
@@ -46,10 +47,13 @@ local multiplied = {
 }
 
 function rules.matmul(_, ...)
-    local first, second, out = core.options(2, 1, { "out" }, ...)
-    local a, b = matmul.in_common_dtype(first, second)
-    local result = tape.apply(multiplied, a, b, a.ndim, b.ndim)
+    local a, b, is_tf32, dtype, out = matmul.read_arguments(...)
+    local result = tape.apply(multiplied, a, b, is_tf32, dtype, a.ndim, b.ndim)
     return out and values.deliver(result, out) or values.unwrap(result)
+end
+
+function rules.multiply_matrices(_, a, b, is_tf32, widens)
+    return tape.apply(multiplied, a, b, is_tf32, widens and gpu.float32 or a.dtype, a.ndim, b.ndim)
 end
 
 local solved = {
