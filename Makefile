@@ -158,6 +158,7 @@ spec: all $(VENV)
 
 include tools/apicheck.mk
 include tools/lua55.mk
+include tools/models.mk
 
 lint: $(LANGUAGE_SERVER)
 	@BUILD='$(BUILD)' C_SOURCES='$(C_SOURCES)' FORMATTED='$(FORMATTED)' \

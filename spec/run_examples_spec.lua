@@ -102,7 +102,9 @@ end
 describe("the example", function()
     for _, path in ipairs(shell.lines { "find", "examples", "-maxdepth", 1, "-name", "*.lua" }) do
         local text = temp.read(path)
-        only.able_to_run(text)(path .. " gives the right result", function()
+        -- Those that need a model have spec/nn/examples_spec.lua.
+        local test = text:find "models/%?%.lua" and function() end or only.able_to_run(text)
+        test(path .. " gives the right result", function()
             local folder = temp.folder()
             local printed = run(path, folder)
             if checks[path] then

@@ -225,7 +225,8 @@ end
 
 function programs.topk_search()
     local width, count = size(384, 384, 16), size(64, 64, 4)
-    local rows, queries = random({ size(1000000, 50000, 2000), width }, width ^ -0.5), random({ count, width }, width ^ -0.5)
+    local rows, queries = random({ size(1000000, 50000, 2000), width }, width ^ -0.5),
+        random({ count, width }, width ^ -0.5)
     return in_every_form(function() return (gpu.topk(queries:matmul(rows.T), 10)) end, { count, 10 }, F32)
 end
 

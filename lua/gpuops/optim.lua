@@ -20,7 +20,7 @@ local optimizer_metatable = { __index = Optimizer, __name = "gpuops.Optimizer" }
 
 ---@class gpuops.Method
 ---@field slots string[] What is kept for each parameter
----@field rates fun(lr: any, step: gpuops.Array): ... Works out what all parameters share
+---@field rates fun(lr: any, step: gpuops.Array): ... Counts the step, and works out what all parameters share
 ---@field update fun(parameter: gpuops.Array, gradient: gpuops.Array, kept: gpuops.Array[], ...: any)
 
 ---@type table<gpuops.Optimizer, gpuops.Method>
@@ -146,7 +146,8 @@ end
 
 local function on_device(device, value, ...)
     if value ~= nil then
-        return core.is_array(value) and value.device ~= device and gpu.to(value, device) or value, on_device(device, ...)
+        return core.is_array(value) and value.device ~= device and gpu.to(value, device)
+            or value, on_device(device, ...)
     end
 end
 
@@ -161,7 +162,6 @@ end
 local function take_step(optimizer, params, grads)
     local method, lr, entries = methods[optimizer], learning_rate(optimizer.lr), pair_up(params, grads)
     local step = attach_state(optimizer.state, entries, method.slots)
-    gpu.assign(step, step + 1)
     apply(method, entries, method.rates(on_device(step.device, lr), step))
 end
 
@@ -199,7 +199,10 @@ function optim.sgd(...)
     momentum, decay = not_negative(momentum, "momentum", 0), not_negative(decay, "weight_decay", 0)
     return new_optimizer(lr, {
         slots = { momentum > 0 and "momentum_buffer" or nil },
-        rates = function(rate) return rate end,
+        rates = function(rate, step)
+            gpu.assign(step, step + 1)
+            return rate
+        end,
         update = function(weight, gradient, kept, rate)
             if kept[1] then
                 descend_with_momentum(gradient, rate, decay, momentum, weight, kept[1])
@@ -210,8 +213,9 @@ function optim.sgd(...)
     })
 end
 
-local adam_rates = core.ElementwiseKernel("R lr, int64 step, float64 beta1, float64 beta2, float64 decay",
-    "float64 rate, float64 correction, float64 shrink", [[
+local adam_rates = core.ElementwiseKernel("R lr, float64 beta1, float64 beta2, float64 decay",
+    "int64 step, float64 rate, float64 correction, float64 shrink", [[
+    step += 1;
     rate = double(lr) / (1 - pow(beta1, double(step)));
     correction = 1 / sqrt(1 - pow(beta2, double(step)));
     shrink = 1 - double(lr) * decay]], "adamw_rates")
@@ -242,7 +246,7 @@ function optim.adamw(...)
     eps, decay = not_negative(eps, "eps", 1e-8), not_negative(decay, "weight_decay", 0.01)
     return new_optimizer(lr, {
         slots = { "exp_avg", "exp_avg_sq" },
-        rates = function(rate, step) return adam_rates(rate, step, beta1, beta2, decay) end,
+        rates = function(rate, step) return select(2, adam_rates(rate, beta1, beta2, decay, step, nil, nil, nil)) end,
         update = function(weight, gradient, kept, rate, correction, shrink)
             adam_update(gradient, rate, correction, shrink, 1 - beta1, 1 - beta2, eps, weight, kept[1], kept[2])
         end,

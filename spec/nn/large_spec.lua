@@ -56,7 +56,8 @@ describe("attention", function()
     it("is right across blocks of queries, with fewer keys' heads", function()
         local queries = only.on_gpu and 2100 or 530
         local shape = { 2, queries + 70, 8 }
-        check_attention(random({ 4, queries, 8 }, "float32"), random(shape, "float32"), random(shape, "float32"), true, 1e-5)
+        check_attention(random({ 4, queries, 8 }, "float32"), random(shape, "float32"), random(shape, "float32"), true,
+            1e-5)
     end)
 
     for _, dtype in ipairs { "bfloat16", "float16" } do
@@ -135,7 +136,8 @@ end)
 
 describe("a product", function()
     only.gpu("is rounded once with its bias, by the GPU's library", function()
-        local x, weight, bias = random({ 3, 100, 72 }, "bfloat16"), random({ 40, 72 }, "bfloat16"), random(41, "bfloat16")
+        local x, weight, bias = random({ 3, 100, 72 }, "bfloat16"), random({ 40, 72 }, "bfloat16"),
+            random(41, "bfloat16")
         for _, part in ipairs { bias[{ { 1, 40 } }], bias[{ { 2, 41 } }] } do
             expect.close(x:astype "float64":matmul(weight.T) + part, nn.linear(x, weight, part), 0x1p-8 + 1e-5, 1e-5)
         end

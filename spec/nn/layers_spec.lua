@@ -93,7 +93,8 @@ describe("a layer", function()
             local step, ahead, behind, direction = 1e-5, {}, {}, {}
             for position, array in pairs(x) do
                 direction[position] = gpu.cos(array * 100):eval()
-                ahead[position], behind[position] = array + step * direction[position], array - step * direction[position]
+                ahead[position], behind[position] =
+                    array + step * direction[position], array - step * direction[position]
             end
             local _, change = gpu.jvp(function(given) return (gradient(given)) end, x, direction)
             ahead, behind = gradient(ahead), gradient(behind)

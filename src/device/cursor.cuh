@@ -230,8 +230,15 @@ template <class Plan, int First, int Last, bool Whole> struct Cursor {
     template <int Operand, int Walk, Access How, class T>
     GPUOPS_INLINE void load(Slot<Operand, Walk, How> slot, Window<T, lanes> &values) const {
         open(slot, values);
-        if constexpr (!Whole || How != Access::unit)
+        if constexpr (How == Access::same) {
+            // Read only once, it is spread by vector stores, which the loads that follow can take
+            // up.
+            const T value = *(const T *)address(slot, 0, sizeof(T));
+            for (int lane = 0; lane < lanes; ++lane)
+                values.spare[lane] = value;
+        } else if constexpr (!Whole || How != Access::unit) {
             load(slot, values.spare);
+        }
     }
 
     template <int Operand, int Walk, Access How, class T>

@@ -121,13 +121,15 @@ static Status find_ops(const Dtype *dtype, Op **multiply, Op **sum) {
 }
 
 /* It runs over {batch, rows, depth, columns}, and sums along the depth. */
-static Status by_reduction(Context *context, Array *left, Array *right, bool widens, Array *result) {
+static Status by_reduction(Context *context, Array *left, Array *right, bool widens,
+                           Array *result) {
     int ndim = left->layout.shape.ndim;
     TRY(view_insert_axis(&left->layout, ndim));
     TRY(view_insert_axis(&right->layout, ndim - 2));
     Operation operation;
     operation_init(&operation, NULL);
-    TRY(find_ops(widens ? dtype_of(DTYPE_FLOAT32) : left->dtype, &operation.op, &operation.reducer));
+    TRY(find_ops(widens ? dtype_of(DTYPE_FLOAT32) : left->dtype, &operation.op,
+                 &operation.reducer));
     operation.primitive = PRIMITIVE_REDUCE;
     operation.device = left->device;
     operation.shape = left->layout.shape;

@@ -70,18 +70,35 @@ static Status set_argument(const Operation *operation, Node *node, int index) {
     return STATUS_OK;
 }
 
+static bool is_one_for_each_total(const Operation *operation, const Shape *shape) {
+    int missing = operation->shape.ndim - shape->ndim;
+    for (int axis = 0; axis < shape->ndim; axis++)
+        if (operation->axes >> (axis + missing) & 1 && shape->extent[axis] != 1)
+            return false;
+    return true;
+}
+
 /* A reduction's order follows the first argument that has the whole shape, and the widest element.
- */
+ * One that is the same for all the elements of a total, as a row's mean is, does not count. So the
+ * passes over a row agree on their order, and can share a kernel. */
 static void set_order(const Operation *operation, Node *node) {
+    size_t widest_constant = 0;
     for (int k = operation->op->is.input_count - 1; k >= 0; k--) {
         const Argument *argument = &operation->arguments[k];
         if (argument->kind != INPUT_ARRAY)
             continue;
-        if (argument->array->dtype->itemsize > node->order_itemsize)
-            node->order_itemsize = argument->array->dtype->itemsize;
-        if (shape_equal(&argument->array->layout.shape, &operation->shape))
+        const Shape *shape = &argument->array->layout.shape;
+        size_t itemsize = argument->array->dtype->itemsize;
+        bool is_whole = shape_equal(shape, &operation->shape);
+        if (!is_whole && is_one_for_each_total(operation, shape))
+            widest_constant = itemsize > widest_constant ? itemsize : widest_constant;
+        else if (itemsize > node->order_itemsize)
+            node->order_itemsize = itemsize;
+        if (is_whole)
             node->leader = k;
     }
+    if (node->order_itemsize == 0)
+        node->order_itemsize = widest_constant;
 }
 
 static void set_target(Submission *call, Node *node, int result) {

@@ -112,6 +112,17 @@ static double bytes_of_outputs(const Node *node) {
     return bytes;
 }
 
+/* Whether every request is for another element at each turn of a reduction's loop. */
+static bool is_only_reduced_over(const Demand *demand) {
+    for (const Request *request = demand->requests; request; request = request->next) {
+        Sum offset;
+        request_offset(request, &offset);
+        if (!(offset.uses & request->step->domain.reduced))
+            return false;
+    }
+    return true;
+}
+
 /* What follows from a row's total is computed once for the row, if the total is in the same kernel.
  */
 static bool follows_row_totals(const Schedule *schedule, const Demand *demand,
@@ -119,7 +130,18 @@ static bool follows_row_totals(const Schedule *schedule, const Demand *demand,
     const Node *reduction = closure->reduction;
     return reduction && demand->step_count == 1 &&
            demand->turns == demand->request_count * (double)shape_size(&reduction->shape) &&
-           reduction_suits_rows(schedule, reduction);
+           !is_only_reduced_over(demand) && reduction_suits_rows(schedule, reduction);
+}
+
+/* Totals that another reduction goes over need a kernel of their own. What follows from them can be
+ * stored by that kernel in their place, as a layer's activation is. */
+static bool replaces_stored_totals(const Demand *demand, const Closure *closure) {
+    const Node *reduction = closure->reduction;
+    const Input *reader =
+        reduction && reduction->output_count == 1 ? reduction->outputs[0]->readers : NULL;
+    return reader && !reader->next &&
+           node_size_along(reduction, reduction->axes) > LONGEST_SHORT_REDUCTION &&
+           is_only_reduced_over(demand);
 }
 
 /* Inside a reader, each element of a join computes all the pieces that it might come from. Pieces
@@ -186,7 +208,9 @@ bool is_cheaper_inside_readers(Schedule *schedule, Node *node, const Demand *dem
     /* If each step wants each element once, the first can store them as it goes. */
     bool is_stored_in_passing = demand->request_count == demand->step_count && !is_join &&
                                 evaluations == size * demand->step_count;
-    return inside <= stored + (is_stored_in_passing ? -bytes : rates->launch);
+    if (is_stored_in_passing)
+        return inside <= stored - bytes;
+    return inside <= stored + (replaces_stored_totals(demand, &closure) ? 0 : rates->launch);
 }
 
 Recomputation schedule_weigh_recomputation(Context *context, const Value *value) {

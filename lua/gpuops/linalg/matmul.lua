@@ -117,7 +117,10 @@ end
 ---@return gpuops.Array
 function matmul.product(x, y, is_tf32, dtype)
     dtype = dtype or x.dtype
-    if x.ndim == 0 or y.ndim == 0 then
+    local ready = dtype == x.dtype and x.ndim == 2 and y.ndim == 2 and core.multiply_matrices(x, y, is_tf32)
+    if ready then
+        return ready
+    elseif x.ndim == 0 or y.ndim == 0 then
         misfit(x, y, "each needs an axis; use * for a scalar")
     end
     local left = x.ndim == 1 and gpu.reshape(x, { 1, #x }) or x
@@ -136,9 +139,11 @@ function matmul.product(x, y, is_tf32, dtype)
     shape[#shape + 1] = x.ndim > 1 and rows or nil
     shape[#shape + 1] = y.ndim > 1 and columns or nil
     local suits_library = values.is_inexact(dtype) and x.size > 0 and y.size > 0
-    local result = suits_library and shapes.size(batch) > 1 and merged_product(left, right, rows, columns, is_tf32, dtype)
+    local result = suits_library and shapes.size(batch) > 1
+        and merged_product(left, right, rows, columns, is_tf32, dtype)
         or suits_library and rows > 1 and columns > 1 and by_library(left, right, batch, is_tf32, dtype)
-        or multiplied(broadcast_stack(values.cast(left, dtype), batch), broadcast_stack(values.cast(right, dtype), batch))
+        or multiplied(broadcast_stack(values.cast(left, dtype), batch),
+            broadcast_stack(values.cast(right, dtype), batch))
     return gpu.reshape(result, shape)
 end
 

@@ -49,7 +49,7 @@ function arguments.promoted(first, second)
         return first, second, dtype
     end
     first, second = require("gpuops.linalg.matmul").in_common_dtype(first, second)
-    return arguments.floats(first), arguments.floats(second)
+    return (arguments.floats(first)), arguments.floats(second)
 end
 
 ---An optional parameter of a layer, as an array of that shape beside `input`; or nil.
@@ -62,7 +62,7 @@ function arguments.parameter(value, shape, input, what)
     if value == nil then
         return nil
     end
-    local array = arguments.floats(value, not is_array(value) and input.device or nil)
+    local array = is_array(value) and kinds[value.dtype] == "f" and value or arguments.floats(value, input.device)
     if not core.has_form(array, shape) then
         core.raise("%s must have shape %s, not %s", what, shapes.text(shape), shapes.text(array.shape))
     end

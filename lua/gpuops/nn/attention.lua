@@ -129,7 +129,8 @@ local function attend(q, k, v, mask, is_causal, scale)
     }
     if queries[last] ~= keys[last] or settings.keys ~= held[last - 1] then
         misfit(q, k, v, "keys must have the features of queries, and the length of values")
-    elseif settings.heads ~= settings.key_heads and (settings.key_heads == 0 or settings.heads % settings.key_heads ~= 0) then
+    elseif settings.heads ~= settings.key_heads
+        and (settings.key_heads == 0 or settings.heads % settings.key_heads ~= 0) then
         misfit(q, k, v, "the number of the keys' heads must divide that of the queries'")
     end
     mask = mask ~= nil and read_mask(mask, q, settings.keys) or nil

@@ -55,7 +55,8 @@ function blocks.attend_one(q, k, v, mask, settings)
     local score, groups = scorers[arguments.working[q.dtype]], settings.key_heads
     local is_grouped = groups ~= settings.heads
     if is_grouped then
-        q, k, v, mask = split_heads(q, groups), split_heads(k, groups), split_heads(v, groups), mask and split_heads(mask, groups)
+        q, k, v, mask = split_heads(q, groups), split_heads(k, groups), split_heads(v, groups), mask
+            and split_heads(mask, groups)
     end
     local y = blend(masked(score(q, k, settings.scale, ROW), mask and mask.mT), v, DOWN)
     return is_grouped and gpu.reshape(y, shapes.splice(y.shape, y.ndim - 3, 2, { settings.heads })) or y
@@ -111,7 +112,8 @@ local function probabilities(q, k, mask, settings, first)
     local scores = masked(products * settings.scale, mask and shapes.slab(rows(mask, first, count), mask.ndim, 1, seen))
     if settings.is_causal then
         local beside, last = { device = q.device }, first + settings.keys - settings.queries
-        scores = masked(scores, gpu.less(gpu.arange(seen, beside), gpu.expand_dims(gpu.arange(last, last + count, beside), 2)))
+        scores = masked(scores, gpu.less(gpu.arange(seen, beside),
+            gpu.expand_dims(gpu.arange(last, last + count, beside), 2)))
     end
     -- Where every key is hidden, the weights are all 0, and so are the probabilities.
     local top = core.untraced(gpu.max, scores, ROW)

@@ -27,7 +27,8 @@ local function result_shape(part, first, second, geometry)
     if part == "weight" then
         return shapes.splice(geometry.size, 1, 0, { second.shape[2], first.shape[2] // geometry.groups })
     end
-    return shapes.splice(geometry[part], 1, 0, { #first, part == "output" and #second or second.shape[2] * geometry.groups })
+    return shapes.splice(geometry[part], 1, 0,
+        { #first, part == "output" and #second or second.shape[2] * geometry.groups })
 end
 
 local compute = core.primitive("convolution", function(part, first, second, bias, geometry)
@@ -155,7 +156,8 @@ local function set_input(geometry, output_padding)
         if extra >= math.max(geometry.stride[axis], geometry.dilation[axis]) then
             core.raise("output_padding is %d, but must be less than the stride or the dilation", extra)
         elseif geometry.input[axis] < 1 or count == 0 or geometry.size[axis] == 0 then
-            core.raise("an input of size %s leaves no output with this kernel and padding", shapes.text(geometry.output))
+            core.raise("an input of size %s leaves no output with this kernel and padding",
+                shapes.text(geometry.output))
         end
     end
 end

@@ -10,30 +10,30 @@ local values = require "gpuops.values"
 
 local linear = {}
 
-local working = arguments.working
+local multiply_matrices, working = core.multiply_matrices, arguments.working
 
 -- `like` is a scalar that only gives the dtype.
-local add_and_round = core.ElementwiseKernel("F sum, F bias, T like", "T y", "y = T(sum + bias)", "add_bias")
+local add_and_round = core.ElementwiseKernel("F sum, B bias, T like", "T y", "y = T(sum + F(bias))", "add_bias")
 local zeros = {}
 for dtype in pairs(working) do
     zeros[dtype] = dtype(0)
 end
 
 local function as_rows(array)
-    return gpu.reshape(array, { shapes.size(array.shape, 1, array.ndim - 1), array.shape[-1] })
+    local shape = array.shape
+    return #shape == 2 and array or gpu.reshape(array, { shapes.size(shape, 1, #shape - 1), shape[#shape] })
 end
 
 -- Adding the bias to a 16-bit product would round twice. cuBLASLt adds it in time, and otherwise the
 -- product is kept in float32.
-local function run_affine(x, weight, bias, is_tf32)
-    local dtype, columns = weight.dtype, weight.T
-    local wide = bias and working[dtype] or dtype
-    local biased = wide ~= dtype and core.multiply_matrices(x, columns, false, false, bias)
+local function run_affine(x, weight, bias, is_tf32, dtype, is_one_row)
+    local columns, wide = weight.T, bias and working[dtype] or dtype
+    local biased = wide ~= dtype and not is_one_row and multiply_matrices(x, columns, false, false, bias)
     if biased then
         return biased
     end
-    local product = core.multiply_matrices(x, columns, is_tf32, wide ~= dtype) or matmul.product(x, columns, is_tf32, wide)
-    return bias and add_and_round(product, values.cast(bias, wide), zeros[dtype]) or product
+    local product = multiply_matrices(x, columns, is_tf32, wide ~= dtype) or matmul.product(x, columns, is_tf32, wide)
+    return bias and add_and_round(product, bias, zeros[dtype]) or product
 end
 
 local affine = operation {
@@ -41,7 +41,7 @@ local affine = operation {
     pull = function(cotangent, call, wanted)
         local rows, is_tf32 = as_rows(cotangent), call[4]
         return {
-            wanted[1] and gpu.reshape(matmul.product(rows, call[2], is_tf32), call[1].shape),
+            wanted[1] and matmul.product(cotangent, call[2], is_tf32),
             wanted[2] and matmul.product(rows.T, as_rows(call[1]), is_tf32),
             rows,
         }
@@ -55,16 +55,16 @@ local LINEAR_OPTIONS = { "bias", "precision" }
 ---@param ... any input, weight [, bias] [, {precision}]
 ---@return gpuops.Array
 function linear.linear(...)
-    local input, weight, bias, precision = core.options(2, 1, LINEAR_OPTIONS, ...)
-    input, weight = arguments.promoted(input, weight)
-    local shape = weight.shape
-    if #shape ~= 2 or input.shape[input.ndim] ~= shape[2] then
+    local first, second, bias, precision = core.options(2, 1, LINEAR_OPTIONS, ...)
+    local input, weight, dtype = arguments.promoted(first, second)
+    local shape, given = weight.shape, input.shape
+    local depth = table.remove(shape)
+    if #shape ~= 1 or given[#given] ~= depth then
         core.raise("the weight must have shape {outputs, inputs}, and the input end in that many inputs, but they "
-            .. "have shapes %s and %s", shapes.text(shape), shapes.text(input.shape))
+            .. "have shapes %s and %s", shapes.text(weight.shape), shapes.text(given))
     end
-    shape[2] = nil
     return affine(input, weight, arguments.parameter(bias, shape, input, "the bias"),
-        precision ~= nil and matmul.is_tf32(precision))
+        precision ~= nil and matmul.is_tf32(precision), dtype, shapes.size(given) == depth)
 end
 
 local EMBEDDING_OPTIONS = { "padding_idx" }

@@ -1,8 +1,9 @@
 /* Attention and convolution by cuDNN.
  *
  * cuDNN is told what to compute by a graph of descriptors, each of which is a list of attributes.
- * lua/gpuops/nn/cudnn/graph.lua writes those lists as bytes, so this file knows no operation. It builds
- * the graph, takes the first of cuDNN's suggestions that is exact enough, and keeps that plan. */
+ * lua/gpuops/nn/cudnn/graph.lua writes those lists as bytes, so this file knows no operation. It
+ * builds the graph, takes the first of cuDNN's suggestions that is exact enough, and keeps that
+ * plan. */
 #include "backend/cuda/cudnn_api.h"
 #include "backend/cuda/driver.h"
 #include "backend/cuda/libraries.h"
@@ -226,9 +227,9 @@ static void choose_engine(Planning *planning, Descriptor graph) {
 static Status plan_with(AlgebraCall *call, Handles *handles, void *problem) {
     Planning *planning = problem;
     NetworkPlan *plan = planning->plan;
-    if (plan->was_tried)
+    /* A cuDNN that cannot start on this GPU is as good as none. */
+    if (plan->was_tried || make_ready(call, handles) != STATUS_OK)
         return STATUS_OK;
-    TRY(make_ready(call, handles));
     planning->handle = handles->networks;
     plan->head = *(const DescriptionHead *)take(planning, sizeof plan->head);
     assert(plan->head.descriptor_count <= MOST_DESCRIPTORS);

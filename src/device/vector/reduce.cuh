@@ -116,11 +116,13 @@ template <class Pass> struct Reduction {
             totals[item].clear(reducer);
             runs[item].clear(reducer);
         }
-        for (int taken = 1; step < end; ++step, taken = taken % GPUOPS_RUN_STEPS + 1)
+        // An item takes a run's steps together, while its accumulators are at hand.
+        for (; step < end; step += GPUOPS_RUN_STEPS)
             for (int item = 0; item < items; ++item) {
-                add_step(runs[item], first_output + item * outputs, step, known);
-                if ((taken == GPUOPS_RUN_STEPS && !selects<typename Pass::Reducer>) ||
-                    step + 1 == end) {
+                const long long stop = lesser<long long>(step + GPUOPS_RUN_STEPS, end);
+                for (long long at = step; at < stop; ++at)
+                    add_step(runs[item], first_output + item * outputs, at, known);
+                if (!selects<typename Pass::Reducer> || stop == end) {
                     totals[item].combine(reducer, runs[item]);
                     runs[item].clear(reducer);
                 }

@@ -73,7 +73,8 @@ return function(part, first, second, bias, geometry, shape)
         key = table.concat({ part, tostring(is_exact_float), shapes.text(geometry.before), shapes.text(geometry.after),
             shapes.text(geometry.stride), shapes.text(geometry.dilation) }),
         refused_notes = {
-            "DOWN_CONVERT_INPUTS", "REDUCED_PRECISION_REDUCTION", "NONDETERMINISTIC", is_exact_float and "TENSOR_CORE" or nil,
+            "DOWN_CONVERT_INPUTS", "REDUCED_PRECISION_REDUCTION", "NONDETERMINISTIC", is_exact_float and "TENSOR_CORE"
+                or nil,
         },
         build = function(graph, x, y, third, last)
             local sums = last and graph:virtual(last.shape, working, last.strides) or third

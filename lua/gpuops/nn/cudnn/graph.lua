@@ -59,7 +59,8 @@ function Graph:operate(kind, references, ...)
     for _, reference in ipairs(references) do
         local target = reference[2]
         attributes[#attributes + 1] = target
-            and { "OPERATION_" .. reference[1], "BACKEND_DESCRIPTOR", type(target) == "table" and target.position or target }
+            and { "OPERATION_" .. reference[1], "BACKEND_DESCRIPTOR",
+                type(target) == "table" and target.position or target }
     end
     table.insert(self.operations, self:describe("OPERATION_" .. kind, attributes))
 end
@@ -153,7 +154,8 @@ function Graph:reduce_rows(operator, tensor)
         { "REDUCTION_OPERATOR", "REDUCTION_OPERATOR_TYPE", constants.REDUCE_TENSOR[operator] },
         graphs.dtype_attribute("REDUCTION_COMP_TYPE", gpu.float32),
     })
-    self:operate("REDUCTION", { { "REDUCTION_DESC", settings }, { "REDUCTION_XDESC", tensor }, { "REDUCTION_YDESC", result } })
+    self:operate("REDUCTION", { { "REDUCTION_DESC", settings }, { "REDUCTION_XDESC", tensor },
+        { "REDUCTION_YDESC", result } })
     return result
 end
 
