@@ -183,6 +183,16 @@ describe("the disk cache", function()
             assert.equal("12 compiled", run(cache, preamble, flag))
         end)
 
+        it("keeps a pure kernel that includes one", function()
+            local pure = [[
+                local add = gpuops.ElementwiseKernel { in_params = "int32 x", out_params = "int32 y", pure = true,
+                    operation = "y = x + 1", preamble = "#include <cuda_fp16.h>" }
+                print(add(gpuops.array({ 10 }, "int32"))[1], gpuops.stats().compiles > 0)
+            ]]
+            assert.equal("11\ttrue\n", process.output(process.lua(pure, { env = { GPUOPS_CACHE_DIR = cache } })))
+            assert.equal("11\tfalse\n", process.output(process.lua(pure, { env = { GPUOPS_CACHE_DIR = cache } })))
+        end)
+
         it("follows one that an option includes", function()
             local flag = "--pre-include=" .. headers .. "/parts/inner.h"
             assert.equal("11 compiled", run(cache, "", flag))

@@ -218,6 +218,20 @@ describe("one launch computes", function()
     end)
 end)
 
+describe("a layer", function()
+    it("normalises 16-bit rows in one launch", function()
+        local rows = a:astype "bfloat16":eval()
+        local y = in_launches(1, function() return gpu.nn.layer_norm(rows, COLUMNS) end)
+        assert.is_true(math.abs(y:astype "float64":var() - 1) < 0.01)
+    end)
+
+    it("has its activation computed once, with its product, and not by each row of the next", function()
+        local weight = gpu.ones({ 512, 512 }, "float32"):eval()
+        local steps = gpu.explain(function() return weight:matmul(gpu.tanh(weight:matmul(weight[1]))) end)
+        assert.matches("^[^\n]*sum, tanh[^\n]*\n[^\n]*multiply, sum |[^\n]*\n$", steps)
+    end)
+end)
+
 describe("the host does not wait", function()
     local function is_deferred(fn)
         local result

@@ -81,6 +81,18 @@ describe("a capture", function()
         assert.same({ 50, 20 }, out:totable())
     end)
 
+    it("checks its indices itself, whatever was known before, and vouches for them nowhere else", function()
+        local x, at, out = gpu.array { 10, 20 }, gpu.array { 2 }, gpu.zeros(1, "int64")
+        gpu.eval(x[at])
+        local step = gpu.capture(function() out:assign(x[at] + x[at]) end)
+        step()
+        assert.same({ 40 }, out:totable())
+        at[1] = 3
+        expect.error(function() step(); gpu.synchronize() end, "index 3")
+        gpu.capture(function() out:assign(x[at]) end)
+        expect.error(function() return x[at] end, "index 3")
+    end)
+
     it("takes a bincount that has a length, and names that cure for one that has none", function()
         local values, counts = gpu.array { 0, 2, 2 }, gpu.zeros(3, "int64")
         local step = gpu.capture(function() counts:assign(counts + gpu.bincount(values, { length = 3 })) end)

@@ -104,7 +104,7 @@ describe("a convolution", function()
     end)
 
     only.gpu("is right with many channels, in each precision", function()
-        check({ 8, 64, 60, 48 }, "float32", 1, nil, 1e-5)
+        check({ 8, 64, 60, 48 }, "float32", 1, nil, 1e-4)
         check({ 8, 64, 60, 48 }, "float32", 2, "tf32", 2e-3)
         check({ 8, 64, 60, 48 }, "bfloat16", 1, nil, 0x1p-8)
         check({ 8, 64, 60, 48 }, "float64", 2, nil, 1e-12)

@@ -39,19 +39,22 @@ static const Array *push_product(lua_State *L, const MatrixProduct *product) {
     return result;
 }
 
-/* (x, y [, is_tf32, widens, bias]) gives false unless the arrays are ready for such a product. */
+/* (x, y [, is_tf32, widens, may_fuse, bias]) gives false unless the arrays are ready for such a
+ * product. */
 static int core_multiply_matrices(lua_State *L) {
     MatrixProduct product;
-    const Array *bias = lua_isnoneornil(L, 5) ? NULL : bind_check_array(L, 5, NULL);
+    const Array *bias = lua_isnoneornil(L, 6) ? NULL : bind_check_array(L, 6, NULL);
     const Array *x = bind_check_array(L, 1, NULL);
     bind_check(L, array_check_device(bind_check_array(L, 2, NULL), x->device));
-    if (!plan_product(L, &product) || (bias && !matmul_add_bias(&product, x, bias))) {
-        lua_pushboolean(L, false);
-        return 1;
-    }
+    bool is_ready = plan_product(L, &product);
+    if (is_ready && lua_toboolean(L, 5))
+        matmul_fuse_if_small(&product, x->device);
     product.is_tf32 = lua_toboolean(L, 3);
     product.widens = lua_toboolean(L, 4);
-    push_product(L, &product);
+    if (is_ready && (!bias || matmul_add_bias(&product, x, bias)))
+        push_product(L, &product);
+    else
+        lua_pushboolean(L, false);
     return 1;
 }
 

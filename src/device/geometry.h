@@ -54,6 +54,8 @@ typedef struct {
     GpuopsAxis tiles_across, tiles_down;
 } GpuopsTileSchedule;
 
+enum { GPUOPS_EARLY_OPERANDS = 8, GPUOPS_LINE_BYTES = 128 };
+
 /* An item is one output, or a run of lanes of them when lanes run along the kept axes. A tile is
  * the items that a block works on together, and its reduction is shared among `splits` blocks. */
 typedef struct {
@@ -61,6 +63,10 @@ typedef struct {
     long long tiles, items_per_tile;
     long long team;            /* SIMT: the threads that share an item */
     long long tiles_per_block; /* vector */
+    /* SIMT: how much of each operand is fetched into the cache while the kernel ahead still runs.
+     */
+    long long fetches_early;
+    int early_lines[GPUOPS_EARLY_OPERANDS];
     GpuopsAxis splits;
     void *partials;     /* splits x kept accumulators */
     unsigned *counters; /* for each tile, the splits that are done */

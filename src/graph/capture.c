@@ -58,6 +58,7 @@ Status capture_begin(Context *context, Capture **capture) {
     *made = (Capture){.former_counts = context->counts};
     DL_APPEND(context->captures, made);
     context->capture = made;
+    context->captures_begun++;
     compiled_open(context, 0);
     Status status = include_devices(context);
     if (status == STATUS_OK)

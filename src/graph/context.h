@@ -107,6 +107,7 @@ typedef struct Context {
     struct Schedule *schedule; /* the scheduler's working memory; NULL until first needed */
 
     struct Capture *captures, *capture; /* all of them, and the one being recorded or NULL */
+    int64_t captures_begun;
 
     CompiledCall call;
     IndexChecks checks;

@@ -75,14 +75,9 @@ static const char *skip_gaps(const char *text, const char *end) {
     return text;
 }
 
-/* Returns false if the directive may include a file whose name cannot be seen. */
-static bool scan_directive(Scan *scan, const char *after_hash, const char *own_folder) {
-    static const char keyword[] = "include";
-    const char *end = after_hash + strnlen(after_hash, LONGEST_DIRECTIVE);
-    const char *word = skip_gaps(after_hash, end);
-    if (!string_starts_with(word, keyword))
-        return end - word > 1 || !*end;
-    const char *opening = skip_gaps(word + sizeof keyword - 1, end);
+/* Notes the file that is named, in quotes or brackets, after any gaps. False if none is. */
+static bool scan_name(Scan *scan, const char *text, const char *own_folder) {
+    const char *end = text + strnlen(text, LONGEST_DIRECTIVE), *opening = skip_gaps(text, end);
     if (opening >= end || (*opening != '"' && *opening != '<'))
         return false;
     const char *first = opening + 1;
@@ -93,9 +88,21 @@ static bool scan_directive(Scan *scan, const char *after_hash, const char *own_f
     return closing;
 }
 
+/* Returns false if the directive may include a file whose name cannot be seen. */
+static bool scan_directive(Scan *scan, const char *after_hash, const char *own_folder) {
+    static const char keyword[] = "include";
+    const char *end = after_hash + strnlen(after_hash, LONGEST_DIRECTIVE);
+    const char *word = skip_gaps(after_hash, end);
+    if (!string_starts_with(word, keyword))
+        return end - word > 1 || !*end;
+    return scan_name(scan, word + sizeof keyword - 1, own_folder);
+}
+
 static void scan_text(Scan *scan, const char *text, const char *own_folder) {
-    if (strstr(text, "__has_include"))
-        scan->result.complete = false;
+    static const char test[] = "__has_include";
+    for (const char *at = strstr(text, test); at; at = strstr(at + 1, test))
+        if (at[sizeof test - 1] != '(' || !scan_name(scan, at + sizeof test, own_folder))
+            scan->result.complete = false;
     for (const char *hash = strchr(text, '#'); hash; hash = strchr(hash + 1, '#'))
         if (!scan_directive(scan, hash + 1, own_folder))
             scan->result.complete = false;

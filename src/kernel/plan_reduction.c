@@ -2,11 +2,14 @@
 #include "kernel/planner.h"
 #include "runtime/stream.h"
 
+#include <string.h>
+
 enum {
     /* Longer passes have enough to do between loads, and compile faster, without batches. */
     MOST_WORK_IN_BATCHED_PASS = 64,
     /* With so many totals, a thread for each few of them fills the device. */
     MANY_TOTALS = 4096,
+    EARLY_CACHE_SHARE = 4,
 };
 
 static bool moves_along(const Program *program, const Operand *operand, AxisSet axes) {
@@ -85,6 +88,27 @@ static void find_still_walks(const Program *program, PlanForm *form) {
     }
 }
 
+/* A small reduction, such as a layer's matrix times a vector, spends its time waiting for loads. So
+ * its operands are fetched early, but for those with more gaps than elements. */
+static void plan_early_fetches(const Program *program, const Limits *limits,
+                               GpuopsReduceSchedule *schedule) {
+    int64_t room = (int64_t)limits->cache_bytes / EARLY_CACHE_SHARE;
+    int64_t elements = shape_size(&program->shape);
+    int count = elements <= room ? (int)least(program->operand_count, GPUOPS_EARLY_OPERANDS) : 0;
+    for (int k = 0; k < count; k++) {
+        const Operand *operand = &program->operands[k];
+        if (operand->role != ROLE_READ)
+            continue;
+        size_t itemsize = operand->dtype->itemsize;
+        Span span = strided_span(&program->shape, operand->strides, 0, itemsize);
+        if (span.first == 0 && span.end <= least(room, 2 * elements * (int64_t)itemsize)) {
+            schedule->fetches_early = true;
+            schedule->early_lines[k] = (int)divide_up(span.end, GPUOPS_LINE_BYTES);
+            room -= span.end;
+        }
+    }
+}
+
 /* Takes fewer lanes wherever that changes no bit, so that fewer kernels are needed. */
 static void simplify_order(const Program *program, const ReductionLayout *layout,
                            const Limits *limits, ReductionOrder *order) {
@@ -125,11 +149,14 @@ void plan_reduction(const Program *program, const Limits *limits, Plan *plan) {
     schedule->tiles = reduction_tiles(&order, &layout, limits);
     schedule->splits = plan_divisor(plan, order.splits);
     schedule->tiles_per_block = 1;
+    schedule->fetches_early = false;
+    memset(schedule->early_lines, 0, sizeof schedule->early_lines);
     if (limits->skeletons == SKELETONS_SIMT && form->is_general) {
         form->batch = 1;
         form->block_teams = form->evicts_writes = false;
     } else if (limits->skeletons == SKELETONS_SIMT) {
         choose_batch(program, &order, layout.reduced.size, form);
+        plan_early_fetches(program, limits, schedule);
     } else {
         int64_t item_elements = greatest(layout.reduced.size, 1) * (order.along ? 1 : order.lanes);
         schedule->tiles_per_block =

@@ -12,6 +12,13 @@ enum {
     WAVES = 3,
     /* The last block alone combines the splits' totals, while the device idles. */
     MOST_PARTIALS_EACH = 66,
+    FEW_PARTIALS_EACH = 8,
+    /* Reading more takes so long that the combining hardly counts. */
+    BRIEFLY_READ_BYTES = 512 << 20,
+    /* Memory is best read in whole lines, but so little is likely in the cache, where sectors do.
+     */
+    CACHED_BYTES = 4 << 20,
+    SECTOR_BYTES = 32,
     MOST_ACCUMULATOR_BYTES_PER_THREAD = 64,
     /* Rows up to this long are read well enough by one thread each, even without wide loads. */
     LONGEST_ROW_FOR_ONE_THREAD = 8,
@@ -39,23 +46,47 @@ static int choose_simt_lanes(const ReductionLayout *layout, bool along) {
     return (int)(one_row ? lanes : least(lanes, group->row & -group->row));
 }
 
+/* How many threads of a block take neighbouring columns; the others share the steps down them.
+ * Where the columns are few, wide tiles would each be split among so many blocks that combining
+ * their totals took longer than reading them. */
+static int64_t choose_tile_width(const ReductionOrder *order, const ReductionLayout *layout,
+                                 int64_t device_threads) {
+    double bytes =
+        (double)layout->kept.size * (double)layout->reduced.size * (double)layout->itemsize;
+    int64_t width = least(power_of_two_above(layout->kept.row / order->lanes), WARP_THREADS);
+    int64_t items = greatest(layout->kept.size / order->lanes, 1);
+    bool is_cached = bytes <= CACHED_BYTES;
+    int64_t narrowest = (is_cached ? SECTOR_BYTES : GPUOPS_LINE_BYTES) /
+                        greatest(order->lanes * (int64_t)layout->itemsize, 1);
+    for (; width > greatest(narrowest, 1) && bytes <= BRIEFLY_READ_BYTES; width /= 2) {
+        int64_t team = order->threads / width;
+        int64_t splits =
+            least(device_threads / items, layout->reduced.size / SHORTEST_SHARE) / team;
+        if (splits <= (is_cached ? 1 : FEW_PARTIALS_EACH * team))
+            break;
+    }
+    return width;
+}
+
 static int64_t choose_simt_team(const ReductionOrder *order, const ReductionLayout *layout,
                                 int64_t device_threads) {
     int64_t steps = step_count(order, layout);
-    if (!order->along) {
-        int64_t columns = least(power_of_two_above(layout->kept.row / order->lanes), WARP_THREADS);
+    if (!order->along)
         return is_short(layout)
                    ? 1
-                   : least(order->threads / columns, power_of_two_below(steps / SHORTEST_SHARE));
-    }
+                   : least(order->threads / choose_tile_width(order, layout, device_threads),
+                           power_of_two_below(steps / SHORTEST_SHARE));
     int64_t to_coalesce = least(power_of_two_below(steps), order->lanes == 1 ? 8 : 4);
     if (is_short(layout))
         return to_coalesce;
     int64_t to_fill_device =
         least(power_of_two_above(steps),
               power_of_two_below(device_threads / greatest(layout->kept.size, 1)));
+    /* A thread that holds its share of a row widens 16-bit floats, so it has room for half as many.
+     */
+    int64_t share = layout->itemsize == 2 && order->lanes > 4 ? USUAL_SHARE / 2 : USUAL_SHARE;
     int64_t team =
-        greatest(power_of_two_above(steps / USUAL_SHARE), greatest(to_coalesce, to_fill_device));
+        greatest(power_of_two_above(steps / share), greatest(to_coalesce, to_fill_device));
     return least(team, order->threads);
 }
 

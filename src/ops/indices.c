@@ -15,14 +15,28 @@ typedef struct {
 
 typedef struct CheckedIndices {
     int64_t failures; /* of the context. A check that was not waited for may be among later ones */
+    int64_t capture;  /* the number of the one that was being recorded, or 0 */
     int noted;        /* how many views have been; the latest are kept */
     CheckedView views[MOST_VIEWS];
 } CheckedIndices;
 
-/* The host or a replay may change pinned memory at any time. And what a capture records will run on
- * whatever the array holds then. */
+/* The host or a replay may change pinned memory at any time, though not in the midst of a replay.
+ */
 static bool can_be_known(const Context *context, const Value *value) {
-    return !context->capture && !value_is_pinned(context, value);
+    return context->capture ? !value->block || !value->block->shared
+                            : !value_is_pinned(context, value);
+}
+
+/* What a capture records will run on whatever the array holds then. So only its own checks count in
+ * it, and they count nowhere else. */
+static CheckedIndices no_views(const Context *context) {
+    return (CheckedIndices){.failures = context->checks.failures,
+                            .capture = context->capture ? context->captures_begun : 0};
+}
+
+static bool still_holds(const Context *context, const CheckedIndices *checked) {
+    CheckedIndices now = no_views(context);
+    return checked->failures == now.failures && checked->capture == now.capture;
 }
 
 void array_note_valid_indices(const Context *context, const Array *indices, int64_t extent) {
@@ -30,8 +44,8 @@ void array_note_valid_indices(const Context *context, const Array *indices, int6
     if (!can_be_known(context, value) ||
         (!value->checked && !(value->checked = calloc(1, sizeof(CheckedIndices)))))
         return;
-    if (value->checked->failures != context->checks.failures)
-        *value->checked = (CheckedIndices){.failures = context->checks.failures};
+    if (!still_holds(context, value->checked))
+        *value->checked = no_views(context);
     value->checked->views[value->checked->noted++ % MOST_VIEWS] =
         (CheckedView){indices->dtype, indices->layout, extent};
 }
@@ -55,7 +69,7 @@ static bool includes(const CheckedView *view, const Layout *layout) {
 bool array_has_valid_indices(const Context *context, const Array *indices, int64_t extent) {
     const Value *value = indices->buffer->value;
     const CheckedIndices *checked = can_be_known(context, value) ? value->checked : NULL;
-    if (checked && checked->failures != context->checks.failures)
+    if (checked && !still_holds(context, checked))
         return false;
     for (int k = 0; checked && k < checked->noted && k < MOST_VIEWS; k++) {
         const CheckedView *view = &checked->views[k];

@@ -80,6 +80,14 @@ bool matmul_plan(const Array *x, const Array *y, MatrixProduct *product) {
     return !product->by_library || (library_takes(x, left) && library_takes(y, right));
 }
 
+void matmul_fuse_if_small(MatrixProduct *product, const Device *device) {
+    enum { MOST_MULTIPLICATIONS = 1 << 20 };
+    if (device->limits.skeletons == SKELETONS_SIMT &&
+        (double)shape_size(&product->left.shape) * (double)extent_from_end(&product->right, -1) <=
+            MOST_MULTIPLICATIONS)
+        product->by_library = false;
+}
+
 bool matmul_add_bias(MatrixProduct *product, const Array *x, const Array *bias) {
     product->bias = bias;
     return product->by_library && product->left.shape.ndim == 2 && x->dtype->itemsize == 2 &&

@@ -18,6 +18,9 @@ typedef struct {
 /* Returns false unless the arrays are ready to be multiplied. */
 bool matmul_plan(const Array *x, const Array *y, MatrixProduct *product);
 
+/* On a GPU, makes a product so small that a launch would take longer a reduction, which fuses. */
+void matmul_fuse_if_small(MatrixProduct *product, const Device *device);
+
 /* Returns false unless the library can add this vector to each row before it rounds to 16 bits. */
 bool matmul_add_bias(MatrixProduct *product, const Array *x, const Array *bias);
 

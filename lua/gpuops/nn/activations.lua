@@ -9,28 +9,21 @@ local activations = {}
 
 local NONE = {}
 
--- A result of 16 bits hides the error of a GPU's quick instructions, with which it runs at the memory's rate.
-local LOGISTIC = { exact = "1 / (1 + exp(-%1))", quick = "__fdividef(1.0f, 1 + __expf(-%1))" }
-
-local function kernels_of(name, inputs, text)
-    return setmetatable({}, {
-        __index = function(kernels, dtype)
-            local spelled = text:gsub("logistic(%b())", dtype.itemsize == 2 and LOGISTIC.quick or LOGISTIC.exact)
-            kernels[dtype] = core.ElementwiseKernel(inputs, "T output",
-                "typedef sum_t<T> F; const F x = input; " .. spelled, name)
-            return kernels[dtype]
-        end,
-    })
+local function kernel(name, inputs, text)
+    return core.ElementwiseKernel {
+        in_params = inputs, out_params = "T output", preamble = "#include <gpuops/layers.cuh>", pure = true, name =
+            name,
+        operation = "typedef sum_t<T> F; const F x = input; " .. text:gsub("logistic", "gpuops::layers::%0<T>"),
+    }
 end
 
 -- `value` and `slope` are expressions in x, and in what `shared` declares.
 local function activation(name, shared, value, slope)
-    local forward = kernels_of(name, "T input", ("%s output = T(%s)"):format(shared, value))
-    local backward = kernels_of(name .. "_slope", "T input, T cotangent",
+    local backward = kernel(name .. "_slope", "T input, T cotangent",
         ("%s output = T(F(cotangent) * (%s))"):format(shared, slope))
     return operation {
-        run = function(x, dtype) return forward[dtype](x) end,
-        pull = function(cotangent, call) return { backward[call[2]](call[1], cotangent) } end,
+        run = kernel(name, "T input", ("%s output = T(%s)"):format(shared, value)) --[[@as function]],
+        pull = function(cotangent, call) return { backward(call[1], cotangent) } end,
         reads = "1",
     }
 end
@@ -52,14 +45,14 @@ local gelus = {
 ---@param ... any input
 ---@return gpuops.Array
 function activations.sigmoid(...)
-    return sigmoid(arguments.floats((core.options(1, 0, NONE, ...))))
+    return sigmoid((arguments.floats((core.options(1, 0, NONE, ...)))))
 end
 
 ---x * sigmoid(x).
 ---@param ... any input
 ---@return gpuops.Array
 function activations.silu(...)
-    return silu(arguments.floats((core.options(1, 0, NONE, ...))))
+    return silu((arguments.floats((core.options(1, 0, NONE, ...)))))
 end
 
 local GELU_OPTIONS, APPROXIMATIONS = { "approximate" }, { "none", "tanh" }
@@ -69,7 +62,7 @@ local GELU_OPTIONS, APPROXIMATIONS = { "approximate" }, { "none", "tanh" }
 ---@return gpuops.Array
 function activations.gelu(...)
     local input, approximate = core.options(1, 1, GELU_OPTIONS, ...)
-    return gelus[values.choice(approximate, "approximate", APPROXIMATIONS)](arguments.floats(input))
+    return gelus[values.choice(approximate, "approximate", APPROXIMATIONS)]((arguments.floats(input)))
 end
 
 local rectified = operation {

@@ -23,20 +23,28 @@ end
 
 -- One query ---------------------------------------------------------------------------------------------------------
 
-local function scorer(dtype)
-    return core.ReductionKernel {
-        in_params = ("T query, T key, %s scale"):format(dtype.name), out_params = dtype.name .. " score",
-        map_expr = "sum_t<T>(query) * scale * sum_t<T>(key)", reduce_expr = "a + b", post_map_expr = "score = a",
-        neutral = "0", name = "attention_scores",
+-- layers.cuh says how a vector holds a blend.
+local function kernels_in(dtype, vector)
+    local function blend_of(score, value)
+        return ("gpuops::layers::blend_of<_type_reduce, F>(%s, %s)"):format(score, value)
+    end
+    return {
+        score = core.ReductionKernel {
+            in_params = ("T query, T key, %s scale"):format(dtype.name), out_params = dtype.name .. " score",
+            map_expr = "sum_t<T>(query) * scale * sum_t<T>(key)", reduce_expr = "a + b", post_map_expr = "score = a",
+            neutral = "0", name = "attention_scores",
+        },
+        blend = core.ReductionKernel {
+            in_params = "F score, T value", out_params = "T mean", reduce_type = vector,
+            map_expr = blend_of("score", "value"), neutral = blend_of("-INFINITY", "0"),
+            reduce_expr = "gpuops::layers::blended<T>(a, b)", post_map_expr = "mean = T(a.y == 0 ? 0 : a.z / a.y)",
+            preamble = "#include <gpuops/layers.cuh>", pure = true, name = "attention",
+        },
     }
 end
 
-local scorers = { [gpu.float32] = scorer(gpu.float32), [gpu.float64] = scorer(gpu.float64) }
-
-local blend = core.ReductionKernel {
-    in_params = "F score, T value", out_params = "T mean", preamble = "#include <gpuops/blend.cuh>",
-    reduce_type = "gpuops::Blend<F>", map_expr = "gpuops::Blend<F>::of(score, value)", reduce_expr = "a + b",
-    post_map_expr = "mean = T(a.mean())", neutral = "gpuops::Blend<F>::none()", pure = true, name = "attention",
+local by_working = {
+    [gpu.float32] = kernels_in(gpu.float32, "float4"), [gpu.float64] = kernels_in(gpu.float64, "double4"),
 }
 
 local function split_heads(array, groups)
@@ -52,13 +60,13 @@ end
 ---@param settings gpuops.Attention
 ---@return gpuops.Array
 function blocks.attend_one(q, k, v, mask, settings)
-    local score, groups = scorers[arguments.working[q.dtype]], settings.key_heads
+    local kernels, groups = by_working[arguments.working[q.dtype]], settings.key_heads
     local is_grouped = groups ~= settings.heads
     if is_grouped then
         q, k, v, mask = split_heads(q, groups), split_heads(k, groups), split_heads(v, groups), mask
             and split_heads(mask, groups)
     end
-    local y = blend(masked(score(q, k, settings.scale, ROW), mask and mask.mT), v, DOWN)
+    local y = kernels.blend(masked(kernels.score(q, k, settings.scale, ROW), mask and mask.mT), v, DOWN)
     return is_grouped and gpu.reshape(y, shapes.splice(y.shape, y.ndim - 3, 2, { settings.heads })) or y
 end
 

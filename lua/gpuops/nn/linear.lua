@@ -24,16 +24,21 @@ local function as_rows(array)
     return #shape == 2 and array or gpu.reshape(array, { shapes.size(shape, 1, #shape - 1), shape[#shape] })
 end
 
+local function product(x, y, is_tf32, widens)
+    return multiply_matrices(x, y, is_tf32, widens, true)
+        or matmul.product(x, y, is_tf32, widens and gpu.float32 or nil)
+end
+
 -- Adding the bias to a 16-bit product would round twice. cuBLASLt adds it in time, and otherwise the
 -- product is kept in float32.
 local function run_affine(x, weight, bias, is_tf32, dtype, is_one_row)
     local columns, wide = weight.T, bias and working[dtype] or dtype
-    local biased = wide ~= dtype and not is_one_row and multiply_matrices(x, columns, false, false, bias)
+    local biased = wide ~= dtype and not is_one_row and multiply_matrices(x, columns, false, false, true, bias)
     if biased then
         return biased
     end
-    local product = multiply_matrices(x, columns, is_tf32, wide ~= dtype) or matmul.product(x, columns, is_tf32, wide)
-    return bias and add_and_round(product, bias, zeros[dtype]) or product
+    local sums = product(x, columns, is_tf32, wide ~= dtype)
+    return bias and add_and_round(sums, bias, zeros[dtype]) or sums
 end
 
 local affine = operation {
@@ -41,8 +46,8 @@ local affine = operation {
     pull = function(cotangent, call, wanted)
         local rows, is_tf32 = as_rows(cotangent), call[4]
         return {
-            wanted[1] and matmul.product(cotangent, call[2], is_tf32),
-            wanted[2] and matmul.product(rows.T, as_rows(call[1]), is_tf32),
+            wanted[1] and product(cotangent, call[2], is_tf32),
+            wanted[2] and product(rows.T, as_rows(call[1]), is_tf32),
             rows,
         }
     end,

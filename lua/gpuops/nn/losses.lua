@@ -3,6 +3,7 @@ local arguments = require "gpuops.nn.arguments"
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
 local indexed = require "gpuops.arrays.indices"
+local operation = require "gpuops.nn.operation"
 local shapes = require "gpuops.shapes"
 local softmax = require "gpuops.nn.softmax"
 local values = require "gpuops.values"
@@ -41,22 +42,54 @@ local function against_probabilities(scores, axis, target, weights, smoothing)
     return -gpu.sum(weights and terms * weights or terms, { axis = axis, keepdims = true })
 end
 
+local function kernel(name, inputs, output, text)
+    return core.ElementwiseKernel {
+        in_params = inputs, out_params = output, operation = text, preamble = "#include <gpuops/layers.cuh>", pure =
+            true,
+        name = name,
+    }
+end
+
+local surprise_of = kernel("surprise", "T chosen, T top, F total, F share", "F loss",
+    "loss = share == 0 ? F(0) : share * (log(total) - (F(chosen) - F(top)))")
+
+local surprise_slope = kernel("surprise_slope", "T score, T top, F scale, F pulled, int32 candidate, int32 label",
+    "T y",
+    "y = T(scale * gpuops::layers::exponential<T>(F(score) - F(top)) - (candidate == label ? pulled : F(0)))")
+
+-- Takes the scores, valid labels, each label's share in the loss, and the axis. Gives -log_softmax at each
+-- label, times its share.
+local surprise = operation {
+    run = function(scores, labels, shares, axis)
+        local top, total = softmax.totals(scores, axis)
+        return surprise_of(core.gather(scores, labels, axis, "clip", true), top, total, shares)
+    end,
+    pull = function(cotangent, call, wanted)
+        local scores, labels, shares, axis = table.unpack(call, 1, 4)
+        local pulled, top, total = cotangent * shares, softmax.totals(scores, axis)
+        local classes = gpu.arange(1, scores.shape[axis] + 1, { dtype = gpu.int32, device = scores.device })
+        return {
+            surprise_slope(scores, top, pulled / total, pulled, shapes.along(classes, axis, scores.ndim), labels),
+            [3] = wanted[3] and cotangent * surprise_of(core.gather(scores, labels, axis, "clip", true), top, total, 1),
+        }
+    end,
+    reads = "*",
+}
+
 -- The losses for labels, which have an extent of 1 along the classes; and each one's share in a mean.
-local function against_labels(scores, axis, labels, weights, smoothing, ignored)
-    local classes, counts = scores.shape[axis], gpu.not_equal(labels, ignored)
+local function against_labels(input, axis, labels, weights, smoothing, ignored)
+    local classes, counts = input.shape[axis], gpu.not_equal(labels, ignored)
     labels = gpu.where(counts, labels, 1)
-    local mode, top, total = indexed.check(labels, classes, "raise", 1), softmax.totals(scores, axis)
-    local each, shares = gpu.log(total) - (core.gather(scores, labels, axis, mode, true) - top), counts
-    if weights then
-        shares = gpu.where(counts, core.gather(weights, labels, axis, mode, true), 0)
-        each = each * shares
-    end
+    indexed.check(labels, classes, "raise", 1)
+    local shares = weights and gpu.where(counts, core.gather(weights, labels, axis, "clip", true), 0)
+        or gpu.astype(counts, arguments.working[input.dtype])
+    local each = surprise(input, gpu.astype(labels, gpu.int32), shares, axis)
     if smoothing > 0 then
-        local terms = gpu.log(total) - (scores - top)
-        each = each * (1 - smoothing)
-            + gpu.sum(weights and terms * weights or terms, { axis = axis, keepdims = true }) * (smoothing / classes)
+        local terms = softmax.logarithms(arguments.widened(input), axis)
+        local spread = gpu.sum(weights and terms * weights or terms, { axis = axis, keepdims = true })
+        each = each * (1 - smoothing) - gpu.where(counts, spread, 0) * (smoothing / classes)
     end
-    return gpu.where(counts, each, 0), values.cast(shares, each.dtype)
+    return each, shares
 end
 
 local ENTROPY_OPTIONS = { "weight", "ignore_index", "reduction", "label_smoothing" }
@@ -68,14 +101,15 @@ local ENTROPY_OPTIONS = { "weight", "ignore_index", "reduction", "label_smoothin
 function losses.cross_entropy(...)
     local given, target, weights, ignored, reduction, smoothing = core.options(2, 1, ENTROPY_OPTIONS, ...)
     local input, dtype = arguments.floats(given, values.device_among(target))
-    local scores, axis = arguments.widened(input), core.axis(input.ndim > 1 and 2 or 1, input.ndim)
+    local axis = core.axis(input.ndim > 1 and 2 or 1, input.ndim)
     local shape = shapes.splice(input.shape, axis, 1, {})
     reduction, target = values.choice(reduction, "reduction", REDUCTIONS), values.array(target, input.device)
     smoothing = smoothing == nil and 0 or arguments.fraction(smoothing, "label_smoothing")
     weights = arguments.parameter(weights, { input.shape[axis] }, input, "weight")
-    weights = weights and shapes.along(values.cast(weights, scores.dtype), axis, input.ndim)
+    weights = weights and shapes.along(values.cast(weights, arguments.working[dtype]), axis, input.ndim)
     if core.has_form(target, input.shape) and not values.is_integer(target.dtype) then
-        local each = against_probabilities(scores, axis, (arguments.floats(target)), weights, smoothing)
+        local each = against_probabilities(arguments.widened(input), axis, (arguments.floats(target)), weights,
+            smoothing)
         return reduced(each, reduction, dtype, shape)
     elseif not core.has_form(target, shape) then
         core.raise("for scores of shape %s, with the classes along axis %d, the labels must have shape %s, not %s",
@@ -83,7 +117,7 @@ function losses.cross_entropy(...)
     end
     local labels = shapes.insert_axes(indexed.integers(target, input.device), axis, 1)
     local each, shares =
-        against_labels(scores, axis, labels, weights, smoothing, core.integer(ignored or -100, "ignore_index"))
+        against_labels(input, axis, labels, weights, smoothing, core.integer(ignored or -100, "ignore_index"))
     return reduced(each, reduction, dtype, shape, shares)
 end
 

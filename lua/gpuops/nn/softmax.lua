@@ -7,26 +7,32 @@ local values = require "gpuops.values"
 
 local softmax = {}
 
-local add_exponentials = core.ReductionKernel {
-    in_params = "T x, T top", out_params = "T total", map_expr = "exp(x - top)", reduce_expr = "a + b",
-    post_map_expr = "total = a", neutral = "0", name = "sum_exp",
-}
+local function adder_in(dtype)
+    return core.ReductionKernel {
+        in_params = "T x, T top", out_params = dtype.name .. " total", reduce_expr = "a + b", neutral = "0",
+        map_expr = "gpuops::layers::exponential<T>(sum_t<T>(x) - sum_t<T>(top))", post_map_expr = "total = a",
+        preamble = "#include <gpuops/layers.cuh>", pure = true, name = "sum_exp",
+    }
+end
+
+local adders = { [gpu.float32] = adder_in(gpu.float32), [gpu.float64] = adder_in(gpu.float64) }
 
 -- The way back computes the exponentials again, where the rules of `exp` and `sum` would keep them all.
 local sum_exponentials = operation {
-    run = add_exponentials --[[@as function]],
-    pull = function(cotangent, call) return { cotangent * gpu.exp(call[1] - call[2]) } end,
+    run = function(scores, ...) return adders[arguments.working[scores.dtype]](scores, ...) end,
+    pull = function(cotangent, call) return { cotangent * gpu.exp(arguments.widened(call[1]) - call[2]) } end,
     reads = "12",
 }
 
----Each line's greatest score, as a constant, and the sum of exp(score - greatest). Both keep the axis.
----@param scores gpuops.Array of float32 or float64
+---Each line's greatest score, as a constant, and the sum of exp(score - greatest) in float32 at least. Both
+---keep the axis.
+---@param scores gpuops.Array
 ---@param axis integer
 ---@return gpuops.Array
 ---@return gpuops.Array
 function softmax.totals(scores, axis)
     local along = { axis = axis, keepdims = true }
-    local top = scores.size > 0 and core.untraced(gpu.max, scores, along) or core.untraced(gpu.sum, scores, along)
+    local top = core.untraced(scores.size > 0 and gpu.max or gpu.sum, scores, along)
     return top, sum_exponentials(scores, top, along)
 end
 

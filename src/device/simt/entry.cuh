@@ -22,17 +22,39 @@ template <class Plan, class Scalars> struct Parameters {
 
 template <class Kernel> using Call = Parameters<typename Kernel::Plan, typename Kernel::Scalars>;
 
-// The launch may have started before the kernel ahead of it ended: see Launch.awaits_predecessor.
-GPUOPS_INLINE void await_predecessor() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
-
 // Asks for a line of memory to be brought into the shared cache.
 GPUOPS_INLINE void prefetch(const void *address) {
 #ifdef __CUDACC_RTC__
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+template <class Schedule, class Plan>
+GPUOPS_INLINE void fetch_early(const Schedule &, const Geometry<Plan> &) {}
+
+// Neighbouring lines go to different blocks, so that all the multiprocessors share the work.
+template <class Plan>
+GPUOPS_INLINE void fetch_early(const GpuopsReduceSchedule &schedule,
+                               const Geometry<Plan> &geometry) {
+    if (!schedule.fetches_early)
+        return;
+    const int first = blockIdx.x + gridDim.x * threadIdx.x, threads = gridDim.x * Plan::threads;
+    GPUOPS_UNROLL
+    for (int operand = 0; operand < Plan::operands && operand < GPUOPS_EARLY_OPERANDS; ++operand) {
+        GPUOPS_NO_UNROLL
+        for (int line = first; line < schedule.early_lines[operand]; line += threads)
+            prefetch(geometry.base[operand] + line * GPUOPS_LINE_BYTES);
+    }
+}
+
+// A launch may start before the kernel ahead of it has ended: see Launch.awaits_predecessor. A
+// small one lets the next start at once, so that a chain of them waits for no launch.
+GPUOPS_INLINE void await_predecessor() {
+#if __CUDA_ARCH__ >= 900
+    constexpr unsigned small_grid = 1024;
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    if (gridDim.x <= small_grid)
+        asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
@@ -49,6 +71,7 @@ GPUOPS_INLINE void prefetch(const void *address) {
     extern "C" __global__ void __launch_bounds__(_block_threads) name(                             \
         GPUOPS_PARAMETER _Plan::Schedule _schedule,                                                \
         GPUOPS_PARAMETER gpuops::Geometry<_Plan> _geometry, GPUOPS_PARAMETER _Scalars _scalars) {  \
+        gpuops::fetch_early(_schedule, _geometry);                                                 \
         gpuops::await_predecessor();                                                               \
         _body({_schedule, _geometry, _scalars});                                                   \
     }

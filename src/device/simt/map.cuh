@@ -9,7 +9,7 @@ namespace gpuops {
 
 // Each warp takes one range, and each thread every 32nd cache line of it.
 GPUOPS_INLINE void fetch_for_later_block(const GpuopsLookahead &ahead) {
-    constexpr int line_bytes = 128;
+    constexpr int line_bytes = GPUOPS_LINE_BYTES;
     int warp = threadIdx.x / warp_threads;
     if ((int)blockIdx.x >= (int)ahead.blocks || warp >= (int)ahead.count)
         return;
