@@ -71,6 +71,21 @@ describe("attention", function()
         end)
     end
 
+    it("is right for one query, on part of a cache or under a mask", function()
+        local cases = { { "float32", 16, 1e-5 }, { "bfloat16", 64, 0x1p-7 }, { "float16", 256, 0x1p-10 } }
+        for _, case in ipairs { table.unpack(cases, 1, only.on_gpu and 3 or 1) } do
+            local q, cache = random({ 2, 4, 1, case[2] }, case[1]), random({ 2, 2, 2, 900, case[2] }, case[1])
+            local seen = cache[{ {}, {}, {}, { 1, 701 } }]
+            local expected = attention_formula(false)(q:astype "float64", seen[1]:astype "float64", seen[2]):eval()
+            cache[{ {}, {}, {}, { 702, -1 } }] = gpu.nan
+            expect.close(expected, nn.attention(q, seen[1], seen[2]), case[3], 1e-6)
+            local mask = gpu.arange(900):lt(gpu.array { 701, 0 }:reshape(2, 1, 1, 1))
+            expect.close({ expected[1], expected[2] * 0 }, nn.attention(q, cache[1], cache[2], { attn_mask = mask }),
+                case[3], 1e-6)
+            assert.is_true(gpu.isnan(nn.attention(q, cache[1], cache[2])):all())
+        end
+    end)
+
     it("leaves out hidden values when decoding, whatever they hold", function()
         local cache = gpu.array { { 1.0, 2 }, { 1, 2 }, { gpu.nan, gpu.inf } }
         expect.close({ { 1, 2 } }, nn.attention(gpu.ones { 1, 2 }, cache, cache, { attn_mask = { true, true, false } }))

@@ -145,6 +145,9 @@ static void launch(lua_State *L, const FunctionObject *function, RawArguments *c
                 type->dtype == dtype_of(DTYPE_UINT64) ? bind_test_texture(L, first + k) : NULL;
         core->values[k] = core->arrays[k] ? NULL : read_value(L, first + k, k, call);
     }
+    /* The library keeps in one namespace those of its kernels that may be started early. */
+    core->awaits_predecessor =
+        function->module->is_librarys && string_starts_with(function->name, "gpuops::early::");
     core->exposures = function->module->exposures;
     BIND_RUN(L, raw_launch(bind_context(L), core));
 }

@@ -28,6 +28,7 @@ typedef struct Value {
     const Dtype *dtype;
     int output;        /* which of the node's it is */
     bool pinned;       /* it will take the place of a value whose address others know */
+    uint8_t skew;      /* if so: how far that address is past a multiple of DEVICE_ALIGNMENT */
     bool wanted_again; /* if it is computed, it should be stored too */
     bool is_viewed;    /* some reader does not take its elements in step */
     char *host;        /* or NULL: mapped memory to write it to, in which case it stays pending */
@@ -187,6 +188,13 @@ static inline bool block_is_pinned(const Context *context, const Block *block) {
 
 static inline bool value_is_pinned(const Context *context, const Value *value) {
     return value->block ? block_is_pinned(context, value->block) : value->pinned;
+}
+
+/* How far its address is, or will be, past a multiple of DEVICE_ALIGNMENT. */
+static inline uint8_t value_skew(const Value *value) {
+    if (value->block)
+        return (uint8_t)((uintptr_t)value->block->address % DEVICE_ALIGNMENT);
+    return value->pinned ? value->skew : 0;
 }
 
 /* In a capture: whether it comes of numbers and lists alone, so that it can be computed at once. */

@@ -70,7 +70,7 @@ static void choose_batch(const Program *program, const ReductionOrder *order, in
     else if (light)
         form->batch = count_operands_in_loop(program) + !program->has_last_pass > 3 ? 2 : 4;
     if (!light || share < form->batch)
-        form->batch = 1;
+        form->batch = light && share == 3 ? 3 : 1;
     bool whole_steps = !order->along || reduced % order->lanes == 0;
     /* Unbatched steps would each pay for the test, which is worth a second kernel on long rows. */
     form->whole_lanes = !light && whole_steps && reduced >= LEAST_ELEMENTS_FOR_WHOLE_LANES;

@@ -82,6 +82,11 @@ static int64_t choose_simt_team(const ReductionOrder *order, const ReductionLayo
     int64_t to_fill_device =
         least(power_of_two_above(steps),
               power_of_two_below(device_threads / greatest(layout->kept.size, 1)));
+    /* With many rows, a thread does better to have three loads in flight than to fill the device.
+     */
+    if (layout->kept.size >= device_threads / order->threads / 2)
+        to_fill_device =
+            least(to_fill_device, greatest(power_of_two_below(steps / 3), WARP_THREADS));
     /* A thread that holds its share of a row widens 16-bit floats, so it has room for half as many.
      */
     int64_t share = layout->itemsize == 2 && order->lanes > 4 ? USUAL_SHARE / 2 : USUAL_SHARE;

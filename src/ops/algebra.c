@@ -144,13 +144,9 @@ static Status run_task(Device *device, StreamHandle stream, const void *argument
     return solve(&own.call, problem);
 }
 
-/* An address that is no better aligned than the array's will be. */
-static uintptr_t worst_address(const Array *array) {
-    const Value *value = array->buffer->value;
-    uintptr_t start = value->block ? (uintptr_t)value->block->address : DEVICE_ALIGNMENT;
-    if (value->node && value->pinned)
-        return DEVICE_ALIGNMENT + array->dtype->alignment;
-    return start + (uintptr_t)array->layout.offset;
+/* An address that is aligned as the array's will be. */
+static uintptr_t stand_in_address(const Array *array) {
+    return DEVICE_ALIGNMENT + value_skew(array->buffer->value) + (uintptr_t)array->layout.offset;
 }
 
 static Status record(Session *session, PrimitiveId primitive, Problem *problem,
@@ -163,7 +159,7 @@ static Status record(Session *session, PrimitiveId primitive, Problem *problem,
     dry_run.call.is_dry_run = true;
     dry_run.call.reserve = note_work_area;
     for (int k = 0; k < count; k++) {
-        uintptr_t address = worst_address(arrays[k].array);
+        uintptr_t address = stand_in_address(arrays[k].array);
         memcpy((char *)problem + arrays[k].field, &address, sizeof address);
     }
     TRY(solve(&dry_run.call, problem));
@@ -310,7 +306,7 @@ Status algebra_transform(Context *context, FourierKind kind, const Array *const 
 /* Networks ------------------------------------------------------------------------------------- */
 
 bool algebra_is_aligned(const Array *array) {
-    return worst_address(array) % NETWORK_ALIGNMENT == 0;
+    return stand_in_address(array) % NETWORK_ALIGNMENT == 0;
 }
 
 Status algebra_plan_network(Context *context, const Array *like, const char *description,

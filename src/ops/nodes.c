@@ -67,6 +67,7 @@ void input_set_successor(const Context *context, Node *node, Input *input, int o
     node->overwrites = true;
     output_set(node, output, input->dtype, input->value->bytes);
     node->outputs[output]->pinned = value_is_pinned(context, input->value);
+    node->outputs[output]->skew = value_skew(input->value);
 }
 
 Status buffer_prepare_write(Context *context, Buffer *buffer, size_t bytes, bool is_guarded) {

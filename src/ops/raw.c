@@ -46,7 +46,9 @@ static Status check_array(const Array *array, const RawType *type, const Device 
                     array->dtype->kind == KIND_RECORD || type->is.kind == KIND_RECORD
                         ? "; :view gives the same bytes as another dtype"
                         : ": convert it with :astype");
-    if (!array_is_contiguous(array) && !is_pitched(array))
+    /* The library's own kernels are told the strides. */
+    if (!array->buffer->context->in_implementation && !array_is_contiguous(array) &&
+        !is_pitched(array))
         return FAIL("a pointer takes a contiguous or pitched array: pass its :contiguous() copy");
     if (array->readonly && !type->is.is_const)
         return FAIL("the array is read-only, and the pointer is not const: pass a :copy of it");
@@ -135,6 +137,7 @@ static void describe_launch(RawCall *call, RawLaunch *raw) {
                            .parameter_sizes = raw->sizes,
                            .parameter_count = kernel->type_count,
                            .is_raw = true,
+                           .awaits_predecessor = call->awaits_predecessor,
                            .is_cooperative = call->is_cooperative,
                            .label = kernel->name};
 }

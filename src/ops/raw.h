@@ -17,7 +17,7 @@ typedef struct {
     const Exposure *exposures;
     uint32_t grid[3], block[3];
     size_t shared_bytes;
-    bool is_cooperative;
+    bool is_cooperative, awaits_predecessor; /* as in a Launch */
     /* For each parameter: a pointer's array or a texture's, or else NULL and the address of its
      * value. */
     const Array *arrays[GPUOPS_MAX_ARGUMENTS];

@@ -1,5 +1,6 @@
 -- Scaled dot-product attention: its arguments, and the choice of how to compute it.
 local arguments = require "gpuops.nn.arguments"
+local attend_one = require "gpuops.nn.attention_one"
 local blocks = require "gpuops.nn.attention_blocks"
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
@@ -15,6 +16,7 @@ local attention = {}
 ---@field key_heads integer Which divides that
 ---@field queries integer
 ---@field keys integer
+---@field width integer Of the values
 ---@field scale number
 ---@field is_causal boolean
 ---@field is_differentiated boolean
@@ -33,10 +35,10 @@ end
 
 -- The second result is what cuDNN needs for the way back, if it computed the first.
 local compute = core.primitive("attention", function(q, k, v, mask, settings)
-    local hardware = core.hardware(q.device)
+    local hardware, processors = core.hardware(q.device)
     settings.block_scores = BLOCK_SCORES[hardware]
     if settings.queries == 1 then
-        return blocks.attend_one(q, k, v, mask, settings)
+        return attend_one(q, k, v, mask, settings, hardware == "simt" and not core.pack_role() and processors or nil)
     elseif hardware == "simt" and suits_cudnn(q, mask, settings) then
         local y, totals = require("gpuops.nn.cudnn.attention").attend(q, k, v, settings)
         if y then
@@ -62,10 +64,11 @@ local attended = operation {
 -- So that a pack made with a prompt can decode, and the other way round.
 local function run_both_ways(ones, variant)
     local x = ones { 1, 2, 2 }
-    local settings = { heads = 1, key_heads = 1, queries = 2, keys = 2, scale = 1, is_causal = true, block_scores = 4 }
+    local settings = { heads = 1, key_heads = 1, queries = 2, keys = 2, width = 2, scale = 1, is_causal = true,
+        block_scores = 4 }
     local mask = variant ~= "none" and gpu.astype(x, variant) or nil
     gpu.eval(blocks.attend(x, x, x, mask, settings))
-    gpu.eval(blocks.attend_one(shapes.slab(x, 2, 1, 1), x, x, mask and shapes.slab(mask, 2, 1, 1), settings))
+    gpu.eval(attend_one(shapes.slab(x, 2, 1, 1), x, x, mask and shapes.slab(mask, 2, 1, 1), settings))
 end
 
 local function misfit(q, k, v, reason)
@@ -124,7 +127,7 @@ local function attend(q, k, v, mask, is_causal, scale)
     local last = #queries
     local settings = {
         heads = queries[last - 2], key_heads = keys[last - 2], queries = queries[last - 1], keys = keys[last - 1],
-        scale = scale or math.max(queries[last], 1) ^ -0.5, is_causal = is_causal,
+        width = held[last], scale = scale or math.max(queries[last], 1) ^ -0.5, is_causal = is_causal,
         is_differentiated = core.is_dependent(q, k, v), block_scores = 0,
     }
     if queries[last] ~= keys[last] or settings.keys ~= held[last - 1] then

@@ -12,65 +12,18 @@ local values = require "gpuops.values"
 
 local blocks = {}
 
-local ROW, DOWN = { axis = -1, keepdims = true }, { axis = -2, keepdims = true }
+local ROW = { axis = -1, keepdims = true }
 
-local function masked(scores, mask)
+---The scores, with minus infinity where a mask of booleans is false, or with one of floats added.
+---@param scores gpuops.Array
+---@param mask gpuops.Array?
+---@return gpuops.Array
+function blocks.masked(scores, mask)
     if not mask then
         return scores
     end
     return mask.dtype == gpu.bool and gpu.where(mask, scores, -math.huge) or scores + values.cast(mask, scores.dtype)
 end
-
--- One query ---------------------------------------------------------------------------------------------------------
-
--- layers.cuh says how a vector holds a blend.
-local function kernels_in(dtype, vector)
-    local function blend_of(score, value)
-        return ("gpuops::layers::blend_of<_type_reduce, F>(%s, %s)"):format(score, value)
-    end
-    return {
-        score = core.ReductionKernel {
-            in_params = ("T query, T key, %s scale"):format(dtype.name), out_params = dtype.name .. " score",
-            map_expr = "sum_t<T>(query) * scale * sum_t<T>(key)", reduce_expr = "a + b", post_map_expr = "score = a",
-            neutral = "0", name = "attention_scores",
-        },
-        blend = core.ReductionKernel {
-            in_params = "F score, T value", out_params = "T mean", reduce_type = vector,
-            map_expr = blend_of("score", "value"), neutral = blend_of("-INFINITY", "0"),
-            reduce_expr = "gpuops::layers::blended<T>(a, b)", post_map_expr = "mean = T(a.y == 0 ? 0 : a.z / a.y)",
-            preamble = "#include <gpuops/layers.cuh>", pure = true, name = "attention",
-        },
-    }
-end
-
-local by_working = {
-    [gpu.float32] = kernels_in(gpu.float32, "float4"), [gpu.float64] = kernels_in(gpu.float64, "double4"),
-}
-
-local function split_heads(array, groups)
-    local shape = array.shape
-    return gpu.reshape(array, shapes.splice(shape, #shape - 2, 1, { groups, shape[#shape - 2] // groups }))
-end
-
----Attention for one query a head, as in decoding. It reads the keys and the values once, where they lie.
----@param q gpuops.Array
----@param k gpuops.Array
----@param v gpuops.Array
----@param mask gpuops.Array?
----@param settings gpuops.Attention
----@return gpuops.Array
-function blocks.attend_one(q, k, v, mask, settings)
-    local kernels, groups = by_working[arguments.working[q.dtype]], settings.key_heads
-    local is_grouped = groups ~= settings.heads
-    if is_grouped then
-        q, k, v, mask = split_heads(q, groups), split_heads(k, groups), split_heads(v, groups), mask
-            and split_heads(mask, groups)
-    end
-    local y = kernels.blend(masked(kernels.score(q, k, settings.scale, ROW), mask and mask.mT), v, DOWN)
-    return is_grouped and gpu.reshape(y, shapes.splice(y.shape, y.ndim - 3, 2, { settings.heads })) or y
-end
-
--- Blocks of queries -------------------------------------------------------------------------------------------------
 
 -- A block has enough queries for a library to multiply well, however many scores that makes.
 local LEAST_QUERIES = 32
@@ -117,10 +70,11 @@ end
 local function probabilities(q, k, mask, settings, first)
     local count, seen = q.shape[-2], k.shape[-2]
     local products <close> = times(q, k.mT, settings)
-    local scores = masked(products * settings.scale, mask and shapes.slab(rows(mask, first, count), mask.ndim, 1, seen))
+    local scores = blocks.masked(products * settings.scale,
+        mask and shapes.slab(rows(mask, first, count), mask.ndim, 1, seen))
     if settings.is_causal then
         local beside, last = { device = q.device }, first + settings.keys - settings.queries
-        scores = masked(scores, gpu.less(gpu.arange(seen, beside),
+        scores = blocks.masked(scores, gpu.less(gpu.arange(seen, beside),
             gpu.expand_dims(gpu.arange(last, last + count, beside), 2)))
     end
     -- Where every key is hidden, the weights are all 0, and so are the probabilities.
