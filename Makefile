@@ -1,4 +1,4 @@
-# `make` builds the command, the Lua module and the libraries. docs/development.md has the rest.
+# `make` builds the command, the Lua module and the libraries. docs/internals/development.md has the rest.
 
 comma := ,
 BUILD ?= build
@@ -165,7 +165,7 @@ lint: $(LANGUAGE_SERVER)
 	    SOURCE_FLAGS='$(SOURCE_FLAGS)' LANGUAGE_SERVER='$(LANGUAGE_SERVER)' tools/lint.sh
 
 reference: $(OUTPUT)/gpuops
-	@$< tools/reference.lua docs/reference.md $(LUA_FILES) $(filter types/%,$(COMMAND_FILES))
+	@$< tools/reference.lua docs/reference/reference.md $(LUA_FILES) $(filter types/%,$(COMMAND_FILES))
 
 format:
 	@clang-format -i $(FORMATTED)

@@ -1,6 +1,6 @@
 -- Draws the first table of a page that `make bench` printed, as SVG:
 --
---   gpuops bench/chart.lua docs/benchmarks.md > docs/benchmarks.svg
+--   gpuops bench/chart.lua docs/speed/benchmarks.md > docs/speed/benchmarks.svg
 --
 -- Each row with a floor shows every contender's speed as a share of the card's copy rate.
 local CONTENDERS = {

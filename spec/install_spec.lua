@@ -166,7 +166,7 @@ describe("make install", function()
         assert.truthy(package.searchpath("gpuops", search_path))
         expect.contains(temp.read(stage .. "/usr/local/lib/pkgconfig/gpuops.pc"), "prefix=/usr/local\n")
         expect.contains(table.concat(files_under(stage), "\n"), "share/gpuops/types/arrays.lua",
-            "share/gpuops/types/gpuops/statistics/moments.lua", "share/doc/gpuops/docs/command.md")
+            "share/gpuops/types/gpuops/statistics/moments.lua", "share/doc/gpuops/docs/reference/command.md")
         local other = temp.write(stage .. "/usr/local/lib/libother.so", "")
         make("uninstall", "DESTDIR=" .. stage)
         assert.same({ other }, files_under(stage))

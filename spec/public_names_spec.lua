@@ -109,7 +109,7 @@ local function described(page, heading)
 end
 
 describe("the public names", function()
-    local page = temp.read "docs/reference.md"
+    local page = temp.read "docs/reference/reference.md"
 
     it("of the module are these, as are the reference's", function()
         assert.same(words(module_names), keys(gpu))

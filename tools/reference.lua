@@ -15,7 +15,7 @@ local lines = {
     "Every public name, as `help` describes it. `make reference` writes this page from the annotations",
     "in `types/` and `lua/`. Square brackets mark what may be left out; most of it may be given by name",
     "too, in a last table. What stands in braces is given only by name. The C functions are in",
-    "[Embedding](embedding.md), the environment variables in [Devices](devices.md), and the flags in",
+    "[Embedding](../embedding/embedding.md), the environment variables in [Devices](devices.md), and the flags in",
     "[The command](command.md).",
 }
 

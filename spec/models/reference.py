@@ -16,7 +16,7 @@ TEXTS = [
     "Alan Turing's machine wasn't built; they'd   only  described it in 1936.\n\n\tSo?  ",
     "naïve café — “quoted” x² ½ 3.14159 $1,000 C:\\path \"a\" I'M o'clock ''tis\r\nend",
     "Привет, мир! 你好，世界。 こんにちは 한국어 مرحبا، بالعالم नमस्ते ελληνικά 😀👍🏽 e\u0301 a\u00a0\u00a0b → ∑",
-    pathlib.Path("docs/design.md").read_text(),
+    pathlib.Path("docs/internals/design.md").read_text(),
 ]
 
 folder = pathlib.Path(sys.argv[1])

@@ -1,4 +1,4 @@
--- Input over each limit of docs/limits.md, for the spec that expects a refusal and the benchmark
+-- Input over each limit of docs/reference/limits.md, for the spec that expects a refusal and the benchmark
 -- that times it. Each case is { name, text of the refusal, maker }. A maker builds the input and
 -- returns the function to call, then its arguments. A `capped` case needs `ulimit -v 4194304`.
 local gpu = require "gpuops"

@@ -3,7 +3,7 @@
  * Lua has no reference counts, so an array that the script has dropped looks like one that it will
  * read again, until the garbage collector has run. The scheduler wants to be told which values must
  * exist. This file guesses that, bounds what a wrong guess costs, and asks for a collection where
- * knowing is cheaper than guessing. docs/fusion.md gives the rules as a user sees them.
+ * knowing is cheaper than guessing. docs/speed/fusion.md gives the rules as a user sees them.
  *
  * Every function here that returns a Status may give STATUS_COLLECT. */
 #ifndef GPUOPS_GRAPH_DEFERRAL_H
