@@ -8,7 +8,6 @@ local report = require "bench.report"
 local shell = require "spec.support.shell"
 local suites = require "bench.rows"
 
-local TARGET_CARD, TARGET_COPY_RATE = "NVIDIA H100 80GB HBM3", 3.0e12
 local OWN_STARTS, PEER_STARTS = 5, 3
 
 local bare_driver = invocation.command:gsub("[^/]*$", "bare-driver", 1)
@@ -24,7 +23,7 @@ local function choose_rows(suite, names, options)
     end
     for index, name in ipairs(names) do
         chosen[index] = by_name[name]
-            or quit(("no row '%s' on %s; there are %s, and the tables science, formulas and routines"):format(
+            or quit(("no row '%s' on %s; there are %s, and the tables of bench/programs/tables.lua"):format(
                 name, options.device, table.concat(known, ", ")))
     end
     return chosen, suite.peers
@@ -53,14 +52,13 @@ local function time_gpuops(name, results, command)
 end
 
 -- Returns the card's name.
-local function set_gpu_floors_and_targets(results, gpu_number)
+local function set_gpu_floors(results, gpu_number)
     local line = shell.first_line { bare_driver, "copy", gpu_number } or quit "no copy rate"
     local rate, card = line:match "^(%d+) (.*)"
-    local scale = card == TARGET_CARD and 1 or TARGET_COPY_RATE / tonumber(rate)
     for _, result in ipairs(results) do
         local row = result.row
         if row.bytes then
-            result.floor, result.target = 1e6 * row.bytes / tonumber(rate), scale * row.target
+            result.floor = 1e6 * row.bytes / tonumber(rate)
         elseif row.process == "warm" then
             result.floor = measure.process("warm", { bare_driver, "start", gpu_number }, OWN_STARTS)
         end
@@ -74,9 +72,9 @@ return function(names, options)
     local rows, default_peers = choose_rows(suite, names, options)
     local results, peers = {}, {}
     for index, row in ipairs(rows) do
-        results[index] = { row = row, target = row.target, times = {} }
+        results[index] = { row = row, times = {} }
     end
-    local hardware = options.on_gpu and set_gpu_floors_and_targets(results, options.device:match "%d+")
+    local hardware = options.on_gpu and set_gpu_floors(results, options.device:match "%d+")
         or shell.first_line { "nproc" } .. " cores"
 
     time_gpuops("gpuops", results)

@@ -32,16 +32,14 @@ end
 local function row_cells(result, peers, has_baseline)
     local row, times = result.row, result.times
     local best = best_peer(times, peers)
-    local target = result.target or (row.speedup and best and best / row.speedup)
     local cells = { row.name, show_time(row, result.floor) }
     for _, peer in ipairs(peers) do
         cells[#cells + 1] = show_time(row, times[peer])
     end
     return table.move({
-        show_time(row, times.gpuops), show_time(row, target),
-        show_ratio(times.gpuops, target), show_ratio(times.gpuops, best),
+        show_time(row, times.gpuops), show_ratio(times.gpuops, best),
         show_time(row, times.baseline), show_ratio(times.gpuops, times.baseline),
-    }, 1, has_baseline and 6 or 4, #cells + 1, cells)
+    }, 1, has_baseline and 4 or 2, #cells + 1, cells)
 end
 
 -- The lines of a table, given its rows of strings with the heading first.
@@ -80,10 +78,10 @@ local function summarize(results, peers)
     return table.concat(lines)
 end
 
--- Each result is { row =, times = (by contender), floor =, target = }. Failures follow the table.
+-- Each result is { row =, times = (by contender), floor = }. Failures follow the table.
 function report.format(results, peers, has_baseline)
     local heading = { "Workload", "Floor", table.unpack(peers) }
-    table.move({ "gpuops", "Target", "/ target", "/ best peer" }, 1, 4, #heading + 1, heading)
+    table.move({ "gpuops", "/ best peer" }, 1, 2, #heading + 1, heading)
     if has_baseline then
         table.move({ "baseline", "/ baseline" }, 1, 2, #heading + 1, heading)
     end

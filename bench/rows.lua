@@ -5,8 +5,6 @@
 --             and ordered for the same, sorted
 --   batch     calls between two waits for the device
 --   bytes     the least traffic: every input read once, every output written once
---   target    microseconds on an H100 80GB HBM3
---   speedup   the target, as a factor over the best peer
 --   peers     those that can run the row, if not all
 --   process   marks a row that times processes: "warm", "cold" or "compile"
 local N, ROWS, SMALL, CPU_N = 1 << 27, 8192, 1024, 10000000
@@ -23,46 +21,39 @@ local function floats(count, ...)
     return several(count, "float32", ...)
 end
 
-local function large(name, target, bytes_an_element, inputs, more)
+local function large(name, bytes_an_element, inputs, more)
     local row = more or {}
-    row.name, row.target, row.inputs = name, target, inputs
+    row.name, row.inputs = name, inputs
     row.bytes, row.batch = bytes_an_element * N, row.batch or 10
     return row
 end
 
-local function small(work, target, input_count, batch, peers)
+local function small(work, input_count, batch, peers)
     return {
-        name = "small_" .. work, work = work, target = target,
-        inputs = floats(input_count, SMALL), batch = batch, peers = peers,
+        name = "small_" .. work, work = work, inputs = floats(input_count, SMALL), batch = batch, peers = peers,
     }
 end
 
--- CuPy calls the same libraries, so the target is to be within 5% of it.
+-- CuPy calls the same libraries.
 local function library(name, batch, inputs, work)
-    return {
-        name = name, work = work, speedup = 1 / 1.05, inputs = inputs, batch = batch,
-        peers = { "cupy" },
-    }
+    return { name = name, work = work, inputs = inputs, batch = batch, peers = { "cupy" } }
 end
 
-local function on_cpu(name, speedup, input_count, batch)
-    return { name = name, speedup = speedup, inputs = floats(input_count, CPU_N), batch = batch }
+local function on_cpu(name, input_count, batch)
+    return { name = name, inputs = floats(input_count, CPU_N), batch = batch }
 end
 
-local function process(name, kind, milliseconds, peers)
-    return { name = name, process = kind, target = 1000 * milliseconds, peers = peers }
+local function process(name, kind, peers)
+    return { name = name, process = kind, peers = peers }
 end
 
--- 512 MB, to or from ordinary host memory, at 12 GB/s.
+-- 512 MB, to or from ordinary host memory.
 local function transfer(name, dtype)
-    return {
-        name = name, target = 4 * N / 12e3, inputs = several(1, dtype, N), batch = 1,
-        peers = { "cupy", "torch" },
-    }
+    return { name = name, inputs = several(1, dtype, N), batch = 1, peers = { "cupy", "torch" } }
 end
 
-local function graph_kernel(target)
-    local row = small("captured_pointer_add", target, 2, 1000, {})
+local function graph_kernel()
+    local row = small("captured_pointer_add", 2, 1000, {})
     row.name = "graph_kernel"
     return row
 end
@@ -71,39 +62,39 @@ local matrix = floats(1, ROWS, 2 * ROWS)
 local tall_matrix = floats(1, N // 4, 4)
 
 local gpu_rows = {
-    large("add", 565, 12, floats(2, N)),
-    large("add_u8", 565, 12, several(2, "uint8", 4 * N), { work = "add" }),
-    large("div_c64", 565, 12, several(2, "complex64", N // 2), { work = "divide" }),
-    large("chain", 753, 16, floats(3, N)),
-    large("black_scholes", 770, 16, floats(3, N), { batch = 3 }),
-    large("broadcast_row", 377, 8, { matrix[1], floats(1, 2 * ROWS)[1] }, { work = "add" }),
-    large("add_transposed", 565, 12, { matrix[1], floats(1, 2 * ROWS, ROWS)[1] }),
-    large("transpose", 389, 8, matrix),
-    large("stencil", 389, 8, matrix),
-    large("sum", 188, 4, floats(1, N)),
-    large("minmax", 188, 4, floats(1, N)),
-    large("argmax", 188, 4, floats(1, N)),
-    large("sq_dist", 377, 8, floats(2, N)),
-    large("sum_rows", 188, 4, matrix),
-    large("sum_cols", 188, 4, matrix),
-    large("sum_short_rows", 235, 5, tall_matrix, { work = "sum_rows" }),
-    large("sum_few_cols", 188, 4, tall_matrix, { work = "sum_cols", batch = 5 }),
-    large("softmax", 377, 8, floats(1, N // 4096, 4096)),
-    large("cumsum", 520, 8, floats(1, N)),
-    large("take", 1150, 3, { floats(1, N)[1], several(1, "int32", N // 4)[1] }, { batch = 5 }),
-    large("mask", 600, 6, floats(1, N), { batch = 5, peers = { "cupy", "torch" } }),
-    large("sort", 1000, 2, floats(1, N // 4), { batch = 3 }),
-    small("add", 5, 2, 2000),
-    small("chain", 7, 3, 1000),
-    small("sum_to_host", 14, 1, 1000, { "cupy", "torch" }),
-    large("user_elementwise", 565, 12, floats(3, N), { peers = { "cupy" } }),
-    large("user_reduction", 188, 4, floats(1, N), { peers = { "cupy" } }),
-    small("user_elementwise", 5, 3, 2000, { "cupy" }),
+    large("add", 12, floats(2, N)),
+    large("add_u8", 12, several(2, "uint8", 4 * N), { work = "add" }),
+    large("div_c64", 12, several(2, "complex64", N // 2), { work = "divide" }),
+    large("chain", 16, floats(3, N)),
+    large("black_scholes", 16, floats(3, N), { batch = 3 }),
+    large("broadcast_row", 8, { matrix[1], floats(1, 2 * ROWS)[1] }, { work = "add" }),
+    large("add_transposed", 12, { matrix[1], floats(1, 2 * ROWS, ROWS)[1] }),
+    large("transpose", 8, matrix),
+    large("stencil", 8, matrix),
+    large("sum", 4, floats(1, N)),
+    large("minmax", 4, floats(1, N)),
+    large("argmax", 4, floats(1, N)),
+    large("sq_dist", 8, floats(2, N)),
+    large("sum_rows", 4, matrix),
+    large("sum_cols", 4, matrix),
+    large("sum_short_rows", 5, tall_matrix, { work = "sum_rows" }),
+    large("sum_few_cols", 4, tall_matrix, { work = "sum_cols", batch = 5 }),
+    large("softmax", 8, floats(1, N // 4096, 4096)),
+    large("cumsum", 8, floats(1, N)),
+    large("take", 3, { floats(1, N)[1], several(1, "int32", N // 4)[1] }, { batch = 5 }),
+    large("mask", 6, floats(1, N), { batch = 5, peers = { "cupy", "torch" } }),
+    large("sort", 2, floats(1, N // 4), { batch = 3 }),
+    small("add", 2, 2000),
+    small("chain", 3, 1000),
+    small("sum_to_host", 1, 1000, { "cupy", "torch" }),
+    large("user_elementwise", 12, floats(3, N), { peers = { "cupy" } }),
+    large("user_reduction", 4, floats(1, N), { peers = { "cupy" } }),
+    small("user_elementwise", 3, 2000, { "cupy" }),
     {
-        name = "small_user_reduction", work = "user_reduction_to_host", target = 14,
+        name = "small_user_reduction", work = "user_reduction_to_host",
         inputs = floats(1, SMALL), batch = 2000, peers = { "cupy" },
     },
-    graph_kernel(1),
+    graph_kernel(),
     transfer("upload", "host"),
     transfer("download", "float32"),
     library("matmul", 2, floats(2, ROWS, ROWS)),
@@ -113,25 +104,25 @@ local gpu_rows = {
     library("fft_2d", 10, several(1, "complex64", ROWS, ROWS), "fftn"),
     library("solve", 1, { floats(1, ROWS, ROWS)[1], floats(1, ROWS, 16)[1] }),
     library("eigh", 1, floats(1, ROWS // 2, ROWS // 2)),
-    process("start_warm", "warm", 350, { "cupy" }),
-    process("start_cold", "cold", 700, { "cupy" }),
-    process("one_more_kernel", "compile", 120, { "cupy" }),
+    process("start_warm", "warm", { "cupy" }),
+    process("start_cold", "cold", { "cupy" }),
+    process("one_more_kernel", "compile", { "cupy" }),
 }
 
 local cpu_rows = {
-    on_cpu("chain", 1.3, 3, 5),
-    on_cpu("black_scholes", 5, 3, 1),
-    on_cpu("sum", 1.5, 1, 10),
-    { name = "read_csv", speedup = 1, inputs = { "csv:100000x10" }, batch = 1, peers = { "numpy" } },
+    on_cpu("chain", 3, 5),
+    on_cpu("black_scholes", 3, 1),
+    on_cpu("sum", 1, 10),
+    { name = "read_csv", inputs = { "csv:100000x10" }, batch = 1, peers = { "numpy" } },
     { name = "sort", inputs = floats(1, CPU_N), batch = 1, peers = { "numpy" } },
-    small("add", nil, 2, 2000, { "numpy" }),
-    small("chain", nil, 3, 1000, { "numpy" }),
-    small("sum_to_host", nil, 1, 1000, { "numpy" }),
-    small("user_elementwise", nil, 3, 2000, {}),
+    small("add", 2, 2000, { "numpy" }),
+    small("chain", 3, 1000, { "numpy" }),
+    small("sum_to_host", 1, 1000, { "numpy" }),
+    small("user_elementwise", 3, 2000, {}),
     graph_kernel(),
-    process("start_warm", "warm", 20, { "numpy" }),
-    process("start_cold", "cold", 700, {}),
-    process("one_more_kernel", "compile", 120, {}),
+    process("start_warm", "warm", { "numpy" }),
+    process("start_cold", "cold", {}),
+    process("one_more_kernel", "compile", {}),
 }
 
 return {

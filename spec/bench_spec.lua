@@ -43,12 +43,12 @@ describe("the benchmarks", function()
         assert.is_number(results[2])
     end)
 
-    it("compare gpuops with the target and the best peer, and list failures", function()
+    it("compare gpuops with the best peer, and list failures", function()
         local text = report.format({
-            { row = { name = "a" }, target = 4, times = { gpuops = 2, p = 10, q = 8 } },
-            { row = { name = "b", speedup = 5 }, times = { gpuops = 3, p = 10, q = "no memory" } },
+            { row = { name = "a" }, times = { gpuops = 2, p = 10, q = 8 } },
+            { row = { name = "b" }, times = { gpuops = 3, p = 10, q = "no memory" } },
         }, { "p", "q" })
-        expect.contains((text:gsub(" +", "")), "|a|-|10.0|8.0|2.0|4.0|0.50|0.25|",
-            "|b|-|10.0|failed|3.0|2.0|1.50|0.30|", "b,q:nomemory")
+        expect.contains((text:gsub(" +", "")), "|a|-|10.0|8.0|2.0|0.25|",
+            "|b|-|10.0|failed|3.0|0.30|", "b,q:nomemory")
     end)
 end)

@@ -1,4 +1,5 @@
 local expect = require "spec.support.expect"
+local lfs = require "lfs"
 local only = require "spec.support.only"
 local process = require "spec.support.process"
 local temp = require "spec.support.temp"
@@ -56,6 +57,35 @@ describe("help", function()
             check(gpuops, "gpuops")
         ]]):gsub("\0(%S+)\n%1[(:\n][^\n]*\n\n?[^%s\0][^\0]*", "")
         assert.equal("", (lacking:gsub("\0(%S+)[^\0]*", "%1 ")))
+    end)
+end)
+
+describe("an example in help", function()
+    local examples = dofile "src/cli/examples.lua"
+    for _, guide in ipairs(dofile "src/cli/guides.lua") do
+        examples[guide.name] = guide.example
+        it("of " .. guide.name .. " names a page of the manual", function()
+            assert.is_not_nil(lfs.attributes("docs/" .. guide.page))
+        end)
+    end
+
+    for name, code in pairs(examples) do
+        it("is shown for " .. name .. ", and gives the values that it says", function()
+            expect.contains(help(("%q"):format(name)), "Example:\n  " .. code:match "[^\n]*")
+            local checked = code:gsub("([^\n]*)  %-%-> ([^\n]*)", ";close(%2, (%1), 1e-12, 1e-12)")
+            local names = setmetatable({ gpu = require "gpuops", close = expect.close }, { __index = _G })
+            io.output(temp.path "plots")
+            lfs.chdir(temp.folder())
+            local succeeded, message = pcall(assert(load(checked, name, "t", names)))
+            io.output(io.stdout)
+            lfs.chdir(process.root)
+            assert(succeeded, message)
+        end)
+    end
+
+    it("follows a method too, and help() lists the subjects", function()
+        expect.contains(help "a.reshape", "Example:")
+        expect.contains(help "", "indexing, broadcasting")
     end)
 end)
 

@@ -218,6 +218,19 @@ describe("one launch computes", function()
     end)
 end)
 
+describe("a reduction's order", function()
+    on_gpu_skeletons("does not depend on a plan that was made for other shapes of its arguments", function()
+        local weighted = gpu.ReductionKernel("float32 x, float64 w", "float32 y", "x * float(w)", "a + b", "y = a", "0")
+        local terms, column = gpu.sin(a):eval(), gpu.ones { ROWS, 1 }
+        local function sums(weights) return weighted(terms, weights, { axis = 2 }):tobytes() end
+        local first = sums(column:broadcast_to(terms.shape))
+        for _ = 1, 3 do
+            sums(column)
+        end
+        assert.is_true(first == sums(column:broadcast_to(terms.shape)))
+    end)
+end)
+
 describe("a layer", function()
     it("normalises 16-bit rows in one launch", function()
         local rows = a:astype "bfloat16":eval()

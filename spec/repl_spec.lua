@@ -55,6 +55,42 @@ describe("the REPL on a terminal", function()
         expect.contains(type_at_terminal({ CTRL_R .. "6 *\n" }, { state = state }), "\n42\n")
     end)
 
+    it("recalls an entry of several lines whole, in this run and the next, and lets it be edited", function()
+        local state = temp.folder()
+        local shown = type_at_terminal({
+            "n = 0\n", { "for i = 1, 3 do -- a comment\n", "\n>> " }, { "n = n + i * 100\n", "\n>> " }, "end\n",
+            UP .. " print(n + 1)\n",
+        }, { state = state })
+        expect.contains(shown, "\n1201\n")
+        expect.contains(type_at_terminal({ "n = 7\n", UP .. UP .. "\n" }, { state = state }), "\n608\n")
+    end)
+
+    it("has gpu defined, and the last result as _", function()
+        expect.contains(type_at_terminal { "gpu.arange(5)\n", "x = 1\n", "nil\n", "_:sum() + 100\n", "_ * 2\n" },
+            "\n110\n", "\n220\n")
+    end)
+
+    it("completes paths", function()
+        local folder = temp.folder()
+        assert(require "lfs".mkdir(folder .. "/first run"))
+        require "gpuops".save(folder .. "/first run/données.npy", { 4321 })
+        temp.write(folder .. "/first run/donnèes.txt", "")
+        temp.write(folder .. "/first run/.hidden", "")
+        expect.contains(type_at_terminal {
+            ('gpu.load "%s/fi\t\té\t"[1]\n'):format(folder), { ('gpu.load("%s/first run/\t\t'):format(folder), ".txt" },
+            CTRL_U .. "\n",
+        }, "\n4321\n", "données.npy")
+    end)
+
+    it("completes dtypes, the keys of options, and subjects of help", function()
+        expect.contains(type_at_terminal {
+            'a = gpu.ones({2, 3}, "bf\t")\n', "a.dtype.name:upper()\n", "(a + 1):sum { ax\t2, keep\ttrue }.shape\n",
+            'gpu.zeros(1, { dt\t"ui\t8" }).dtype.name:upper()\n', "axle = 6\n", "gpu.array { axl\t }[1] * 111\n",
+            { "gpu.nn.conv2d(a, a, { \t", "stride" }, CTRL_U .. "\n",
+            { "gpu.ReductionKernel { map\t", "map_expr = " }, CTRL_U .. 'help "index\t"\n',
+        }, "\nBFLOAT16\n", "\n{2, 1}\n", "\nUINT8\n", "\n666\n", "dilation", "Positions count from 1")
+    end)
+
     it("works where no history can be kept", function()
         expect.contains(type_at_terminal({ "6 * 7\n", UP .. " + 1\n" }, { state = temp.file "" }), "\n43\n")
     end)
@@ -130,6 +166,10 @@ describe("the REPL", function()
             local held <close> = setmetatable({}, {__close = function() print "closed" end})
             inner, own, held, text, f()
         ]])
+    end)
+
+    it("leaves a script's own gpu alone", function()
+        assert.matches("> 5\n", process.output(process.gpuops({ "-e", "gpu = 5", "-i" }, { stdin = "gpu\n" })))
     end)
 
     it("shows what plain tables hold, up to a point", function()

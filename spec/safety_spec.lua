@@ -1,4 +1,4 @@
--- The three checks of docs/embedding/safety.md, and the faults that they have found.
+-- The three checks of docs/internals/testing.md, and the faults that they have found.
 local gpu = require "gpuops"
 local expect = require "spec.support.expect"
 local lfs = require "lfs"

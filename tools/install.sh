@@ -37,9 +37,9 @@ install_cmake_package() {
     done
 }
 
-install_examples() {
-    cp -R examples "$manual"
-    chmod -R u=rwX,go=rX "$manual/examples"
+install_manual() {
+    cp -R docs examples "$manual"
+    chmod -R u=rwX,go=rX "$manual/docs" "$manual/examples"
 }
 
 # The loader finds libraries in the system's folders through a cache, which is root's.
@@ -68,8 +68,7 @@ install_files() {
     install_cmake_package
     install_types "$types/types"
     install -D -m 644 -t "$manual" README.md CHANGELOG.md LICENSE
-    install -D -m 644 -t "$manual/docs" docs/*
-    install_examples
+    install_manual
     refresh_loader
 }
 

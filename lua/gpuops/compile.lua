@@ -52,7 +52,7 @@ function compile.explain_call(fn, ...)
     return core.explain_call(call, originals[fn] or fn, ...)
 end
 
--- While a capture is recorded: for each owner, the function that its replays call first.
+-- While a capture is recorded, this holds what `kept_for` has made, both by owner and as a list.
 local preparations
 
 ---What the capture that is being recorded keeps for `owner`, which is made when first asked for. Each

@@ -132,16 +132,11 @@ end
 
 -- Steps ---------------------------------------------------------------------------------------------------------------
 
-local function not_negative(value, what, default)
-    local number = value == nil and default or values.number(value, what)
-    return number >= 0 and number or core.raise("%s must not be negative, but is %s", what, number)
-end
-
 local function learning_rate(lr)
     if core.is_array(lr) and lr.ndim == 0 then
         return lr
     end
-    return not_negative(lr, "lr")
+    return values.not_negative(lr, "lr")
 end
 
 local function on_device(device, value, ...)
@@ -196,7 +191,7 @@ local descend_with_momentum = core.ElementwiseKernel("G gradient, R lr, F decay,
 ---@return gpuops.Optimizer
 function optim.sgd(...)
     local lr, momentum, decay = core.options(0, 0, { "lr", "momentum", "weight_decay" }, ...)
-    momentum, decay = not_negative(momentum, "momentum", 0), not_negative(decay, "weight_decay", 0)
+    momentum, decay = values.not_negative(momentum or 0, "momentum"), values.not_negative(decay or 0, "weight_decay")
     return new_optimizer(lr, {
         slots = { momentum > 0 and "momentum_buffer" or nil },
         rates = function(rate, step)
@@ -243,7 +238,7 @@ end
 function optim.adamw(...)
     local lr, betas, eps, decay = core.options(0, 0, { "lr", "betas", "eps", "weight_decay" }, ...)
     local beta1, beta2 = read_betas(betas)
-    eps, decay = not_negative(eps, "eps", 1e-8), not_negative(decay, "weight_decay", 0.01)
+    eps, decay = values.not_negative(eps or 1e-8, "eps"), values.not_negative(decay or 0.01, "weight_decay")
     return new_optimizer(lr, {
         slots = { "exp_avg", "exp_avg_sq" },
         rates = function(rate, step) return select(2, adam_rates(rate, beta1, beta2, decay, step, nil, nil, nil)) end,

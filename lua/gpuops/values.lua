@@ -160,6 +160,15 @@ function values.number(value, what)
     return value
 end
 
+---A real number that is not negative.
+---@param value any
+---@param what string
+---@return number
+function values.not_negative(value, what)
+    local number = values.number(value, what)
+    return number >= 0 and number or core.raise("%s must not be negative, but is %s", what, number)
+end
+
 ---An integer that is not negative.
 ---@param value any
 ---@param what string
@@ -428,6 +437,23 @@ function values.deliver(result, out)
     return out
 end
 
+---`out` with the result written into it; or else the result, as a Lua value if it has no axes.
+---@param result gpuops.Array
+---@param out any
+---@return any
+function values.deliver_or_unwrap(result, out)
+    return out and values.deliver(result, out) or values.unwrap(result)
+end
+
+---A reduction whose result keeps its axes, and so stays on the device.
+---@param reduce function
+---@param array gpuops.Array
+---@param axis any
+---@return gpuops.Array
+function values.kept(reduce, array, axis)
+    return reduce(array, { axis = axis, keepdims = true })
+end
+
 ---Hands back a reduction that was computed with its axes kept, as the caller's options ask.
 ---@param kept gpuops.Array
 ---@param axis? integer|integer[]
@@ -446,7 +472,7 @@ function values.deliver_reduced(kept, axis, keepdims, out)
         shape[#shape + 1] = not reduced[each] and extent or nil
     end
     local result = gpu.reshape(kept, shape)
-    return out and values.deliver(result, out) or values.unwrap(result)
+    return values.deliver_or_unwrap(result, out)
 end
 
 ---Stores arrays that will be read more than once, and returns them. A compiled call finds that out for

@@ -131,6 +131,12 @@ describe("gpu.nn", function()
         expect.close({ { 0, 0 } }, nn.attention(ones { 1, 3 }, ones { 0, 3 }, ones { 0, 2 }))
     end)
 
+    it("refuses a negative id, even one that `take` has accepted", function()
+        local ids, weight = gpu.array { 1, -1 }, ones { 4, 3 }
+        weight:take(ids, 1)
+        expect.error(function() nn.embedding(ids, weight) end, "index -1 is out of range")
+    end)
+
     for text, complaint in pairs {
         ["linear(ones {2, 3}, ones {3, 4})"] = "shapes {3, 4} and {2, 3}",
         ["linear(ones {2, 3}, ones {4, 3}, ones(3))"] = "the bias must have shape {4}, not {3}",

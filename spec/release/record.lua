@@ -15,7 +15,7 @@ local folder = ("spec/release/%s/"):format(header:match 'GPUOPS_VERSION "(.-)"')
 assert(lfs.mkdir(folder))
 
 temp.write(folder .. "gpuops.h", header)
-temp.write(folder .. "names.txt", names(tree .. "/build/gpuops", temp.read(tree .. "/docs/reference.md")))
+temp.write(folder .. "names.txt", names(tree .. "/build/gpuops", temp.read(tree .. "/docs/reference/reference.md")))
 gpu.save(folder .. "draws.npz", draws(), { compressed = true })
 
 local arrays = {}

@@ -2,6 +2,7 @@
 
 #include "backend/workers.h"
 #include "base/files.h"
+#include "base/rounding.h"
 
 #include <assert.h>
 #include <stdatomic.h>
@@ -15,10 +16,6 @@ enum { HUGE_PAGE_BYTES = 2 << 20, SLICE_BYTES = 1 << 20 };
 
 /* The system grants more than it has and kills the process later, so the count is kept here. */
 static atomic_size_t allocated_bytes;
-
-static size_t round_up(size_t bytes, size_t multiple) {
-    return (bytes + multiple - 1) / multiple * multiple;
-}
 
 static size_t lower_to_limit(size_t bytes, const char *limit_file) {
     Text contents = {0};

@@ -6,7 +6,8 @@
 /* (indices, extent) */
 static int core_note_valid_indices(lua_State *L) {
     const Array *indices = bind_check_array(L, 1, NULL);
-    array_note_valid_indices(bind_context(L), indices, bind_check_integer(L, 2, "the extent"));
+    array_note_valid_indices(bind_context(L), indices, bind_check_integer(L, 2, "the extent"),
+                             lua_toboolean(L, 3));
     return 0;
 }
 
@@ -14,7 +15,8 @@ static int core_note_valid_indices(lua_State *L) {
 static int core_has_valid_indices(lua_State *L) {
     const Array *indices = bind_check_array(L, 1, NULL);
     int64_t extent = bind_check_integer(L, 2, "the extent");
-    lua_pushboolean(L, array_has_valid_indices(bind_context(L), indices, extent));
+    lua_pushboolean(L,
+                    array_has_valid_indices(bind_context(L), indices, extent, lua_toboolean(L, 3)));
     return 1;
 }
 

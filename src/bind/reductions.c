@@ -66,7 +66,7 @@ static int call_reduction(lua_State *L) {
     if (output->element)
         bind_push_element(L, dtype, element);
     if (output->result && reduction->kind == REDUCTION_POSITION)
-        array_note_valid_indices(bind_context(L), output->result, (int64_t)count);
+        array_note_valid_indices(bind_context(L), output->result, (int64_t)count, false);
     if (reduction->kind == REDUCTION_MEAN)
         bind_mend_mean(L, operation.axes, operation.keepdims);
     return 1;

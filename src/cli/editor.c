@@ -3,15 +3,17 @@
 #include "base/files.h"
 #include "cli/scripts.h"
 
+#include <dirent.h>
 #include <histedit.h>
 #include <lauxlib.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { HISTORY_LINES = 1000 };
+enum { HISTORY_ENTRIES = 1000 };
 
 /* There is one terminal, so one editor, which lasts as long as the process. */
 static struct {
@@ -44,25 +46,34 @@ static History *load_history(const Path *path) {
     History *lines = history_init();
     if (lines) {
         HistEvent event;
-        history(lines, &event, H_SETSIZE, HISTORY_LINES);
+        history(lines, &event, H_SETSIZE, HISTORY_ENTRIES);
         history(lines, &event, H_SETUNIQUE, 1);
         history(lines, &event, H_LOAD, path->text);
     }
     return lines;
 }
 
-/* The file is read anew for each line, so prompts that run side by side all add to it. */
-static void remember(const char *line) {
-    HistEvent event;
-    history(editor.history, &event, H_ENTER, line);
+/* The file is read anew for each entry, so prompts that run side by side all add to it. */
+static void add_to_file(const char *entry) {
     History *saved = load_history(&editor.history_path);
     if (!saved)
         return;
+    HistEvent event;
     Path folder;
-    history(saved, &event, H_ENTER, line);
+    history(saved, &event, H_ENTER, entry);
     if (make_folders(path_folder(&folder, editor.history_path.text)))
         history(saved, &event, H_SAVE, editor.history_path.text);
     history_end(saved);
+}
+
+void editor_remember(const char *entry) {
+    if (!editor.terminal || !entry[strspn(entry, " \t\n")])
+        return;
+    HistEvent event;
+    locale_t previous = uselocale(editor.utf8);
+    history(editor.history, &event, H_ENTER, entry);
+    add_to_file(entry);
+    uselocale(previous);
 }
 
 static const char *current_prompt(EditLine *terminal) {
@@ -70,11 +81,40 @@ static const char *current_prompt(EditLine *terminal) {
     return editor.prompt;
 }
 
+static int close_folder(lua_State *L) {
+    DIR **folder = lua_touserdata(L, 1);
+    if (*folder)
+        closedir(*folder);
+    return 0;
+}
+
+/* (path) gives the set of a folder's names, with a slash after those of folders. */
+static int list_folder(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1);
+    DIR **folder = lua_newuserdatauv(L, sizeof(DIR *), 0);
+    *folder = NULL;
+    luaL_newlib(L, ((const luaL_Reg[]){{"__close", close_folder}, {NULL, NULL}}));
+    lua_setmetatable(L, -2);
+    lua_toclose(L, -1);
+    lua_newtable(L);
+    *folder = opendir(path);
+    for (const struct dirent *entry; *folder && (entry = readdir(*folder));) {
+        struct stat status;
+        bool is_folder =
+            fstatat(dirfd(*folder), entry->d_name, &status, 0) == 0 && S_ISDIR(status.st_mode);
+        lua_pushfstring(L, "%s%s", entry->d_name, is_folder ? "/" : "");
+        lua_pushboolean(L, true);
+        lua_rawset(L, -3);
+    }
+    return 1;
+}
+
 static int find_completions(lua_State *L) {
     const LineInfo *line = lua_touserdata(L, 1);
     scripts_push(L, "cli.complete");
     lua_pushlstring(L, line->buffer, (size_t)(line->cursor - line->buffer));
-    lua_call(L, 1, 2);
+    lua_pushcfunction(L, list_folder);
+    lua_call(L, 2, 2);
     return 2;
 }
 
@@ -136,8 +176,6 @@ static const char *read_edited(void) {
     int length = 0;
     fflush(stdout);
     const char *line = el_gets(editor.terminal, &length);
-    if (line && line[strspn(line, " \t\n")])
-        remember(line);
     uselocale(previous);
     return line;
 }

@@ -12,4 +12,7 @@ void editor_open(lua_State *L);
 /* With LINE_READ, pushes the line without its newline. Ctrl-C gives LINE_CANCELLED. */
 LineOutcome editor_read(const char *prompt);
 
+/* Adds an entry, of any number of lines, to what Up recalls. */
+void editor_remember(const char *entry);
+
 #endif

@@ -1,4 +1,6 @@
 -- The global `help`: a topic as text for the terminal.
+local examples = require "cli.examples"
+local guides = require "cli.guides"
 local topics = require "cli.topics"
 
 local WIDTH, MOST_DESCRIBED = 80, 40
@@ -88,6 +90,36 @@ local function add_members(lines, topic)
     lines[#lines + 1] = '\nFor one of these: help(gpuops.sum), help(a.reshape) or help "ElementwiseKernel".'
 end
 
+local function add_example(lines, code)
+    if code then
+        lines[#lines + 1] = "\nExample:\n  " .. code:gsub("\n", "\n  ")
+    end
+end
+
+local function add_subjects(lines)
+    local names = {}
+    for position, guide in ipairs(guides) do
+        names[position] = guide.name
+    end
+    lines[#lines + 1] = ""
+    add_wrapped(lines, "Subjects: ", table.concat(names, ", ") .. '. For one: help "indexing".')
+end
+
+local function guide_lines(name)
+    for _, guide in ipairs(guides) do
+        if guide.name == name then
+            local lines = { name }
+            for _, paragraph in ipairs(guide) do
+                lines[#lines + 1] = ""
+                add_wrapped(lines, "", paragraph)
+            end
+            add_example(lines, guide.example)
+            lines[#lines + 1] = "\nThe manual has more, in docs/" .. guide.page
+            return lines
+        end
+    end
+end
+
 local function explain(topic, name)
     local heading = topic.parameters and topics.signature(name, topic)
         or topic.type and name .. ": " .. topics.short((topics.aliases[topic.type] or topic).type) or name
@@ -101,6 +133,10 @@ local function explain(topic, name)
         add_arguments(lines, topic)
     elseif topic.type ~= "gpuops.Array" then
         add_members(lines, topic)
+    end
+    add_example(lines, examples[name:gsub("^gpuops%.", ""):gsub("^Array:", "")])
+    if topic == topics.module then
+        add_subjects(lines)
     end
     return lines
 end
@@ -120,9 +156,9 @@ end
 
 local function lines_about(subject)
     local is_name = type(subject) == "string"
-    local topic, name = (is_name and topics.by_name or topics.by_value)(subject)
-    if topic then
-        return explain(topic, name)
+    local guide, topic, name = guide_lines(subject), (is_name and topics.by_name or topics.by_value)(subject)
+    if guide or topic then
+        return guide or explain(topic, name)
     end
     return is_name and search(subject)
         or { ("No help for this %s value. help() lists what there is."):format(type(subject)) }

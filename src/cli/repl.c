@@ -57,6 +57,15 @@ static int compile_entry(lua_State *L, int entry) {
     return status;
 }
 
+/* Raw, since a script may have made it an error to set a new global. */
+static void set_global(lua_State *L, const char *name, int value) {
+    lua_pushglobaltable(L);
+    lua_pushstring(L, name);
+    lua_pushvalue(L, value);
+    lua_rawset(L, -3);
+    lua_pop(L, 1);
+}
+
 /* Printing an array computes it, so this can fail or take long like any other call. */
 static int run_and_print(lua_State *L) {
     int base = lua_gettop(L) - 1;
@@ -65,6 +74,8 @@ static int run_and_print(lua_State *L) {
     if (status != LUA_OK || count == 0)
         return status;
     luaL_checkstack(L, LUA_MINSTACK, "too many values to print");
+    if (!lua_isnil(L, base + 1))
+        set_global(L, "_", base + 1);
     scripts_push(L, "cli.show");
     lua_insert(L, base + 1);
     return call_interruptibly(L, count, 0);
@@ -76,8 +87,10 @@ static void run_entry(lua_State *L) {
     int status = compile_entry(L, entry);
     while (is_unfinished(L, status)) {
         LineOutcome outcome = read_line(L, "_PROMPT2", ">> ");
-        if (outcome == LINE_CANCELLED)
+        if (outcome == LINE_CANCELLED) {
+            editor_remember(lua_tostring(L, entry));
             return;
+        }
         if (outcome == LINE_END)
             break;
         lua_pushliteral(L, "\n");
@@ -85,6 +98,7 @@ static void run_entry(lua_State *L) {
         lua_concat(L, 3);
         status = compile_entry(L, entry);
     }
+    editor_remember(lua_tostring(L, entry));
     if (status != LUA_OK || run_and_print(L) != LUA_OK)
         call_report_error(L, NULL);
 }
@@ -93,10 +107,24 @@ static void overlook(int signal_number) {
     (void)signal_number;
 }
 
+/* A script that has run before the prompt may have a `gpu` of its own. */
+static void define_gpu(lua_State *L) {
+    int top = lua_gettop(L);
+    lua_pushglobaltable(L);
+    lua_pushliteral(L, "gpu");
+    if (lua_rawget(L, -2) == LUA_TNIL) {
+        lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+        lua_getfield(L, -1, "gpuops");
+        set_global(L, "gpu", lua_gettop(L));
+    }
+    lua_settop(L, top);
+}
+
 void repl_run(lua_State *L) {
     /* Between reading and running, Ctrl-C has nothing to stop, and must not end the process. */
     struct sigaction idle = {.sa_handler = overlook, .sa_flags = SA_RESTART}, previous;
     sigaction(SIGINT, &idle, &previous);
+    define_gpu(L);
     editor_open(L);
     int base = lua_gettop(L);
     LineOutcome outcome;

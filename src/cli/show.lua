@@ -35,7 +35,7 @@ end
 
 function show(value, depth)
     if depth == 0 and type(value) == "function" and value == rawget(_G, "help") then
-        return 'help() lists every name; help(gpuops.sum) or help "sum" describes one.'
+        return 'help() lists every name; help(gpu.sum) describes one, and help "indexing" a subject.'
     elseif type(value) == "table" and is_plain(value) and depth < DEEPEST then
         return show_table(value, depth)
     end

@@ -157,7 +157,8 @@ local function name_in_module(value)
     end
 end
 
-local function class_of(value)
+---The topic and the name of an object's class.
+function topics.by_class(value)
     local metatable = debug.getmetatable(value)
     local name = metatable and rawget(metatable, "__name")
     local wanted = type(name) == "string" and name:gsub("^gpuops[. ]", ""):gsub("[_ ]", ""):lower()
@@ -181,7 +182,7 @@ function topics.by_value(value)
     if type(name) == "string" then
         return topics.by_name(name)
     end
-    return class_of(value)
+    return topics.by_class(value)
 end
 
 -- A function of `...` alone spells out its arguments in that parameter's text, up to a semicolon.
@@ -225,6 +226,25 @@ function topics.signature(name, topic)
         words[position] = parameter.optional and (position > 1 and " [" or "[") .. word .. "]" or word
     end
     return ("%s(%s)"):format(name, usage_of(topic) or table.concat(words))
+end
+
+---The set of keys that a function's table of options may have.
+function topics.option_keys(topic)
+    local keys, usage = {}, usage_of(topic)
+    for key in (usage and usage:match "[%[{].*" or ""):gmatch "[%a_][%w_]*" do
+        keys[key] = true
+    end
+    for _, parameter in ipairs(usage and {} or topic.parameters) do
+        for _, key in ipairs(parameter.name == "options" and keys_of(parameter.type) or {}) do
+            keys[key] = true
+        end
+    end
+    for _, class in ipairs(topics.option_classes(topic)) do
+        for _, key in ipairs(keys_of(class)) do
+            keys[key] = true
+        end
+    end
+    return keys
 end
 
 ---A function's parameters that its signature does not explain, and any remark on the others.

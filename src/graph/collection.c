@@ -7,7 +7,8 @@
 /* Above this, a full collection is worth avoiding by trying a young one first. */
 static const double SLOW_COLLECTION_SECONDS = 1e-3;
 
-/* With the retry that follows it, none costs less. */
+/* No collection is taken to cost less than this, since the call that asked for it must be made
+ * again. */
 static const double QUICKEST_COLLECTION_SECONDS = 1e-5;
 
 /* Young collections put off the collector's own major ones, so now and then one is made full. */
@@ -35,7 +36,8 @@ static Status ask_for(Collector *collector, Collection collection) {
 }
 
 Status collector_run_if_cheaper(Collector *collector, double seconds) {
-    /* A young one misses what was alive at the last full one. Where much is at stake, that matters.
+    /* A young collection cannot free arrays that survived the last full one. So where much time
+     * could be saved, a full one is run.
      */
     if (collector->done != COLLECT_FULL && seconds > SLOW_COLLECTION_SECONDS &&
         2 * collector->full_seconds < seconds)

@@ -9,7 +9,8 @@
 
 #include "graph/context.h"
 
-/* How that error begins. */
+/* The start of the message when a device runs out of memory, by which compiled.c recognises that
+ * error. */
 #define OUT_OF_DEVICE_MEMORY "out of memory on "
 
 void collector_init(Collector *collector);

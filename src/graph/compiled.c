@@ -192,7 +192,7 @@ static Status start_roots(Context *context, const DeviceState *only) {
 }
 
 /* Moves the roots of the first one's device to the front, in their order, and counts them. */
-static int gather_on_one_device(Value **roots, int count) {
+static int group_roots_by_device(Value **roots, int count) {
     int gathered = 1;
     for (int k = 1; k < count; k++)
         if (roots[k]->state == roots[0]->state) {
@@ -217,7 +217,7 @@ static Status store_roots(Context *context) {
     Status status = STATUS_OK;
     call->first_constant_node = context->clock + 1;
     for (int done = 0, count; done < call->roots.count && status == STATUS_OK; done += count) {
-        count = gather_on_one_device(call->roots.at + done, call->roots.count - done);
+        count = group_roots_by_device(call->roots.at + done, call->roots.count - done);
         status = evaluate_within_memory(context, call->roots.at + done, count);
     }
     release_effects(context, true);
@@ -281,12 +281,12 @@ Status compiled_flush(Context *context) {
 /* Parts that end at the same line of a loop have the same schedule. Each takes a collection, so
  * they are longer where that is slow. */
 Status compiled_end_part(Context *context) {
-    enum { USUAL_NODES = 8192, MOST_NODES = 32768, SLACK_NODES = 4096 };
+    enum { MOST_NODES = 32768, SLACK_NODES = 4096 };
     CompiledCall *call = &context->call;
     const Collector *collector = &context->collector;
-    bool is_slow = !collector->young_finds_all && collector->full_seconds > USUAL_NODES * 1e-6;
+    bool is_slow = !collector->young_finds_all && collector->full_seconds > PART_NODES * 1e-6;
     bool is_good_place = !call->part_end.line || sites_equal(call->part_end, call->latest_site);
-    if (call->part_nodes < (is_slow ? MOST_NODES : USUAL_NODES) + (is_good_place ? 0 : SLACK_NODES))
+    if (call->part_nodes < (is_slow ? MOST_NODES : PART_NODES) + (is_good_place ? 0 : SLACK_NODES))
         return STATUS_OK;
     TRY(collector_find_all(&context->collector));
     TRY(flush(context, true));

@@ -12,6 +12,9 @@
 
 #include "graph/graph.h"
 
+/* A call is run in parts of about so many operations. */
+enum { PART_NODES = 8192 };
+
 /* No call may be open. `function` tells one compiled function from another. */
 Status compiled_begin(Context *context, uint64_t function);
 
@@ -19,7 +22,7 @@ Status compiled_begin(Context *context, uint64_t function);
 void compiled_open(Context *context, uint64_t function);
 
 /* Runs the call's work and closes it, also after an error. The caller has set `is_result` in the
- * buffers that the function returns. With no call open, this does nothing, and so does the next. */
+ * buffers that the function returns. With no call open, this and compiled_suspend do nothing. */
 Status compiled_finish(Context *context);
 
 /* Runs what cannot be left pending in a plain script, and closes the call, also after an error. The
@@ -76,7 +79,6 @@ Status compiled_end_part(Context *context);
 
 /* A very long call is run in parts, which bounds the memory of its graph. */
 static inline Status compiled_limit_length(Context *context) {
-    enum { PART_NODES = 8192 };
     return context->call.part_nodes >= PART_NODES ? compiled_end_part(context) : STATUS_OK;
 }
 

@@ -18,8 +18,10 @@ typedef enum { COLLECT_NONE, COLLECT_YOUNG, COLLECT_FULL } Collection;
 
 /* On the memory of one context, on all its devices together. */
 typedef struct {
-    Account *account;    /* NULL unless the host has set a limit */
-    size_t hosts, bytes; /* the second is lower if the script has asked for that */
+    Account *account; /* NULL unless the host has set a limit */
+    /* `hosts` is the application's limit. `bytes` is the one in force, which the script may have
+     * lowered. */
+    size_t hosts, bytes;
 } MemoryLimit;
 
 /* What a context has on one device. */
@@ -42,7 +44,8 @@ typedef struct {
 /* What collection.c knows of the script's garbage collector. */
 typedef struct {
     Collection wanted;
-    Collection done;        /* the most since the current call last made progress */
+    /* The fullest collection that has run since the current call began, or last stored a value. */
+    Collection done;
     bool found_all;         /* that collection freed every dead array, or every recent one */
     bool young_finds_all;   /* as it does when the collector is generational */
     bool tried_last_resort; /* the current call has already stored pending values to free memory */

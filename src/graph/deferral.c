@@ -288,7 +288,7 @@ Status defer_store_new(Context *context, Value *const *values, int count) {
 
 /* Moves some pending values of one device to the front, and returns how many. A collection makes a
  * schedule start again, so one is not given more than so many. */
-static int gather_on_one_device(Value **values, int count) {
+static int take_pending_of_one_device(Value **values, int count) {
     int gathered = 0;
     for (int k = 0; k < count && gathered < MOST_HELD_VALUES / 2; k++)
         if (values[k]->node && (gathered == 0 || values[k]->state == values[0]->state)) {
@@ -303,7 +303,7 @@ Status defer_store(Context *context, Value **values, int count) {
     /* After a collection, the first are stored already. */
     for (; count > 0 && !values[0]->node; count--)
         values++;
-    for (int gathered; (gathered = gather_on_one_device(values, count)) > 0;
+    for (int gathered; (gathered = take_pending_of_one_device(values, count)) > 0;
          values += gathered, count -= gathered) {
         TRY(defer_settle_writes(context));
         TRY(defer_store_new(context, values, gathered));
@@ -374,8 +374,7 @@ Status defer_clear_readers(Context *context, Value *value) {
     int count = 0;
     for (const Input *input = value->readers; input && bytes <= value->bytes;
          input = input->next, count++)
-        for (int k = 0; k < input->reader->output_count; k++)
-            bytes += input->reader->outputs[k] ? input->reader->outputs[k]->bytes : 0;
+        bytes += node_output_bytes(input->reader);
     bool are_small = bytes <= value->bytes / 2 && count <= MOST_LARGE_INPUTS;
     if (!are_small && memory_is_ample(value->state, value->bytes))
         return STATUS_OK;

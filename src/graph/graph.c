@@ -284,8 +284,8 @@ static bool inputs_equal(const Node *node, int index, const Input *a, const Inpu
 bool node_equals(const Node *a, const Node *b) {
     if (a->op != b->op || a->reducer != b->reducer || a->primitive != b->primitive ||
         a->axes != b->axes || a->input_count != b->input_count || a->leader != b->leader ||
-        a->exclusive != b->exclusive || a->overwrites || b->overwrites ||
-        !shape_equal(&a->shape, &b->shape))
+        a->exclusive != b->exclusive || (a->reducer && a->order_itemsize != b->order_itemsize) ||
+        a->overwrites || b->overwrites || !shape_equal(&a->shape, &b->shape))
         return false;
     for (int k = 0; k < a->input_count; k++)
         if (!inputs_equal(a, k, &a->inputs[k], &b->inputs[k]))

@@ -320,6 +320,28 @@ static inline int64_t node_output_size(const Node *node) {
     return node_size_along(node, ~node_reduced_axes(node));
 }
 
+/* The node's shape, with an extent of 1 along reduced axes. */
+static inline Shape node_output_shape(const Node *node) {
+    Shape shape = node->shape;
+    for (int axis = 0; axis < shape.ndim; axis++)
+        shape.extent[axis] = node_reduced_axes(node) >> axis & 1 ? 1 : shape.extent[axis];
+    return shape;
+}
+
+static inline size_t node_output_bytes(const Node *node) {
+    size_t bytes = 0;
+    for (int k = 0; k < node->output_count; k++)
+        bytes += node->outputs[k] ? node->outputs[k]->bytes : 0;
+    return bytes;
+}
+
+static inline int node_join_axis(const Node *node) {
+    return __builtin_ctz(node->axes);
+}
+
+/* A gather's inputs. */
+enum { GATHER_INDEX, GATHER_EXTENT, GATHER_SOURCE, GATHER_INPUTS };
+
 /* The strides of a contiguous output along the node's shape. They are 0 along reduced axes. */
 void node_output_strides(const Node *node, size_t itemsize, int64_t *strides);
 

@@ -87,7 +87,7 @@ void sum_add_variable(const Domain *domain, Sum *sum, int variable, int64_t coef
     sum->uses = coefficient != 0 ? sum->uses | bit : sum->uses & ~bit;
 }
 
-void sum_add(const Domain *domain, Sum *sum, const PackedSum *term, int64_t scale) {
+static void sum_add(const Domain *domain, Sum *sum, const PackedSum *term, int64_t scale) {
     if (!term || scale == 0)
         return;
     sum->constant += term->constant * scale;
@@ -112,7 +112,7 @@ bool sum_equals(const Sum *a, const Sum *b) {
     return true;
 }
 
-const PackedSum *sum_pack(const Domain *domain, const Sum *sum) {
+static const PackedSum *sum_pack(const Domain *domain, const Sum *sum) {
     size_t terms = (size_t)__builtin_popcountll(sum->uses);
     PackedSum *packed = arena_take(domain->arena, sizeof *packed + terms * sizeof(int64_t));
     packed->constant = sum->constant;

@@ -88,13 +88,11 @@ static inline void sum_start(Sum *sum, int64_t constant) {
 
 /* A loop that has been split is added as its two parts. */
 void sum_add_variable(const Domain *domain, Sum *sum, int variable, int64_t coefficient);
-void sum_add(const Domain *domain, Sum *sum, const PackedSum *term, int64_t scale);
 
 /* Adds the offset of the element at `index`, for these strides. */
 void sum_add_offset(const Domain *domain, Sum *sum, const Index *index, const int64_t *strides);
 
 bool sum_equals(const Sum *a, const Sum *b);
-const PackedSum *sum_pack(const Domain *domain, const Sum *sum);
 
 /* The least value that the sum takes, and one more than the greatest. */
 Span sum_range(const Domain *domain, const Sum *sum);
@@ -102,7 +100,8 @@ Span sum_range(const Domain *domain, const Sum *sum);
 /* Whether, as its loops run, the sum counts each number below `size` exactly once. */
 bool sum_counts_once(const Domain *domain, const Sum *sum, int64_t size);
 
-/* Divides by a constant that every term is a multiple of; or returns false. */
+/* Divides every term by a constant. Returns false if that leaves a remainder, and the sum is then
+ * of no use. */
 bool sum_divide_exactly(Sum *sum, int64_t divisor);
 
 /* Leaves the quotient in `sum`, if both it and the remainder are sums too. With `may_split`, a loop

@@ -3,7 +3,8 @@
 #ifndef GPUOPS_GRAPH_PRIMITIVE_H
 #define GPUOPS_GRAPH_PRIMITIVE_H
 
-/* How a primitive runs. The first five make a node of the graph, which the scheduler places. */
+/* How a primitive runs. The first five always make a node of the graph. In a compiled call, a
+ * library's product or transform, a raw launch and an allocation become nodes too, as tasks. */
 typedef enum {
     METHOD_MAP,     /* an op, for each element */
     METHOD_REDUCE,  /* an op for each element, and a reducer along some axes */
@@ -59,6 +60,7 @@ typedef enum {
 typedef struct {
     const char *name;
     Method method;
+    /* The scheduler reads only PRIMITIVE_DEFERS. The rest tells a reader what to expect. */
     unsigned properties;
     const char *result; /* its shape, in words */
 } Primitive;

@@ -77,7 +77,7 @@ static double withdraw_all_but(Context *context, const Survivors *survivors) {
     double marked_seconds = 0;
     for (Buffer *buffer = call_newest_buffer(context); buffer; buffer = call_older_buffer(buffer)) {
         int64_t own = buffer->number - context->call.first_buffer;
-        while (place<end && * place> own)
+        while (place != end && *place > own)
             place++;
         if (!may_be_dead(buffer) || (place < end && *place == own))
             continue;

@@ -1,5 +1,6 @@
 #include "kernel/bundle.h"
 
+#include "base/rounding.h"
 #include "runtime/profile.h"
 
 #include <stdio.h>
@@ -17,7 +18,7 @@ enum {
 };
 
 static size_t aligned(size_t bytes) {
-    return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return align_up(bytes, ALIGNMENT);
 }
 
 void bundle_clear(Bundle *bundle) {

@@ -62,7 +62,7 @@ Status cheaper_op(const Operator *subject, const Op *general, int constant, Numb
                   Op **op) {
     const Dtype *working = op_output(general, 0)->dtype;
     *op = NULL;
-    if (strcmp(subject->name, "power") == 0)
+    if (subject->flags & OPERATOR_IS_POWER)
         return constant == 1 ? cheaper_power(working, real_value(number), op) : STATUS_OK;
     /* 1 / x has the bits of the reciprocal, which a GPU finds sooner. */
     if (constant == 0 && working->kind == KIND_FLOAT && real_value(number) == 1)

@@ -1,5 +1,6 @@
 #include "kernel/launch.h"
 
+#include "base/rounding.h"
 #include "runtime/profile.h"
 
 #include <string.h>
@@ -52,7 +53,7 @@ int launch_find_schedule_addresses(const Plan *plan, size_t offsets[MOST_SCHEDUL
 
 size_t launch_scalar_bytes(const Program *program) {
     size_t bytes = program->scalar_bytes > 0 ? program->scalar_bytes : 1;
-    return (bytes + program->scalar_alignment - 1) & ~(program->scalar_alignment - 1);
+    return align_up(bytes, program->scalar_alignment);
 }
 
 double launch_bytes_moved(const Program *program) {
@@ -147,7 +148,7 @@ static size_t size_of_schedule(const Plan *plan) {
 
 size_t launch_parameter_bytes(const Program *program, const Plan *plan) {
     size_t end = size_of_schedule(plan) + launch_geometry_bytes(program, plan);
-    size_t scalars_start = (end + program->scalar_alignment - 1) & ~(program->scalar_alignment - 1);
+    size_t scalars_start = align_up(end, program->scalar_alignment);
     return scalars_start + launch_scalar_bytes(program);
 }
 

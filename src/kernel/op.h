@@ -1,5 +1,5 @@
 /* An op is a piece of kernel text with typed ports: a built-in operator or a user's kernel, made
- * for particular dtypes. Expressions are graphs of ops. */
+ * for particular dtypes. Each node of the graph names the op that it runs. */
 #ifndef GPUOPS_KERNEL_OP_H
 #define GPUOPS_KERNEL_OP_H
 
@@ -52,7 +52,8 @@ typedef struct {
     int named_dtype_count;
     const char *options[MAX_OPTIONS];
     int option_count;
-    bool has_effects;     /* it must run exactly once for each element, at the call */
+    /* It must run exactly once for each element, so no reader computes it. */
+    bool has_effects;
     bool indexes_by_hand; /* it takes an array whole, so a fault on the device may be its doing */
     /* Its text or options may change the meaning of any other text, so it has a kernel to itself.
      * There `a * b + c` may round once, since no fused kernel has to give the same bits. */

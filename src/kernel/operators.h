@@ -27,6 +27,7 @@ typedef enum {
     OPERATOR_SLOW = 1024,              /* it takes as long as a division, or longer */
     OPERATOR_SIMT_TRIGONOMETRY = 2048, /* for float64, device/operators/trigonometry.cuh has it */
     OPERATOR_IS_INTERNAL = 4096,       /* only the Lua library has it */
+    OPERATOR_IS_POWER = 8192,          /* so its cheaper forms are those for some exponents */
 } OperatorFlag;
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "kernel/pack_file.h"
 
+#include "base/rounding.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -30,7 +32,7 @@ static uint64_t checksum_of(const char *pack, size_t length) {
 }
 
 static size_t padded(size_t bytes) {
-    return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return align_up(bytes, ALIGNMENT);
 }
 
 static int compare_keys(CacheKey a, CacheKey b) {

@@ -12,13 +12,6 @@ enum {
     EARLY_CACHE_SHARE = 4,
 };
 
-static bool moves_along(const Program *program, const Operand *operand, AxisSet axes) {
-    for (int axis = 0; axis < program->shape.ndim; axis++)
-        if (axes >> axis & 1 && operand->strides[axis] != 0)
-            return true;
-    return false;
-}
-
 /* As in the distances between two sets of points: each array follows the reduced axes or the kept
  * ones, and none both. A thread then does best to keep its own totals' operands in registers. */
 static bool is_all_pairs(const Program *program) {
@@ -26,9 +19,9 @@ static bool is_all_pairs(const Program *program) {
     for (int k = 0; k < program->operand_count; k++) {
         const Operand *operand = &program->operands[k];
         if (operand->role == ROLE_POSITION || !operand->in_loop ||
-            !moves_along(program, operand, ~program->reduced_axes))
+            !operand_moves_along(program, operand, ~program->reduced_axes))
             continue;
-        if (moves_along(program, operand, program->reduced_axes))
+        if (operand_moves_along(program, operand, program->reduced_axes))
             return false;
         reads_per_total = true;
     }
@@ -53,7 +46,7 @@ static int count_operands_in_loop(const Program *program) {
     int count = 0;
     for (int k = 0; k < program->operand_count; k++)
         count += program->operands[k].in_loop &&
-                 moves_along(program, &program->operands[k], program->reduced_axes);
+                 operand_moves_along(program, &program->operands[k], program->reduced_axes);
     return count;
 }
 
@@ -83,7 +76,7 @@ static void choose_batch(const Program *program, const ReductionOrder *order, in
 static void find_still_walks(const Program *program, PlanForm *form) {
     for (int k = 0; k < program->operand_count; k++) {
         const Operand *operand = &program->operands[k];
-        if (operand->in_loop && !moves_along(program, operand, program->reduced_axes))
+        if (operand->in_loop && !operand_moves_along(program, operand, program->reduced_axes))
             form->still_walks |= UINT64_C(1) << operand->walk;
     }
 }

@@ -1,5 +1,7 @@
 #include "kernel/program.h"
 
+#include "base/rounding.h"
+
 #include <assert.h>
 #include <string.h>
 
@@ -26,7 +28,7 @@ Ref program_add_operand(Program *program, const Operand *operand) {
 
 Ref program_add_scalar(Program *program, const Port *port, const void *bytes, size_t size,
                        size_t alignment) {
-    size_t offset = (program->scalar_bytes + alignment - 1) & ~(alignment - 1);
+    size_t offset = align_up(program->scalar_bytes, alignment);
     assert(program->scalar_count < MAX_SCALARS && offset + size <= MAX_SCALAR_BYTES);
     memcpy(program->scalars + offset, bytes, size);
     program->scalar_bytes = offset + size;
@@ -100,9 +102,9 @@ static void number_passes(Program *program) {
         program->accumulator_bytes = (size_t)reductions * LARGEST_SHARING_ACCUMULATOR;
 }
 
-static bool moves_along_reduced_axes(const Program *program, const Operand *operand) {
+bool operand_moves_along(const Program *program, const Operand *operand, AxisSet axes) {
     for (int axis = 0; axis < program->shape.ndim; axis++)
-        if (program->reduced_axes >> axis & 1 && operand->strides[axis] != 0)
+        if (axes >> axis & 1 && operand->strides[axis] != 0)
             return true;
     return false;
 }
@@ -124,8 +126,8 @@ static void find_operands_in_loop(Program *program) {
     memset(in_loop, 0, (size_t)program->instruction_count);
     for (Operand *operand = program->operands; operand < program->operands + program->operand_count;
          operand++) {
-        operand->in_loop =
-            operand->role == ROLE_WRITE && moves_along_reduced_axes(program, operand);
+        operand->in_loop = operand->role == ROLE_WRITE &&
+                           operand_moves_along(program, operand, program->reduced_axes);
         if (!operand->in_loop)
             continue;
         mark_in_loop(program, operand->source, in_loop);
@@ -158,8 +160,8 @@ static void weigh_elements(Program *program) {
         for (int k = 0; k < instruction_argument_count(instruction); k++) {
             Ref ref = program_arguments(program, instruction)[k];
             if (ref_kind(ref) == REF_OPERAND)
-                has_varying_argument |=
-                    moves_along_reduced_axes(program, &program->operands[ref_index(ref)]);
+                has_varying_argument |= operand_moves_along(
+                    program, &program->operands[ref_index(ref)], program->reduced_axes);
             else if (ref_kind(ref) == REF_RESULT)
                 has_varying_argument |= varies[program->instruction_of[ref_index(ref)]];
         }

@@ -189,4 +189,7 @@ Port program_port(const Program *program, Ref ref);
 /* The first instruction that has this one's op. The op's text is in namespace _opN for that N. */
 int program_first_use(const Program *program, const Instruction *instruction);
 
+/* Whether the operand has other elements along any of those axes. */
+bool operand_moves_along(const Program *program, const Operand *operand, AxisSet axes);
+
 #endif

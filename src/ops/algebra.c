@@ -47,9 +47,7 @@ static Status begin(Session *session, Context *context, const Dtype *dtype,
     Device *device = arrays[0]->device;
     *session = (Session){.context = context};
     for (int k = 1; k < count; k++)
-        if (arrays[k]->device != device)
-            return FAIL("the arrays are on %s and %s: move one with :to", device->name,
-                        arrays[k]->device->name);
+        TRY(array_check_device(arrays[k], device));
     for (int k = 0; k < count; k++)
         TRY(array_check_contents(arrays[k]));
     TRY(choose_element(dtype, &session->call));

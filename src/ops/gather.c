@@ -21,7 +21,6 @@ static const void *as_position(const Dtype *dtype, int64_t *wide, int32_t *narro
 }
 
 static Status submit(Context *context, Gather *gather, Array *result) {
-    enum { INDEX, EXTENT, SOURCE, INPUTS };
     const Array *source = gather->source, *indices = gather->indices;
     DeviceState *state = NULL;
     TRY(shape_check(&gather->shape, source->dtype->itemsize));
@@ -43,21 +42,23 @@ static Status submit(Context *context, Gather *gather, Array *result) {
         TRY(array_admit(context, indices, &at_once));
     Node *node = NULL;
     TRY(node_begin(context,
-                   &(NodeOutline){&primitives[PRIMITIVE_GATHER], state, &gather->shape, INPUTS, 1,
-                                  INPUTS * strides_room(&gather->shape)},
+                   &(NodeOutline){&primitives[PRIMITIVE_GATHER], state, &gather->shape,
+                                  GATHER_INPUTS, 1, GATHER_INPUTS * strides_room(&gather->shape)},
                    &node));
     node->op = op;
     if (indices)
-        input_set_array(node, &node->inputs[INDEX], INPUT_ARRAY, indices, gather->index_strides);
+        input_set_array(node, &node->inputs[GATHER_INDEX], INPUT_ARRAY, indices,
+                        gather->index_strides);
     else
-        input_set_position(node, &node->inputs[INDEX], gather->position, gather->first_position,
-                           gather->index_strides);
-    input_set_scalar(node, &node->inputs[EXTENT], as_position(gather->position, &extent, &narrow),
-                     gather->position->itemsize);
+        input_set_position(node, &node->inputs[GATHER_INDEX], gather->position,
+                           gather->first_position, gather->index_strides);
+    input_set_scalar(node, &node->inputs[GATHER_EXTENT],
+                     as_position(gather->position, &extent, &narrow), gather->position->itemsize);
     gather->source_strides[gather->shape.ndim] =
         extent > 1 ? source->layout.strides[gather->axis] : 0;
-    input_set_array(node, &node->inputs[SOURCE], INPUT_GATHERED, source, gather->source_strides);
-    node->inputs[SOURCE].length = extent;
+    input_set_array(node, &node->inputs[GATHER_SOURCE], INPUT_GATHERED, source,
+                    gather->source_strides);
+    node->inputs[GATHER_SOURCE].length = extent;
     output_set(node, 0, source->dtype,
                (size_t)shape_size(&gather->shape) * source->dtype->itemsize);
     return node_submit_as_array(context, node, at_once, result);

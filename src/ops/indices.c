@@ -11,12 +11,15 @@ typedef struct {
     const Dtype *dtype;
     Layout layout;
     int64_t extent;
+    bool may_be_negative;
 } CheckedView;
 
 typedef struct CheckedIndices {
-    int64_t failures; /* of the context. A check that was not waited for may be among later ones */
-    int64_t capture;  /* the number of the one that was being recorded, or 0 */
-    int noted;        /* how many views have been; the latest are kept */
+    /* The context's count of failed checks when these views were noted. If it has grown, the check
+     * of one of them may be what failed. */
+    int64_t failures;
+    int64_t capture; /* the number of the one that was being recorded, or 0 */
+    int noted;       /* how many views have been; the latest are kept */
     CheckedView views[MOST_VIEWS];
 } CheckedIndices;
 
@@ -39,7 +42,8 @@ static bool still_holds(const Context *context, const CheckedIndices *checked) {
     return checked->failures == now.failures && checked->capture == now.capture;
 }
 
-void array_note_valid_indices(const Context *context, const Array *indices, int64_t extent) {
+void array_note_valid_indices(const Context *context, const Array *indices, int64_t extent,
+                              bool may_be_negative) {
     Value *value = indices->buffer->value;
     if (!can_be_known(context, value) ||
         (!value->checked && !(value->checked = calloc(1, sizeof(CheckedIndices)))))
@@ -47,7 +51,7 @@ void array_note_valid_indices(const Context *context, const Array *indices, int6
     if (!still_holds(context, value->checked))
         *value->checked = no_views(context);
     value->checked->views[value->checked->noted++ % MOST_VIEWS] =
-        (CheckedView){indices->dtype, indices->layout, extent};
+        (CheckedView){indices->dtype, indices->layout, extent, may_be_negative};
 }
 
 static bool is_same_view(const Layout *a, const Layout *b) {
@@ -66,7 +70,8 @@ static bool includes(const CheckedView *view, const Layout *layout) {
     return part.first >= all.first && part.end <= all.end;
 }
 
-bool array_has_valid_indices(const Context *context, const Array *indices, int64_t extent) {
+bool array_has_valid_indices(const Context *context, const Array *indices, int64_t extent,
+                             bool may_be_negative) {
     const Value *value = indices->buffer->value;
     const CheckedIndices *checked = can_be_known(context, value) ? value->checked : NULL;
     if (checked && !still_holds(context, checked))
@@ -74,7 +79,7 @@ bool array_has_valid_indices(const Context *context, const Array *indices, int64
     for (int k = 0; checked && k < checked->noted && k < MOST_VIEWS; k++) {
         const CheckedView *view = &checked->views[k];
         if (view->dtype == indices->dtype && view->extent <= extent &&
-            includes(view, &indices->layout))
+            (may_be_negative || !view->may_be_negative) && includes(view, &indices->layout))
             return true;
     }
     return false;

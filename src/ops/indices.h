@@ -5,11 +5,13 @@
 
 #include "ops/array.h"
 
-/* Notes that every element of a live array is a valid index for an axis of `extent`. This is only a
- * hint, and may be forgotten. */
-void array_note_valid_indices(const Context *context, const Array *indices, int64_t extent);
+/* Notes that every element of a live array is a valid index for an axis of `extent`. Those that
+ * count from the end may be among them, or not. This is only a hint, and may be forgotten. */
+void array_note_valid_indices(const Context *context, const Array *indices, int64_t extent,
+                              bool may_be_negative);
 
-bool array_has_valid_indices(const Context *context, const Array *indices, int64_t extent);
+bool array_has_valid_indices(const Context *context, const Array *indices, int64_t extent,
+                             bool may_be_negative);
 
 /* A view of a record of bad indices, which holds no reference. It has that many elements, or for 0
  * is the origin alone, with no axes. */

@@ -24,8 +24,8 @@ void matmul_fuse_if_small(MatrixProduct *product, const Device *device);
 /* Returns false unless the library can add this vector to each row before it rounds to 16 bits. */
 bool matmul_add_bias(MatrixProduct *product, const Array *x, const Array *bias);
 
-/* A product with a vector, or of integers, is a reduction, and is deferred. Any other is computed
- * at once by the device's library. */
+/* A product with a vector, or of integers, is a reduction, and is deferred. Any other goes to the
+ * device's library: at once in a plain script, and as a task in a compiled call. */
 Status array_matmul(Context *context, const Array *x, const Array *y, const MatrixProduct *product,
                     Array *result);
 

@@ -140,10 +140,7 @@ static Value *find_equal(const Node *node) {
 /* Two arrays never hold one value, since either may be written. So the second holds a copy, which
  * readers see through, and which is never computed unless it is itself wanted. */
 static Status begin_alias(Context *context, Value *equal, Node **alias) {
-    const Node *original = equal->node;
-    Shape shape = original->shape;
-    for (int axis = 0; axis < shape.ndim; axis++)
-        shape.extent[axis] = node_reduced_axes(original) >> axis & 1 ? 1 : shape.extent[axis];
+    Shape shape = node_output_shape(equal->node);
     Op *copy = NULL;
     TRY(op_identity(equal->dtype, &copy));
     TRY(node_begin(context,
@@ -155,8 +152,8 @@ static Status begin_alias(Context *context, Value *equal, Node **alias) {
     node_output_strides(node, equal->dtype->itemsize, strides);
     node->op = copy;
     node->is_alias = true;
-    node->weight = original->weight;
-    node->reads_shared = original->reads_shared;
+    node->weight = equal->node->weight;
+    node->reads_shared = equal->node->reads_shared;
     node->is_constant = value_is_constant(context, equal);
     input_start(node->inputs, INPUT_ARRAY, equal, equal->dtype, 0);
     node->inputs->strides = copy_strides(node, strides, shape.ndim);

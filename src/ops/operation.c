@@ -1,5 +1,6 @@
 #include "ops/operation.h"
 
+#include "base/rounding.h"
 #include "graph/bad_indices.h"
 #include "graph/capture.h"
 #include "graph/deferral.h"
@@ -168,7 +169,7 @@ static Status aim_at_host(const Submission *call) {
         if (!call->operation->outputs[k].element)
             continue;
         const Dtype *dtype = call->values[k]->dtype;
-        size_t offset = (used + dtype->alignment - 1) & ~(dtype->alignment - 1);
+        size_t offset = align_up(used, dtype->alignment);
         used = offset + dtype->itemsize;
         if (used > STREAM_RESULT_BYTES)
             return FAIL("the results take over %d bytes: ask for arrays, with keepdims",
@@ -318,6 +319,7 @@ Status operation_submit(Context *context, const Operation *operation) {
         return STATUS_OK;
     }
     release_results(&call);
-    context->call.sequence = sequence; /* a retry is no further operation */
+    /* A failed attempt must not count in the sequence by which a compiled call is recognised. */
+    context->call.sequence = sequence;
     return status;
 }

@@ -1,5 +1,6 @@
 #include "ops/operation_node.h"
 
+#include "base/rounding.h"
 #include "ops/nodes.h"
 
 static size_t bytes_among_scalars(const Argument *argument, const Port *port) {
@@ -29,7 +30,7 @@ static Status measure_room(const Submission *call, size_t *room) {
             *room += strides;
             continue;
         }
-        scalar_bytes = ((scalar_bytes + alignment - 1) & ~(alignment - 1)) + bytes;
+        scalar_bytes = align_up(scalar_bytes, alignment) + bytes;
         *room += argument->kind == INPUT_SCALAR ? in_whole_words(bytes) : sizeof(Layout);
     }
     if (scalar_bytes > MAX_SCALAR_BYTES)

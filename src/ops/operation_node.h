@@ -14,7 +14,8 @@ typedef struct {
     int argument_count, result_count;
     int written_count; /* of the arguments */
     bool has_targets, has_elements, at_once;
-    bool has_token; /* its effects are deferred, so it needs an output that nothing else is */
+    /* Its effects are deferred, so it gets an extra, empty output that keeps it wanted. */
+    bool has_token;
 
     /* The node's outputs: one for each result, then one for each array that the op writes by hand,
      * then any token. Where one is a written array's next value, its buffer is beside it. */

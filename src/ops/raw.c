@@ -5,6 +5,7 @@
 #include "graph/compiled.h"
 #include "graph/ownership.h"
 #include "ops/adopt.h"
+#include "ops/nodes.h"
 #include "ops/task.h"
 #include "schedule/schedule.h"
 
@@ -35,9 +36,7 @@ static bool may_write(const RawType *type) {
 
 static Status check_array(const Array *array, const RawType *type, const Device *device) {
     TRY(array_check_contents(array));
-    if (array->device != device)
-        return FAIL("the arrays are on different devices, %s and %s: move one with :to",
-                    device->name, array->device->name);
+    TRY(array_check_device(array, device));
     if (!type->is.is_pointer) /* a texture */
         return STATUS_OK;
     if (!raw_type_takes(type, array->dtype))

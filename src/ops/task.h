@@ -21,7 +21,7 @@ Status task_submit(Context *context, DeviceState *state, PrimitiveId primitive, 
 Status task_allocate(Context *context, DeviceState *state, const Dtype *dtype, size_t bytes,
                      Value **value);
 
-/* Whether the value is such a one. */
+/* Whether the value came from task_allocate, and has no memory yet. */
 static inline bool value_is_unallocated(const Value *value) {
     return value->node && value->node->task && !value->node->task->work;
 }

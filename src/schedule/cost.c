@@ -49,7 +49,7 @@ static double work_of(const Node *node) {
     if (node->primitive->method == METHOD_JOIN)
         return 0; /* choosing between pieces is counted apart */
     if (node->primitive->method == METHOD_GATHER)
-        return node->inputs[0].kind == INPUT_POSITION ? 5 : GATHER_WORK;
+        return node->inputs[GATHER_INDEX].kind == INPUT_POSITION ? 5 : GATHER_WORK;
     const OpDefinition *op = &node->op->is;
     const Dtype *dtype = op->ports[op->input_count > 0 ? op->input_count - 1 : 0].dtype;
     double width = dtype && dtype->itemsize > 4 ? (double)dtype->itemsize / 4 : 1;
@@ -105,13 +105,6 @@ int count_fused_nodes(Context *context, Node *node) {
     return closure.nodes;
 }
 
-static double bytes_of_outputs(const Node *node) {
-    double bytes = 0;
-    for (int k = 0; k < node->output_count; k++)
-        bytes += node->outputs[k] ? (double)node->outputs[k]->bytes : 0;
-    return bytes;
-}
-
 /* Whether every request is for another element at each turn of a reduction's loop. */
 static bool is_only_reduced_over(const Demand *demand) {
     for (const Request *request = demand->requests; request; request = request->next) {
@@ -150,7 +143,7 @@ static double cost_of_unchosen_pieces(const Schedule *schedule, const Node *node
                                       const Demand *demand) {
     enum { CACHED_SLAB_BYTES = 1 << 20 };
     double itemsize = (double)node->inputs[1].dtype->itemsize, each = 0, cost = 0;
-    AxisSet inner = ~(AxisSet)0 << (__builtin_ctz(node->axes) + 1);
+    AxisSet inner = ~(AxisSet)0 << (node_join_axis(node) + 1);
     if ((double)node_size_along(node, inner) * itemsize > CACHED_SLAB_BYTES)
         each = itemsize;
     for (int piece = 1; piece < node->input_count; piece++) {
@@ -200,7 +193,7 @@ bool is_cheaper_inside_readers(Schedule *schedule, Node *node, const Demand *dem
     if (is_join)
         inside += cost_of_unchosen_pieces(schedule, node, demand);
 
-    double bytes = bytes_of_outputs(node);
+    double bytes = (double)node_output_bytes(node);
     double stored = size * work / rates->operations_per_byte + closure.leaf_bytes +
                     closure.nodes * rates->instruction + bytes +
                     demand->step_count * share * bytes +

@@ -342,13 +342,13 @@ static void set_position(Step *step, Index *index, int axis, Op *op, const Input
 }
 
 static void request_gathered(Step *step, Instance *instance, bool in_loop) {
-    enum { INDEX, EXTENT, SOURCE };
     const Node *node = instance->node;
     int ndim = node->shape.ndim;
     Index *at = index_create(&step->domain, ndim + 1, instance->at);
-    set_position(step, at, ndim, node->op, &node->inputs[INDEX], instance->at,
-                 node->inputs[SOURCE].length, in_loop);
-    instance->requests[SOURCE] = step_request(step, &node->inputs[SOURCE], at, in_loop);
+    set_position(step, at, ndim, node->op, &node->inputs[GATHER_INDEX], instance->at,
+                 node->inputs[GATHER_SOURCE].length, in_loop);
+    instance->requests[GATHER_SOURCE] =
+        step_request(step, &node->inputs[GATHER_SOURCE], at, in_loop);
 }
 
 void join_reach(const Domain *domain, const Node *node, const Index *at, int *first, int *last) {
@@ -365,7 +365,7 @@ void join_reach(const Domain *domain, const Node *node, const Index *at, int *fi
  * quotient. Those are plain loads, where clamped positions would take one load for each lane. */
 static bool request_even_pieces(Step *step, Instance *instance, int first, int last, bool in_loop) {
     const Node *node = instance->node;
-    int axis = __builtin_ctz(node->axes);
+    int axis = node_join_axis(node);
     int64_t length = node->inputs[1].length;
     int64_t bytes = length * node_size_along(node, ~(AxisSet)0 << (axis + 1)) *
                     (int64_t)node->inputs[1].dtype->itemsize;
@@ -390,7 +390,7 @@ static bool request_even_pieces(Step *step, Instance *instance, int first, int l
 
 static void request_pieces(Step *step, Instance *instance, bool in_loop) {
     const Node *node = instance->node;
-    int axis = __builtin_ctz(node->axes), first = 0, last = 0;
+    int axis = node_join_axis(node), first = 0, last = 0;
     join_reach(&step->domain, node, instance->at, &first, &last);
     if (request_even_pieces(step, instance, first, last, in_loop))
         return;

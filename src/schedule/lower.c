@@ -7,7 +7,6 @@
 enum { MOST_REMEMBERED = 64 };
 
 typedef struct {
-    Step *step;
     const Domain *domain;
     Lowered *lowered;
     Program *program;
@@ -330,7 +329,7 @@ APART static void add_write(Lowering *lowering, const Write *write, Ref source) 
     if (!target)
         node_output_strides(write->node, dtype->itemsize, contiguous);
     if (write->piece)
-        offset.constant = write->piece_start * contiguous[__builtin_ctz(write->node->axes)];
+        offset.constant = write->piece_start * contiguous[node_join_axis(write->node)];
     sum_add_offset(lowering->domain, &offset, write->at, target ? target->strides : contiguous);
     assert(!(offset.uses & lowering->domain->computed));
     Operand operand = {.role = ROLE_WRITE,
@@ -377,7 +376,6 @@ Status lower_step(Step *step, Lowered *lowered) {
         describe_reduction(step, lowered);
 
     Lowering lowering;
-    lowering.step = step;
     lowering.domain = domain;
     lowering.lowered = lowered;
     lowering.program = &lowered->program;

@@ -156,9 +156,7 @@ static Status write_to_new_block(Run *run, const Overwrite *overwrite) {
     const Write *write = overwrite->only_write;
     if (!write)
         return copy_whole(run, &to, &from, bytes);
-    Shape shape = write->node->shape;
-    for (int axis = 0; axis < shape.ndim; axis++)
-        shape.extent[axis] = node_reduced_axes(write->node) >> axis & 1 ? 1 : shape.extent[axis];
+    Shape shape = node_output_shape(write->node);
     Region region = {&shape, write->target->strides, write->target->offset,
                      write->target->dtype->itemsize};
     to.part_of = overwrite->successor;

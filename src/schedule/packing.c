@@ -2,6 +2,7 @@
 #include "schedule/packing.h"
 
 #include "backend/backend.h"
+#include "base/rounding.h"
 
 #include <stdlib.h>
 
@@ -11,7 +12,7 @@ static size_t rounded(size_t bytes) {
     size_t unit = DEVICE_ALIGNMENT;
     while (64 * unit <= bytes)
         unit *= 2;
-    return bytes > 0 ? (bytes + unit - 1) & ~(unit - 1) : unit;
+    return bytes > 0 ? align_up(bytes, unit) : unit;
 }
 
 static int largest_first(const void *first, const void *second) {

@@ -78,9 +78,13 @@ static Index *match_loops(Step *step, const Node *node, const Index *at, const A
                                                                                              : NULL;
 }
 
+static int accumulators_per_thread(const ReductionOrder *order) {
+    return order->along || order->threads == 1 ? 1 : order->lanes;
+}
+
 static int accumulator_bytes(const Node *node, const ReductionOrder *order) {
     int words = (int)divide_up((int64_t)node->reducer->is.accumulator_bytes, 4);
-    return 4 * words * (order->along || order->threads == 1 ? 1 : order->lanes);
+    return 4 * words * accumulators_per_thread(order);
 }
 
 static bool can_be_beside_others(const Step *step, const Node *node, const Ordering *own,
@@ -94,7 +98,7 @@ static bool can_be_beside_others(const Step *step, const Node *node, const Order
     bool is_small =
         reducer->accumulator_bytes <= LARGEST_SHARING_ACCUMULATOR &&
         step->leading_reduction->node->reducer->is.accumulator_bytes <= LARGEST_SHARING_ACCUMULATOR;
-    int lanes = order->along || order->threads == 1 ? 1 : order->lanes;
+    int lanes = accumulators_per_thread(order);
     return is_small && step->reduction_count < MOST_REDUCTIONS &&
            greatest(order->threads, USUAL_BLOCK_THREADS) *
                    (lanes * step->accumulator_bytes + accumulator_bytes(node, order)) <=

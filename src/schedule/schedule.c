@@ -172,11 +172,6 @@ static Ending place_inside_readers(Schedule *schedule, Node *node, const Demand 
 
 /* The schedule --------------------------------------------------------------------------------- */
 
-static void count_savings(Schedule *schedule, const Node *node) {
-    for (int k = 0; k < node->output_count; k++)
-        schedule->savings.bytes += node->outputs[k] ? (double)node->outputs[k]->bytes : 0;
-}
-
 static void place(Schedule *schedule, Node *node) {
     Needs needs;
     find_needs(node, &needs);
@@ -193,7 +188,7 @@ static void place(Schedule *schedule, Node *node) {
         schedule->ending =
             ending == DOES_NOT_END ? place_inside_readers(schedule, node, &needs.demand) : ending;
         if (schedule->ending == DOES_NOT_END)
-            count_savings(schedule, node);
+            schedule->savings.bytes += (double)node_output_bytes(node);
         else
             freed_by = store_node(schedule, node, &needs)->rank;
     }

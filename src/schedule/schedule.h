@@ -54,7 +54,7 @@ typedef struct {
     bool
         has_stand_in; /* if its kernel is not built once it has been shown, a general one follows */
     bool is_single;   /* it is the general kernel of one operation */
-    /* Either the first two are set, or the last. */
+    /* Either `program` and `form` are set, or `bundle` is. */
     const Program *program;
     const PlanForm *form;
     const struct Bundle *bundle;

@@ -32,7 +32,8 @@ typedef struct Request {
     const Index *at; /* of the reader */
     bool in_loop;    /* a reduction of the step needs it for each element */
     bool has_key, has_own_walk;
-    int64_t first;      /* with the next, a key that tells most offsets apart */
+    /* The offset's constant. With `walk_hash`, it tells most offsets apart. */
+    int64_t first;
     uint64_t walk_hash; /* of the offset's coefficients for the loops */
     const Index *index; /* where it reads a pending value's node, once that has been worked out */
     Instance *instance; /* that meets it; NULL for a load */
@@ -73,7 +74,7 @@ typedef struct Write {
     int64_t piece_start; /* along the join's axis */
 } Write;
 
-/* A step makes `next_value` by writing over part of `old`. */
+/* A step makes `successor` by writing over part of `old`. */
 typedef struct Overwrite {
     struct Overwrite *next;
     Step *step;
@@ -90,11 +91,14 @@ struct Slot {
     int other_refs;      /* not from nodes that have been placed */
     int last_use;        /* the rank of the step that frees the last of those nodes */
     int first_whole_use; /* of the first step that needs it in memory, whatever that costs */
-    /* If a node of the schedule overwrites a little of it: that node's number, and then its place.
+    /* `overwriter` is the number of the node that overwrites a small part of this value, or 0.
+     * `overwrite` is set once any write to the value has been given a step.
      */
     uint64_t overwriter;
     Overwrite *overwrite;
-    Slot *deadline;         /* such a value that it is computed from, which is overwritten first */
+    /* Of the values that it is computed from and that have an `overwriter`, the first to be
+     * written; or NULL. */
+    Slot *deadline;
     const Step *counted_by; /* the last step to count it in `reserved` */
     Slot *next_finished;
 
@@ -175,9 +179,11 @@ struct Schedule {
 typedef struct {
     Request *requests;
     int request_count, step_count;
-    Step *first_step;          /* that has a request */
-    int last_rank;             /* of such a step */
-    double evaluations, turns; /* the second counts what a compiler may take out of a loop */
+    Step *first_step; /* that has a request */
+    int last_rank;    /* of such a step */
+    /* `turns` counts every turn of the loops around the requests. `evaluations` leaves out a
+     * reduction's loops where the element does not depend on them. */
+    double evaluations, turns;
 } Demand;
 
 static inline Slot *input_slot(const Input *input) {

@@ -155,7 +155,9 @@ static bool reserve_for_root(Step *step, const Node *node, const Input *piece) {
     int room = MOST_RESERVED_NODES - step->reserved;
     int more = piece ? 1 + count_new_behind(step, piece, room) : count_new_nodes(step, node, room);
     if (more >= room) {
-        step->root_count = MOST_ROOTS; /* since what has been counted is no longer known */
+        /* The count has marked slots for a root that will not join. Later counts would be too low,
+         * so the step takes no more roots. */
+        step->root_count = MOST_ROOTS;
         return false;
     }
     step->reserved += more;
@@ -187,13 +189,17 @@ static Step *store_beside_others(Schedule *schedule, Node *node, int after_rank)
     return NULL;
 }
 
-Step *store_riding(Schedule *schedule, Node *node, const Needs *needs) {
+/* A step that stores the node must run before all steps of this rank or less. */
+static int rank_to_precede(const Needs *needs) {
     const Step *first_reader = needs->demand.first_step;
+    return (int)greatest(needs->after_rank, first_reader ? first_reader->rank : AFTER_THE_LAST);
+}
+
+Step *store_riding(Schedule *schedule, Node *node, const Needs *needs) {
     if (node->primitive->method != METHOD_REDUCE || !can_be_inside(node) ||
         node_output_size(node) != 1 || schedule->kernels != KERNELS_EXACT)
         return NULL;
-    int after_rank =
-        (int)greatest(needs->after_rank, first_reader ? first_reader->rank : AFTER_THE_LAST);
+    int after_rank = rank_to_precede(needs);
     Step *step = schedule->steps;
     for (int tried = 0; step && step->rank > after_rank && tried < STEPS_TO_JOIN;
          step = step->next, tried++) {
@@ -234,7 +240,7 @@ static Step *find_step_for_piece(Schedule *schedule, Node *node, const Input *pi
 
 /* Each piece is written to its own part of the value. Returns the last step to write one. */
 static Step *store_pieces(Schedule *schedule, Node *node, int after_rank) {
-    int axis = __builtin_ctz(node->axes);
+    int axis = node_join_axis(node);
     Shape shape = node->shape;
     Step *last = NULL;
     int64_t start = node->shape.extent[axis];
@@ -295,9 +301,7 @@ static Step *store_with_next_write(Node *node) {
 }
 
 Step *store_node(Schedule *schedule, Node *node, const Needs *needs) {
-    const Step *first_reader = needs->demand.first_step;
-    int after_rank =
-        (int)greatest(needs->after_rank, first_reader ? first_reader->rank : AFTER_THE_LAST);
+    int after_rank = rank_to_precede(needs);
     if (node->primitive->method == METHOD_JOIN)
         return store_pieces(schedule, node, after_rank);
     Step *step = node->overwrites ? store_with_next_write(node) : store_in_passing(node, needs);

@@ -83,6 +83,8 @@ static void describe_task(Walk *walk, const Task *task) {
         *walk->next++ = task->work_areas[k].bytes;
 }
 
+_Static_assert(PRIMITIVE_COUNT <= 32 && MAX_DIMS <= 16, "a node's fields fit in one word");
+
 static void describe_node(Walk *walk, const Node *node) {
     if (!make_room(walk, NODE_WORDS + node->input_count * INPUT_WORDS))
         return;
@@ -91,7 +93,8 @@ static void describe_node(Walk *walk, const Node *node) {
                     (uint64_t)node->shape.ndim << 21 | (uint64_t)(uint8_t)node->leader << 26 |
                     (uint64_t)node->exclusive << 34 | (uint64_t)node->starts_from_targets << 35 |
                     (uint64_t)node->is_alias << 36 | (uint64_t)(node->target_count > 0) << 37 |
-                    (uint64_t)node->input_count << 38;
+                    (uint64_t)node->input_count << 38 |
+                    (uint64_t)(node->reducer ? least((int64_t)node->order_itemsize, 63) : 0) << 58;
     add_words(walk, node->shape.extent, node->shape.ndim);
     if (node->task)
         describe_task(walk, node->task);

@@ -93,7 +93,8 @@ static bool find_nodes(Schedule *schedule, Value *const *roots, int count, Nodes
     return overwrites;
 }
 
-/* What a write reads has been dealt with by the time that its value is read. */
+/* The deadline that a node inherits from one input. None passes through a write, since a write is
+ * always stored before its readers run. */
 static Slot *deadline_through(const Node *node, const Input *input) {
     Slot *slot = input->value ? input_slot(input) : NULL;
     if (!slot || slot->overwriter)

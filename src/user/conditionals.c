@@ -16,10 +16,6 @@ typedef struct {
     bool is_doubtful;        /* its end could not be found for certain */
 } Branch;
 
-static bool is_among(Token token, const char *characters) {
-    return token.length == 1 && strchr(characters, *token.start);
-}
-
 /* As token_next, but `::` is one token. */
 static Token next_token(const char **cursor) {
     Token token = token_next(cursor);
@@ -34,7 +30,7 @@ static Branch read_branch(const char *text) {
     Branch branch = {.rest = text};
     for (int depth = 0, questions = 0, angles = 0, inner = 0;;) {
         Token token = next_token(&branch.rest);
-        bool ends = is_among(token, ")]},;#") || (token_is(token, ":") && questions == 0);
+        bool ends = token_is_among(token, ")]},;#") || (token_is(token, ":") && questions == 0);
         if (token.length == 0 || (depth == 0 && ends)) {
             branch.is_doubtful = !branch.start || depth > 0 || questions > 0 ||
                                  token_is(token, "#") || (token_is(token, ",") && angles > 0);
@@ -44,7 +40,7 @@ static Branch read_branch(const char *text) {
             branch.is_doubtful = true;
             return branch;
         }
-        depth += is_among(token, "([{") - is_among(token, ")]}");
+        depth += token_is_among(token, "([{") - token_is_among(token, ")]}");
         if (depth == 0) {
             questions += token_is(token, "?") - token_is(token, ":");
             angles += token_is(token, "<") - token_is(token, ">");

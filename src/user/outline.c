@@ -12,10 +12,6 @@ typedef struct {
     int angles;
 } Statement;
 
-static bool is_one_of(Token token, const char *characters) {
-    return token.length == 1 && strchr(characters, *token.start);
-}
-
 /* Passes over the preprocessor's lines. */
 static Token next_code(const char **cursor) {
     Token token = token_next(cursor);
@@ -29,7 +25,7 @@ static Token next_code(const char **cursor) {
 static Token skip_group(const char **cursor, Token opener) {
     for (int depth = 1; depth > 0 && **cursor;) {
         Token token = next_code(cursor);
-        depth += is_one_of(token, "([{") - is_one_of(token, ")]}");
+        depth += token_is_among(token, "([{") - token_is_among(token, ")]}");
     }
     return (Token){opener.start, (size_t)(*cursor - opener.start)};
 }
@@ -66,9 +62,9 @@ static bool is_attribute(Token token) {
 /* Whether `token` ends the name of something that the statement declares. */
 static bool ends_name(const Statement *statement, Token token) {
     return (statement->is_global || statement->is_device) && !statement->is_settled &&
-           statement->angles == 0 && is_one_of(token, "([{=,;") && token_is_name(statement->last) &&
-           !is_attribute(statement->last) && !token_is(statement->last, "operator") &&
-           !token_is(statement->before_last, ":");
+           statement->angles == 0 && token_is_among(token, "([{=,;") &&
+           token_is_name(statement->last) && !is_attribute(statement->last) &&
+           !token_is(statement->last, "operator") && !token_is(statement->before_last, ":");
 }
 
 static bool classify(const Statement *statement, Token token, DeclarationKind *kind) {
@@ -94,8 +90,8 @@ static void note(Statement *statement, Token token) {
 
 /* From the token after a variable's name to the comma or semicolon that ends it. */
 static void finish_variable(Outline *outline, Token token) {
-    for (; token.length > 0 && !is_one_of(token, ",;"); token = next_code(&outline->cursor))
-        if (is_one_of(token, "([{"))
+    for (; token.length > 0 && !token_is_among(token, ",;"); token = next_code(&outline->cursor))
+        if (token_is_among(token, "([{"))
             skip_group(&outline->cursor, token);
     outline->in_variables = token_is(token, ",");
 }
@@ -108,9 +104,9 @@ static bool follow_scopes(Outline *outline, const Statement *statement, Token to
         open_scope(outline);
     else if (token_is(token, "}"))
         close_scope(outline);
-    else if (is_one_of(token, "([{"))
+    else if (token_is_among(token, "([{"))
         skip_group(&outline->cursor, token);
-    return token_is(token, "namespace") || is_one_of(token, "{};");
+    return token_is(token, "namespace") || token_is_among(token, "{};");
 }
 
 bool outline_next(Outline *outline, Declaration *found) {
@@ -143,8 +139,8 @@ bool outline_defines_type(const char *text, const char *name) {
         const char *rest = text;
         Token next = token_next(&rest);
         if (token_is(token, name) &&
-            ((after_struct && is_one_of(next, "{:")) || (after_using && token_is(next, "=")) ||
-             (depth == typedef_depth && is_one_of(next, ",;"))))
+            ((after_struct && token_is_among(next, "{:")) || (after_using && token_is(next, "=")) ||
+             (depth == typedef_depth && token_is_among(next, ",;"))))
             return true;
         depth += token_is(token, "{") - token_is(token, "}");
         if (token_is(token, "typedef"))
@@ -152,7 +148,7 @@ bool outline_defines_type(const char *text, const char *name) {
         else if (token_is(token, ";") && depth == typedef_depth)
             typedef_depth = -1;
         after_struct = token_is(token, "struct") || token_is(token, "class") ||
-                       token_is(token, "union") || (after_struct && !is_one_of(token, "{:;"));
+                       token_is(token, "union") || (after_struct && !token_is_among(token, "{:;"));
         after_using = token_is(token, "using");
     }
     return false;
@@ -172,15 +168,15 @@ bool outline_declares(const char *text, const char *name) {
     bool in_value = false, is_at_name = false;
     int angles = 0;
     for (Token token, last = {"", 0}; (token = next_code(&text)).length > 0; last = token) {
-        if (is_at_name && is_one_of(token, "(=;,[{"))
+        if (is_at_name && token_is_among(token, "(=;,[{"))
             return true;
         is_at_name = !in_value && angles == 0 && token_is(token, name) && !token_is(last, ":");
         /* What is inside extern "C" { } is at file scope too. */
-        if (is_one_of(token, "([") || (token_is(token, "{") && *last.start != '"'))
+        if (token_is_among(token, "([") || (token_is(token, "{") && *last.start != '"'))
             skip_group(&text, token);
-        in_value = token_is(token, "=") || (in_value && !is_one_of(token, ",;{>"));
+        in_value = token_is(token, "=") || (in_value && !token_is_among(token, ",;{>"));
         angles += token_is(token, "<") - (angles > 0 && token_is(token, ">"));
-        angles = is_one_of(token, ";{") ? 0 : angles;
+        angles = token_is_among(token, ";{") ? 0 : angles;
     }
     return false;
 }
@@ -189,16 +185,17 @@ Status outline_sort_names(const char *text, OutlineNames *names) {
     bool is_const = false, in_value = false;
     for (Token token, last = {"", 0}; (token = next_code(&text)).length > 0; last = token) {
         char name[OUTLINE_NAME_BYTES];
-        if (!in_value && is_one_of(token, "=[{,;") && token_is_name(last) &&
+        if (!in_value && token_is_among(token, "=[{,;") && token_is_name(last) &&
             last.length < sizeof name) {
             (void)snprintf(name, sizeof name, "%.*s", (int)last.length, last.start);
             name_set_add(is_const ? &names->constants : &names->others, name);
         }
-        if (is_one_of(token, "([") || (token_is(token, "{") && (in_value || token_is(last, "("))))
+        if (token_is_among(token, "([") ||
+            (token_is(token, "{") && (in_value || token_is(last, "("))))
             skip_group(&text, token);
-        in_value = token_is(token, "=") || (in_value && !is_one_of(token, ",;>"));
+        in_value = token_is(token, "=") || (in_value && !token_is_among(token, ",;>"));
         is_const = token_is(token, "const") || token_is(token, "constexpr") ||
-                   (is_const && !is_one_of(token, in_value ? ";" : "*{};"));
+                   (is_const && !token_is_among(token, in_value ? ";" : "*{};"));
     }
     return names->constants.failed || names->others.failed ? FAIL_HOST_MEMORY() : STATUS_OK;
 }

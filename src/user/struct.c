@@ -1,6 +1,7 @@
 #include "user/struct.h"
 
 #include "base/name_set.h"
+#include "base/rounding.h"
 #include "kernel/table.h"
 #include "user/tokens.h"
 
@@ -45,10 +46,6 @@ static Name member_name(const Dtype *dtype, int k) {
 }
 
 /* Layout --------------------------------------------------------------------------------------- */
-
-static size_t round_up(size_t bytes, size_t unit) {
-    return (bytes + unit - 1) / unit * unit;
-}
 
 static int nesting_depth(const Dtype *dtype) {
     int deepest = 0;

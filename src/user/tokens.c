@@ -162,3 +162,7 @@ bool text_updates_atomically(const char *text, const char *name) {
     }
     return false;
 }
+
+bool token_is_among(Token token, const char *characters) {
+    return token.length == 1 && strchr(characters, *token.start);
+}

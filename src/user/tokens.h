@@ -35,4 +35,7 @@ bool text_reads_by_i(const char *text, const char *name);
 /* Whether `&name` is the first argument of an atomic function. */
 bool text_updates_atomically(const char *text, const char *name);
 
+/* Whether the token is one of those characters. */
+bool token_is_among(Token token, const char *characters);
+
 #endif

@@ -66,7 +66,7 @@ function gather.take(...)
     local array, indices, axis, out, mode = core.options(2, 1, { "axis", "out", "mode" }, ...)
     array, indices = source_and_indices(array, indices)
     local result = gather.read(array, axis ~= nil and core.axis(axis, array.ndim) or nil, indices, mode)
-    return out and values.deliver(result, out) or values.unwrap(result)
+    return values.deliver_or_unwrap(result, out)
 end
 
 ---A list of what `take` gives for each flattened array, with one check of the indices.

@@ -129,9 +129,9 @@ function indexed.check(indices, extent, mode, lowest)
     mode = indexed.mode(mode)
     if mode ~= "raise" and extent > 0 then
         return mode
-    elseif not core.has_valid_indices(indices, extent) then
+    elseif not core.has_valid_indices(indices, extent, not lowest) then
         indexed.check_range(indices, extent, lowest or -extent)
-        core.note_valid_indices(indices, extent)
+        core.note_valid_indices(indices, extent, not lowest)
     end
     return "checked"
 end

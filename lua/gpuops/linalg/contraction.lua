@@ -199,7 +199,7 @@ function contraction.einsum(...)
     end
     dtype = values.numeric(dtype and gpu.dtype(dtype) or gpu.result_type(table.unpack(arrays)))
     local result = contract(operands, output_labels(output, inputs, spread), dtype)
-    return out and values.deliver(result, out) or values.unwrap(result)
+    return values.deliver_or_unwrap(result, out)
 end
 
 local function summed_axes(axes, x, y)

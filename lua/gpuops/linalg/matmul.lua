@@ -17,7 +17,11 @@ function matmul.in_common_dtype(first, second)
     return values.cast(x, dtype), values.cast(y, dtype)
 end
 
-local function broadcast_stack(array, batch)
+---A stack of matrices, with the axes before them broadcast to `batch`.
+---@param array gpuops.Array
+---@param batch integer[]
+---@return gpuops.Array
+function matmul.broadcast_stack(array, batch)
     return gpu.broadcast_to(array, shapes.splice(array.shape, 1, array.ndim - 2, batch))
 end
 
@@ -26,7 +30,7 @@ local function stacked(array, batch)
     if not core.multiplies_in_place(array) then
         array = gpu.copy(array)
     end
-    return gpu.reshape(broadcast_stack(array, batch), { shapes.size(batch), array.shape[-2], array.shape[-1] })
+    return gpu.reshape(matmul.broadcast_stack(array, batch), { shapes.size(batch), array.shape[-2], array.shape[-1] })
 end
 
 local function multiplied(x, y, is_tf32, widens)
@@ -109,7 +113,7 @@ local function misfit(x, y, reason, ...)
         shapes.text(y.shape), ...)
 end
 
----The matrix product of two arrays of one dtype, as an array even if it has no axes.
+---The matrix product, as an array even if it has no axes. The operands have one dtype, unless `dtype` is given.
 ---@param x gpuops.Array
 ---@param y gpuops.Array
 ---@param is_tf32? boolean
@@ -142,8 +146,8 @@ function matmul.product(x, y, is_tf32, dtype)
     local result = suits_library and shapes.size(batch) > 1
         and merged_product(left, right, rows, columns, is_tf32, dtype)
         or suits_library and rows > 1 and columns > 1 and by_library(left, right, batch, is_tf32, dtype)
-        or multiplied(broadcast_stack(values.cast(left, dtype), batch),
-            broadcast_stack(values.cast(right, dtype), batch))
+        or multiplied(matmul.broadcast_stack(values.cast(left, dtype), batch),
+            matmul.broadcast_stack(values.cast(right, dtype), batch))
     return gpu.reshape(result, shape)
 end
 
@@ -179,7 +183,7 @@ end
 function matmul.matmul(...)
     local x, y, is_tf32, dtype, out = matmul.read_arguments(...)
     local result = matmul.product(x, y, is_tf32, dtype)
-    return out and values.deliver(result, out) or values.unwrap(result)
+    return values.deliver_or_unwrap(result, out)
 end
 
 ---The matrix of every element of `a` times every element of `b`.

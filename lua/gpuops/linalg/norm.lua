@@ -7,9 +7,7 @@ local values = require "gpuops.values"
 
 local norm = {}
 
-local function kept(reduce, array, axis)
-    return reduce(array, { axis = axis, keepdims = true })
-end
+local kept = values.kept
 
 -- The greatest of no sizes is 0.
 local function greatest(sizes, axis)

@@ -41,10 +41,6 @@ local function system(first, second)
     return a, b, gpu.result_type(stacks.dtype(a.dtype), stacks.dtype(b.dtype))
 end
 
-local function with_batch(array, batch)
-    return gpu.broadcast_to(array, shapes.splice(array.shape, 1, array.ndim - 2, batch))
-end
-
 ---Solves a system by a method that takes the matrices and a stack of columns, and overwrites those.
 ---@param method fun(matrices: gpuops.Array, sides: gpuops.Array): gpuops.Array
 ---@param first any
@@ -58,8 +54,8 @@ function solve.with(method, first, second)
     if not common then
         return misfit(a, b)
     end
-    a = shapes.size(batch) == 1 and a or with_batch(a, common)
-    local x = stacks.unpack(method(a, stacks.pack(with_batch(sides, common))), common)
+    a = shapes.size(batch) == 1 and a or matmul.broadcast_stack(a, common)
+    local x = stacks.unpack(method(a, stacks.pack(matmul.broadcast_stack(sides, common))), common)
     return b.ndim == 1 and gpu.squeeze(x, -1) or x
 end
 

@@ -132,11 +132,6 @@ local function gaussian_taps(sigma, order, radius)
     return taps
 end
 
-local function not_negative(value, what)
-    value = values.number(value, what)
-    return value >= 0 and value or core.raise("%s must not be negative, but is %s", what, value)
-end
-
 ---Blurs by a Gaussian with the standard deviation `sigma`, or takes its derivative of that `order`.
 ---@param ... any input, sigma [, order [, output [, mode [, cval [, truncate]]]]] [, {radius, axes}]
 ---@return gpuops.Array
@@ -144,8 +139,8 @@ function linear.gaussian_filter(...)
     local given, sigmas, orders, output, modes, constant, truncate, radii, axes =
         core.options(2, 5, { "order", "output", "mode", "cval", "truncate", "radius", "axes" }, ...)
     local image = arguments.image(given)
-    axes, truncate = values.axes_in_order(axes, image.ndim), not_negative(truncate or 4, "truncate")
-    sigmas = arguments.for_each_axis(sigmas, #axes, "sigma", not_negative)
+    axes, truncate = values.axes_in_order(axes, image.ndim), values.not_negative(truncate or 4, "truncate")
+    sigmas = arguments.for_each_axis(sigmas, #axes, "sigma", values.not_negative)
     orders = arguments.for_each_axis(orders or 0, #axes, "order", values.count)
     modes = arguments.for_each_axis(modes, #axes, "mode", arguments.mode)
     radii = radii and arguments.for_each_axis(radii, #axes, "radius", values.count)

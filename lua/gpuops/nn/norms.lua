@@ -64,8 +64,7 @@ local normalised = operation {
 }
 
 local function epsilon(given, default)
-    local eps = given == nil and default or values.number(given, "eps")
-    return eps >= 0 and eps or core.raise("eps must not be negative, but is %s", eps)
+    return given == nil and default or values.not_negative(given, "eps")
 end
 
 -- For each count, the options of a reduction over so many last axes.

@@ -103,10 +103,10 @@ function binned.take(array, indices, mode)
     if mode == "raise" and core.is_recording() then
         return take_by_bins(array, indices, mode_types[indexed.check(indices, array.size, mode)])
     end
-    local is_checked = mode == "raise" and core.has_valid_indices(indices, array.size)
+    local is_checked = mode == "raise" and core.has_valid_indices(indices, array.size, true)
     local taken = take_by_bins(array, indices, mode_types[is_checked and "checked" or mode])
     if taken and mode == "raise" then
-        core.note_valid_indices(indices, array.size)
+        core.note_valid_indices(indices, array.size, true)
     end
     return taken
 end

@@ -6,9 +6,7 @@ local values = require "gpuops.values"
 
 local summaries = {}
 
-local function kept(reduce, array, axis)
-    return reduce(array, { axis = axis, keepdims = true })
-end
+local kept = values.kept
 
 ---The greatest element less the least.
 ---@param ... any a [, axis] [, {out, keepdims}]

@@ -49,7 +49,7 @@ local multiplied = {
 function rules.matmul(_, ...)
     local a, b, is_tf32, dtype, out = matmul.read_arguments(...)
     local result = tape.apply(multiplied, a, b, is_tf32, dtype, a.ndim, b.ndim)
-    return out and values.deliver(result, out) or values.unwrap(result)
+    return values.deliver_or_unwrap(result, out)
 end
 
 function rules.multiply_matrices(_, a, b, is_tf32, widens)
