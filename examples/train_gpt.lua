@@ -12,6 +12,9 @@ local options, path = require "command_line"("TEXT", {
     steps = 500, checkpoint = "gpt.safetensors", batch = 16, lr = 0.001, layers = 2, width = 128, heads = 4,
     context = 64, sample = 200,
 })
+for _, name in ipairs { "batch", "width", "heads", "context" } do
+    assert(options[name] > 0, ("--%s must be at least 1"):format(name))
+end
 local is_launched = os.getenv "PMIX_RANK" or os.getenv "PMI_RANK" or os.getenv "OMPI_COMM_WORLD_RANK"
 local comm = is_launched and require "gpuops.comm" or { rank = 0, size = 1 }
 local BYTES, STEPS_BETWEEN_SAVES = 256, 100

@@ -87,7 +87,7 @@ describe("the REPL on a terminal", function()
             'a = gpu.ones({2, 3}, "bf\t")\n', "a.dtype.name:upper()\n", "(a + 1):sum { ax\t2, keep\ttrue }.shape\n",
             'gpu.zeros(1, { dt\t"ui\t8" }).dtype.name:upper()\n', "axle = 6\n", "gpu.array { axl\t }[1] * 111\n",
             { "gpu.nn.conv2d(a, a, { \t", "stride" }, CTRL_U .. "\n",
-            { "gpu.ReductionKernel { map\t", "map_expr = " }, CTRL_U .. 'help "index\t"\n',
+            { "gpu.ReductionKernel { map\t", "_expr = " }, CTRL_U .. 'help "index\t"\n',
         }, "\nBFLOAT16\n", "\n{2, 1}\n", "\nUINT8\n", "\n666\n", "dilation", "Positions count from 1")
     end)
 

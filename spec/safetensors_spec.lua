@@ -88,6 +88,11 @@ describe("a safetensors file", function()
         assert.equal(gpu.complex128, gpu.load(path).z.dtype)
     end)
 
+    it("takes a flat table, and names a member that is nested", function()
+        expect.error(function() gpu.save(temp.path "a.safetensors", { layer = { weight = gpu.ones(1) } }) end,
+            "'layer' is a table with named keys", "one flat table")
+    end)
+
     local whole = tensor("whole", "U8", 4, 0, 4)
     for complaint, path in pairs {
         ["takes 8 bytes, but its data_offsets span 4"] =

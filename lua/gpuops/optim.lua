@@ -18,9 +18,19 @@ local optim = {}
 local Optimizer = {}
 local optimizer_metatable = { __index = Optimizer, __name = "gpuops.Optimizer" }
 
+local FIXED_OPTIONS = { momentum = true, weight_decay = true, betas = true, eps = true }
+
+function optimizer_metatable.__newindex(optimizer, key, value)
+    if FIXED_OPTIONS[key] then
+        error(("%s is fixed when an optimizer is made; only lr and state may be set"):format(key), 2)
+    end
+    rawset(optimizer, key, value)
+end
+
 ---@class gpuops.Method
 ---@field slots string[] What is kept for each parameter
----@field rates fun(lr: any, step: gpuops.Array): ... Counts the step, and works out what all parameters share
+---@field rates fun(lr: any, step: gpuops.Array): ... Works out what the updates of a step share
+---@field depends_on_count? boolean Whether the rates do
 ---@field update fun(parameter: gpuops.Array, gradient: gpuops.Array, kept: gpuops.Array[], ...: any)
 
 ---@type table<gpuops.Optimizer, gpuops.Method>
@@ -63,6 +73,18 @@ local function check_pair(array, gradient, path)
             shapes.text(gradient.shape))
     elseif core.is_readonly(array) then
         core.raise("%s is read-only", name_of(path))
+    end
+end
+
+local function warn_of_numbers(params, grads)
+    for key, value in next, params do
+        local gradient = rawget(grads, key)
+        if type(value) == "number" and core.is_array(gradient) then
+            core.warn_once(("the parameter '%s' is a Lua number, which a step cannot update; make it an array")
+                :format(key))
+        elseif type(value) == "table" and type(gradient) == "table" and not rawequal(value, gradient) then
+            warn_of_numbers(value, gradient)
+        end
     end
 end
 
@@ -111,7 +133,8 @@ local function state_entry(state, name, shape, dtype, device)
     return state[name]
 end
 
--- Gives each entry what is kept for it, and returns the count. An empty state is filled with zeros.
+-- Gives each entry what is kept for it, and returns the count and whether it is new. An empty state is
+-- filled with zeros.
 local function attach_state(state, entries, slots)
     if type(state) ~= "table" then
         core.raise("the state must be a table of arrays, not %s", core.describe(state))
@@ -127,7 +150,7 @@ local function attach_state(state, entries, slots)
             entry[k] = find(entry.path .. slot, array.shape, arguments.working[array.dtype], array.device)
         end
     end
-    return find("step", {}, gpu.int64, entries[1].array.device)
+    return find("step", {}, gpu.int64, entries[1].array.device), is_new
 end
 
 -- Steps ---------------------------------------------------------------------------------------------------------------
@@ -146,18 +169,40 @@ local function on_device(device, value, ...)
     end
 end
 
-local function apply(method, entries, ...)
+local function update(method, entry, ...)
+    method.update(entry.array, entry.gradient, entry, on_device(entry.array.device, ...))
+end
+
+-- A parameter's own count leaves out the steps at which it had no gradient. Few parameters have any of
+-- those, so the state gains their number only when there is a first.
+local function skipped_steps(state, entry, step)
+    local name = entry.path .. "skipped"
+    state[name] = state[name] or not entry.gradient and zeros({}, gpu.int64, step.device) or nil
+    return state[name] and state_entry(state, name, {}, gpu.int64, step.device)
+end
+
+local function apply(method, entries, state, lr, step, ...)
     for _, entry in ipairs(entries) do
-        if entry.gradient then
-            method.update(entry.array, entry.gradient, entry, on_device(entry.array.device, ...))
+        local skipped = method.depends_on_count and skipped_steps(state, entry, step)
+        if entry.gradient and skipped then
+            update(method, entry, method.rates(lr, step - skipped))
+        elseif entry.gradient then
+            update(method, entry, ...)
+        elseif skipped then
+            gpu.assign(skipped, skipped + 1)
         end
     end
 end
 
 local function take_step(optimizer, params, grads)
     local method, lr, entries = methods[optimizer], learning_rate(optimizer.lr), pair_up(params, grads)
-    local step = attach_state(optimizer.state, entries, method.slots)
-    apply(method, entries, method.rates(on_device(step.device, lr), step))
+    local step, is_first = attach_state(optimizer.state, entries, method.slots)
+    if is_first and type(params) == "table" then
+        warn_of_numbers(params, grads)
+    end
+    lr = on_device(step.device, lr)
+    gpu.assign(step, step + 1)
+    apply(method, entries, optimizer.state, lr, step, method.rates(lr, step))
 end
 
 ---Updates each array of floats in `params` by the gradient in the same place of `grads`, if there is one.
@@ -194,10 +239,7 @@ function optim.sgd(...)
     momentum, decay = values.not_negative(momentum or 0, "momentum"), values.not_negative(decay or 0, "weight_decay")
     return new_optimizer(lr, {
         slots = { momentum > 0 and "momentum_buffer" or nil },
-        rates = function(rate, step)
-            gpu.assign(step, step + 1)
-            return rate
-        end,
+        rates = function(rate) return rate end,
         update = function(weight, gradient, kept, rate)
             if kept[1] then
                 descend_with_momentum(gradient, rate, decay, momentum, weight, kept[1])
@@ -208,9 +250,8 @@ function optim.sgd(...)
     })
 end
 
-local adam_rates = core.ElementwiseKernel("R lr, float64 beta1, float64 beta2, float64 decay",
-    "int64 step, float64 rate, float64 correction, float64 shrink", [[
-    step += 1;
+local adam_rates = core.ElementwiseKernel("R lr, float64 beta1, float64 beta2, float64 decay, int64 step",
+    "float64 rate, float64 correction, float64 shrink", [[
     rate = double(lr) / (1 - pow(beta1, double(step)));
     correction = 1 / sqrt(1 - pow(beta2, double(step)));
     shrink = 1 - double(lr) * decay]], "adamw_rates")
@@ -241,7 +282,8 @@ function optim.adamw(...)
     eps, decay = values.not_negative(eps or 1e-8, "eps"), values.not_negative(decay or 0.01, "weight_decay")
     return new_optimizer(lr, {
         slots = { "exp_avg", "exp_avg_sq" },
-        rates = function(rate, step) return select(2, adam_rates(rate, beta1, beta2, decay, step, nil, nil, nil)) end,
+        rates = function(rate, step) return adam_rates(rate, beta1, beta2, decay, step) end,
+        depends_on_count = true,
         update = function(weight, gradient, kept, rate, correction, shrink)
             adam_update(gradient, rate, correction, shrink, 1 - beta1, 1 - beta2, eps, weight, kept[1], kept[2])
         end,

@@ -9,6 +9,10 @@ local samples = {}
 function samples.matmul(ones)
     local matrix = ones { 2, 2 }
     gpu.eval(gpu.matmul(gpu.flip(matrix), matrix), gpu.matmul(matrix, ones(2)))
+    if matrix.dtype == gpu.float16 or matrix.dtype == gpu.bfloat16 then
+        gpu.eval(gpu.matmul(matrix, matrix, { dtype = gpu.float32 }),
+            core.multiply_matrices(matrix, ones(2), false, true))
+    end
 end
 
 function samples.nonzero(ones)

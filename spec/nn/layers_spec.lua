@@ -131,6 +131,33 @@ describe("gpu.nn", function()
         expect.close({ { 0, 0 } }, nn.attention(ones { 1, 3 }, ones { 0, 3 }, ones { 0, 2 }))
     end)
 
+    it("gives a gradient of 0 when every label is ignored", function()
+        expect.close(gpu.zeros { 2, 3 }, (gpu.grad(nn.cross_entropy)(ones { 2, 3 }, { -100, -100 })))
+    end)
+
+    it("sums the gradient of a float32 bias in float32, for 16-bit inputs", function()
+        local x, weight = ones({ 1001, 2 }, "bfloat16"), ones({ 1, 2 }, "bfloat16")
+        local slope = gpu.grad(function(bias) return nn.linear(x, weight, bias):sum() end)(ones(1, "float32"))
+        assert.equal(1001, slope[1])
+    end)
+
+    it("keeps a loss on the device in a capture", function()
+        local loss, x = gpu.zeros {}, gpu.array { 1.0, 3.0 }
+        gpu.capture(function() loss:assign(nn.mse_loss(x, 0.0)) end)()
+        assert.equal(5, loss:item())
+    end)
+
+    it("attends evenly where there are no features", function()
+        expect.close({ { 2 }, { 2 } }, nn.attention(ones { 2, 0 }, ones { 2, 0 }, gpu.array { { 1.0 }, { 3.0 } }))
+    end)
+
+    it("refuses to update running statistics that are being differentiated", function()
+        expect.error(function()
+            gpu.grad(function(mean) return nn.batch_norm(ones { 2, 3 }, mean, ones(3), nil, nil, true):sum() end)(
+                ones(3))
+        end, "keep it out of the table that is being differentiated")
+    end)
+
     it("refuses a negative id, even one that `take` has accepted", function()
         local ids, weight = gpu.array { 1, -1 }, ones { 4, 3 }
         weight:take(ids, 1)
@@ -157,6 +184,7 @@ describe("gpu.nn", function()
         ["batch_norm(ones {2, 3})"] = "running_mean and running_var are needed",
         ["batch_norm(ones {1, 3}, {training = true})"] = "more than one value",
         ["softmax(ones(3, 'complex64'))"] = "not defined for complex64",
+        ["batch_norm(ones {2, 3}, ones(3, 'int64'), {training = true})"] = "must be an array of floats, not int64",
         ["softmax(ones(3), {dim = 1})"] = "axis",
         ["dropout(ones(3), 0.5)"] = "must be a generator",
         ["dropout(ones(3), 2)"] = "p must be from 0 to 1",

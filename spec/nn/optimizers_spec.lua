@@ -87,6 +87,27 @@ describe("an optimizer", function()
         expect.close({ recorded["descent.tuned"], start }, { tied, frozen }, 1e-12)
     end)
 
+    it("counts only the steps at which a parameter had a gradient", function()
+        local optimizer, early, late = makers.tuned(), start:copy(), start:copy()
+        for _ = 1, 5 do
+            optimizer:step({ early = early, late = late }, { early = gradients[1] })
+        end
+        descend(optimizer, function(gradient)
+            optimizer:step({ early = early, late = late }, { late = gradient })
+        end, 1, 6)
+        expect.close(recorded["descent.tuned"], late, 1e-12)
+    end)
+
+    it("does not count a compiled step that has a bad label", function()
+        local optimizer, weights, label = gpu.optim.sgd(), gpu.ones { 1, 2 }, gpu.array { 1 }
+        local gradient = gpu.grad(function(w) return gpu.nn.cross_entropy(w, label) end)
+        local step = gpu.compile(function() optimizer:step(weights, (gradient(weights))) end)
+        step()
+        label[1] = 9
+        expect.error(function() return step(), weights:sum() end, "index 9 is out of range")
+        assert.equal(1, optimizer.state.step:item())
+    end)
+
     it("changes nothing when a gradient or its state does not fit", function()
         local optimizer, params = gpu.optim.adamw(), { a = gpu.ones(2), b = gpu.ones(3) }
         expect.error(function() optimizer:step(params, { a = gpu.ones(2), b = gpu.ones(4) }) end,
@@ -101,6 +122,7 @@ describe("an optimizer", function()
     it("refuses settings that make no sense", function()
         expect.error(function() gpu.optim.sgd { lr = -1 } end, "lr must not be negative")
         expect.error(function() gpu.optim.adamw { betas = { 0.9, 1 } } end, "betas must be two numbers")
+        expect.error(function() gpu.optim.sgd().momentum = 0.9 end, "momentum is fixed")
         expect.error(function() gpu.optim.adamw { momentum = 0.9 } end, "'momentum'")
     end)
 end)

@@ -17,6 +17,10 @@ show(a:cumsum(2))
 show(a:roll(1, 2))
 show(gpu.sort(a))
 
+-- A product with one row is another kernel than a product of matrices.
+local narrow = a:astype "bfloat16"
+show(gpu.nn.linear(narrow[{ { 2, -1 } }], narrow, narrow[{ {}, 1 }]))
+
 show(gpu.ElementwiseKernel("T x, T y", "T d", "d = x * x - y")(a, 2))
 show(gpu.ReductionKernel("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0")(a, { axis = 2 }))
 

@@ -39,6 +39,15 @@ static const Array *push_product(lua_State *L, const MatrixProduct *product) {
     return result;
 }
 
+/* Other sizes of a product take other kernels, which a pack must have too. */
+static void sample_products(lua_State *L) {
+    if (packer_is_on && bind_test_array(L, 1)) {
+        lua_pushliteral(L, "matmul");
+        lua_pushvalue(L, 1);
+        bind_call(L, SLOT_CORE, "sample_for_pack", 2, 0);
+    }
+}
+
 /* (x, y [, is_tf32, widens, may_fuse, bias]) gives false unless the arrays are ready for such a
  * product. */
 static int core_multiply_matrices(lua_State *L) {
@@ -46,6 +55,7 @@ static int core_multiply_matrices(lua_State *L) {
     const Array *bias = lua_isnoneornil(L, 6) ? NULL : bind_check_array(L, 6, NULL);
     const Array *x = bind_check_array(L, 1, NULL);
     bind_check(L, array_check_device(bind_check_array(L, 2, NULL), x->device));
+    sample_products(L);
     bool is_ready = plan_product(L, &product);
     if (is_ready && lua_toboolean(L, 5))
         matmul_fuse_if_small(&product, x->device);
@@ -59,11 +69,7 @@ static int core_multiply_matrices(lua_State *L) {
 }
 
 static int matmul(lua_State *L) {
-    if (packer_is_on && bind_test_array(L, 1)) {
-        lua_pushliteral(L, "matmul");
-        lua_pushvalue(L, 1);
-        bind_call(L, SLOT_CORE, "sample_for_pack", 2, 0);
-    }
+    sample_products(L);
     MatrixProduct product;
     const Array *result =
         lua_gettop(L) == 2 && plan_product(L, &product) ? push_product(L, &product) : NULL;

@@ -146,6 +146,13 @@ static int load_labelled(lua_State *L) {
 
 enum { SAVE_VALUE = 2, SAVE_COMPRESSED, SAVE_METADATA };
 
+static bool has_entries(lua_State *L, int table) {
+    lua_pushnil(L);
+    bool has_entry = lua_next(L, table);
+    lua_pop(L, has_entry ? 2 : 0);
+    return has_entry;
+}
+
 static void save_array(lua_State *L, FileJob *job, ByteSink *sink, const Array *array) {
     BIND_RUN(L, file_job_settle(job, npy_save(&job->transfer, sink, bind_context(L), array)));
     npy_transfer_reset(&job->transfer);
@@ -171,6 +178,11 @@ static void check_members(lua_State *L) {
         if (!lua_isuserdata(L, value) && !lua_istable(L, value) && !lua_isboolean(L, value) &&
             lua_type(L, value) != LUA_TNUMBER)
             bind_raise(L, "'%s' must be an array, not %s", name, bind_describe(L, value));
+        if (bind_is_options(L, value) && has_entries(L, value))
+            bind_raise(L,
+                       "'%s' is a table with named keys; a file holds one flat table of arrays, "
+                       "so use names such as '%s.weight'",
+                       name, name);
         bind_check_array(L, value, NULL);
         lua_setfield(L, arrays, name);
     }
@@ -215,10 +227,8 @@ static int save(lua_State *L) {
     FileJob *job = file_job_push(L);
     bool is_npz = ends_with(job->path, ".npz"), is_named = bind_is_options(L, SAVE_VALUE);
     bool is_safetensors = is_named && !compressed && ends_with(job->path, ".safetensors");
-    if (is_named && !is_npz) { /* {} is then an empty list */
-        lua_pushnil(L);
-        is_named = lua_next(L, SAVE_VALUE);
-    }
+    if (is_named && !is_npz) /* {} is then an empty list */
+        is_named = has_entries(L, SAVE_VALUE);
     if (!is_named && (is_npz || compressed))
         bind_raise(L, "a %s file takes a table of arrays by name, such as {x = x}, not %s",
                    is_npz ? ".npz" : "compressed",

@@ -45,6 +45,7 @@ static uint32_t bit_of(const DeviceState *state) {
 Status bad_index_begin_check(Context *context, DeviceState *state, Buffer **record) {
     if (!state->index_record)
         TRY(buffer_create_lasting(context, state, RECORD_BYTES, &state->index_record));
+    state->index_record->is_index_record = true;
     context->checks.unread_devices |= bit_of(state);
     context->checks.first_unprotected = context->call.first_buffer;
     *record = state->index_record;

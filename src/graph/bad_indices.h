@@ -32,7 +32,7 @@ static inline Status bad_index_await(Context *context) {
 
 /* Whether a write to the buffer must be guarded, or wait. */
 static inline bool bad_index_protects(const Buffer *buffer) {
-    return buffer->number < buffer->context->checks.first_unprotected && !buffer_is_lasting(buffer);
+    return buffer->number < buffer->context->checks.first_unprotected && !buffer->is_index_record;
 }
 
 /* The record that can guard a write to a protected buffer, or NULL if the write must wait. */

@@ -53,6 +53,7 @@ typedef struct Buffer {
     Withdrawal withdrawal;
     bool is_result, is_marked; /* the call that made it returned it, or gave it to gpu.eval */
     bool is_held_by_call, is_noted_by_capture;
+    bool is_index_record; /* see bad_indices.h */
     struct Buffer *prev, *next;
     struct Buffer *prev_written, *next_written; /* NULL unless it is in the context's list */
 } Buffer;
@@ -211,10 +212,6 @@ void buffer_release(Buffer *buffer);
 /* A buffer of zeros that counts as older than any call or capture, even one that is open. May give
  * STATUS_COLLECT. */
 Status buffer_create_lasting(Context *context, DeviceState *state, size_t bytes, Buffer **buffer);
-
-static inline bool buffer_is_lasting(const Buffer *buffer) {
-    return buffer->number < 0;
-}
 
 static inline bool buffer_is_dependent(const Buffer *buffer) {
     return trace_is_visible(&buffer->context->traces, buffer->trace) && !buffer->trace.is_constant;

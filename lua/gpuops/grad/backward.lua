@@ -24,6 +24,7 @@ function backward.fitted(cotangent, shape, dtype, device)
         cotangent = gpu.real(cotangent)
     end
     if not has_form(cotangent, shape) then
+        cotangent = dtype.itemsize > cotangent.itemsize and values.cast(cotangent, dtype) or cotangent
         local given = cotangent.shape
         local surplus, spread = #given - #shape, {}
         for axis = 1, #given do

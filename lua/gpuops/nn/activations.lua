@@ -11,8 +11,8 @@ local NONE = {}
 
 local function kernel(name, inputs, text)
     return core.ElementwiseKernel {
-        in_params = inputs, out_params = "T output", preamble = "#include <gpuops/layers.cuh>", pure = true, name =
-            name,
+        in_params = inputs, out_params = "T output", name = name, pure = true,
+        preamble = "#include <gpuops/layers.cuh>",
         operation = "typedef sum_t<T> F; const F x = input; " .. text:gsub("logistic", "gpuops::layers::%0<T>"),
     }
 end
@@ -80,16 +80,18 @@ function activations.relu(...)
 end
 
 ---Zeroes each element with probability `p`, and scales the others so as to keep the mean.
----@param ... any input, p, rng [, {training}]
+---@param ... any input, p, rng [, training]
 ---@return gpuops.Array
 function activations.dropout(...)
-    local given, p, rng = ... -- a generator is a table, but not one of options
-    local training = core.options(0, 0, { "training" }, select(4, ...))
+    local given, p, rng = ...
+    local is_generator = require("gpuops.random.draws").is_generator(rng)
+    local options_at = type(rng) == "table" and not is_generator and 3 or 4
+    local training = core.options(0, 1, { "training" }, select(options_at, ...))
     local input, dtype = arguments.floats(given)
     p = arguments.fraction(p, "p")
     if p == 0 or not values.flag(training, "training", true) then
         return gpu.copy(input)
-    elseif not require("gpuops.random.draws").is_generator(rng) then
+    elseif not is_generator then
         core.raise("the third argument must be a generator from gpu.random.default_rng, not %s", core.describe(rng))
     end
     local is_kept = gpu.greater_equal(rng:random(input.shape, { dtype = gpu.float32, device = input.device }), p)

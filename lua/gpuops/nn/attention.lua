@@ -137,9 +137,11 @@ local function attend(q, k, v, mask, is_causal, scale)
         misfit(q, k, v, "the number of the keys' heads must divide that of the queries'")
     end
     mask = mask ~= nil and read_mask(mask, q, settings.keys) or nil
-    if q.size == 0 or v.size == 0 then
+    if shapes.size(queries, 1, last - 1) == 0 or v.size == 0 then
         queries[last] = held[last]
         return gpu.zeros(queries, { dtype = q.dtype, device = q.device })
+    elseif queries[last] == 0 then -- every score is 0, as it is for one feature of zeros
+        q, k = shapes.resized(q, last, 1), shapes.resized(k, last, 1)
     end
     sample_for_pack("attention", q, mask and mask.dtype.name or "none", run_both_ways)
     return (attended(q, k, v, mask, settings))
@@ -148,10 +150,10 @@ end
 local OPTIONS = { "attn_mask", "is_causal", "scale" }
 
 ---softmax(q kᵀ * scale + attn_mask) v, for arrays of {..., heads, length, features}.
----@param ... any q, k, v [, {attn_mask, is_causal, scale}]
+---@param ... any q, k, v [, attn_mask] [, {is_causal, scale}]
 ---@return gpuops.Array
 function attention.attention(...)
-    local q, k, v, mask, is_causal, scale = core.options(3, 0, OPTIONS, ...)
+    local q, k, v, mask, is_causal, scale = core.options(3, 1, OPTIONS, ...)
     local dtype
     k, v = arguments.promoted(k, v)
     q, k, dtype = arguments.promoted(q, k)

@@ -18,7 +18,8 @@ local function reduced(each, reduction, dtype, shape, shares)
         local total = gpu.sum(each, KEPT)
         each, shape = reduction == "sum" and total or total / (shares and gpu.sum(shares, KEPT) or each.size), {}
     end
-    return values.unwrap(gpu.reshape(values.cast(each, dtype), shape))
+    local loss = gpu.reshape(values.cast(each, dtype), shape)
+    return core.capturing() and loss or values.unwrap(loss)
 end
 
 ---The mean of the squared differences.
@@ -44,9 +45,8 @@ end
 
 local function kernel(name, inputs, output, text)
     return core.ElementwiseKernel {
-        in_params = inputs, out_params = output, operation = text, preamble = "#include <gpuops/layers.cuh>", pure =
-            true,
-        name = name,
+        in_params = inputs, out_params = output, operation = text, name = name, pure = true,
+        preamble = "#include <gpuops/layers.cuh>",
     }
 end
 
@@ -66,7 +66,7 @@ local surprise = operation {
     end,
     pull = function(cotangent, call, wanted)
         local scores, labels, shares, axis = table.unpack(call, 1, 4)
-        local pulled, top, total = cotangent * shares, softmax.totals(scores, axis)
+        local pulled, top, total = core.multiply_or_zero(cotangent, shares), softmax.totals(scores, axis)
         local classes = gpu.arange(1, scores.shape[axis] + 1, { dtype = gpu.int32, device = scores.device })
         return {
             surprise_slope(scores, top, pulled / total, pulled, shapes.along(classes, axis, scores.ndim), labels),

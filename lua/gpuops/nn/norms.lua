@@ -135,6 +135,17 @@ local function normalise_batch(input, weight, bias, eps, ...)
     return result
 end
 
+local function check_updatable(running, name)
+    if running == nil then
+        return
+    elseif not (core.is_array(running) and arguments.working[running.dtype]) then
+        core.raise("training updates %s in place, so it must be an array of floats, not %s", name,
+            core.is_array(running) and running.dtype.name or core.describe(running))
+    elseif core.is_dependent(running) then
+        core.raise("training updates %s in place, so keep it out of the table that is being differentiated", name)
+    end
+end
+
 local BATCH_OPTIONS = { "running_mean", "running_var", "weight", "bias", "training", "momentum", "eps" }
 
 ---Normalises each channel, along the second axis, by the running statistics. With `training` it uses the
@@ -151,11 +162,16 @@ function norms.batch_norm(...)
     local function spread(vector)
         return vector and shapes.along(vector, 2, input.ndim)
     end
+    training = values.flag(training, "training", false)
+    if training then
+        check_updatable(mean, "running_mean")
+        check_updatable(variance, "running_var")
+    end
     mean = arguments.parameter(mean, channels, input, "running_mean")
     variance = arguments.parameter(variance, channels, input, "running_var")
     weight, eps = spread(arguments.parameter(weight, channels, input, "the weight")), epsilon(eps, 1e-5)
     bias, momentum = spread(arguments.parameter(bias, channels, input, "the bias")), momentum or 0.1
-    if values.flag(training, "training", false) then
+    if training then
         return normalise_batch(input, weight, bias, eps, mean, variance, arguments.fraction(momentum, "momentum"))
     elseif not (mean and variance) then
         return core.raise("running_mean and running_var are needed, unless training is true")

@@ -2,6 +2,7 @@
 local core = require "gpuops.core"
 local gpu = require "gpuops.own"
 local regions = require "gpuops.grad.regions"
+local sample_for_pack = require "gpuops.pack_samples"
 local scatter = require "gpuops.primitives.scatter"
 local shapes = require "gpuops.shapes"
 local tape = require "gpuops.grad.tape"
@@ -32,10 +33,20 @@ local function pull_along(cotangent, shape, indices, axis, mode)
     return gpu.reshape(scattered(cotangent, selection), shape)
 end
 
+local function pull_both_ways(ones)
+    for count = 1, 2 do
+        local cotangent = ones(count)
+        gpu.eval(pull_along(cotangent, { 3 }, gpu.astype(cotangent, gpu.int64), 1, "clip"))
+    end
+end
+
 local gathered = {
     run = core.gather,
     pull = function(cotangent, call)
         local source, indices, axis, mode, is_along = table.unpack(call, 1, 5)
+        if is_along then
+            sample_for_pack("pull_along", cotangent, nil, pull_both_ways)
+        end
         return { is_along and pull_along(cotangent, source.shape, indices, axis, mode)
             or scattered(cotangent, { indices = indices, mode = mode, shape = source.shape, axis = axis }) }
     end,
