@@ -36,10 +36,10 @@ local geometries = {
     },
 }
 
--- The geometry's name, and the arguments for its parameters.
+-- The geometry's name, and the arguments for its parameters. A pack has the one that suits every shape.
 local function geometry_of(shape, axis, count)
     local inner = shapes.size(shape, axis + 1)
-    if inner == 1 and shapes.size(shape, 1, axis - 1) == 1 then
+    if inner == 1 and shapes.size(shape, 1, axis - 1) == 1 and not core.pack_role() then
         return "vector", {}
     end
     local multiplier, shift = reciprocal(math.max(inner, 1))
