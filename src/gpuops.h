@@ -15,7 +15,7 @@ extern "C" {
 #define GPUOPS_MAX_DIMS 16
 #define GPUOPS_API __attribute__((visibility("default")))
 
-/* Opens the module in a host's own state, as with luaL_requiref. Starts no driver. */
+/* Opens the module in an application's own state, as with luaL_requiref. Starts no driver. */
 GPUOPS_API int luaopen_gpuops(lua_State *L);
 
 /* Opens gpuops.comm, which starts MPI. luaopen_gpuops has put it in package.preload. */
@@ -54,9 +54,9 @@ typedef struct {
     int64_t shape[GPUOPS_MAX_DIMS], strides[GPUOPS_MAX_DIMS]; /* strides in bytes */
 } gpuops_view;
 
-/* Pushes an array that borrows the host's memory. `release`, unless NULL, is called once, when the
- * loan has ended and so has launched work on it; it must not use the state. After a failure there
- * is no loan, and no such call. */
+/* Pushes an array that borrows the application's memory. `release`, unless NULL, is called once,
+ * when the loan has ended and so has launched work on it; it must not use the state. After a
+ * failure there is no loan, and no such call. */
 GPUOPS_API int gpuops_push_array(lua_State *L, const gpuops_view *view,
                                  void (*release)(void *context), void *context);
 
@@ -64,8 +64,8 @@ GPUOPS_API int gpuops_push_array(lua_State *L, const gpuops_view *view,
  * is then a Lua error. Revoking twice is harmless. */
 GPUOPS_API int gpuops_revoke(lua_State *L, int index);
 
-/* Computes the array, and describes it. The host may read and write the memory, in stream order,
- * for as long as the array is referenced and not freed. */
+/* Computes the array, and describes it. The application may read and write the memory, in stream
+ * order, for as long as the array is referenced and not freed. */
 GPUOPS_API int gpuops_to_array(lua_State *L, int index, gpuops_view *view);
 
 /* As declared by dlpack.h, from version 1.0. */
@@ -79,10 +79,10 @@ GPUOPS_API int gpuops_to_dlpack(lua_State *L, int index, struct DLManagedTensorV
 
 /* Runs the state's work for its current device on a cudaStream_t or CUstream, after the work so
  * far. NULL is CUDA's default stream, which is also used once memory is shared and no stream has
- * been set. The host may destroy its stream after setting another, or closing the state. */
+ * been set. The application may destroy its stream after setting another, or closing the state. */
 GPUOPS_API int gpuops_set_stream(lua_State *L, void *stream);
 
-/* For gpuops_set_stream: the state's private stream, ordered with nothing of the host's. */
+/* For gpuops_set_stream: the state's private stream, ordered with nothing of the application's. */
 #define GPUOPS_OWN_STREAM ((void *)-1)
 
 /* Waits for the work that the state has launched, on all of its streams. */

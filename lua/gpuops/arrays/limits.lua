@@ -12,7 +12,7 @@ local function dtype_argument(...)
 end
 
 ---The limits of a float dtype, or of a complex dtype's parts, under NumPy's names, such as `eps` and `max`.
----@param ... any dtype; a value of one serves too
+---@param ... any dtype; or an array or scalar that has one
 ---@return table
 function limits.finfo(...)
     local dtype = values.real_dtype(dtype_argument(...))
@@ -33,7 +33,7 @@ function limits.finfo(...)
 end
 
 ---The limits of an integer dtype. The largest uint64 wraps to -1, as every such Lua value does.
----@param ... any dtype; a value of one serves too
+---@param ... any dtype; or an array or scalar that has one
 ---@return table
 function limits.iinfo(...)
     local dtype = dtype_argument(...)
