@@ -29,7 +29,7 @@ describe("the benchmarks' programs", function()
             for _, rows in pairs(description.forms) do
                 count = count + #rows
             end
-            assert.equal(count, select(2, printed:gsub(has_numpy and "agree" or "| grad_", "")))
+            assert.equal(count, select(2, printed:gsub(has_numpy and "agree" or "\n| [%w_]+ +| +[%d.]+ |", "")))
         end)
 
         it(("of %s are all in its table"):format(description.name), function()

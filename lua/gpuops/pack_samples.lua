@@ -35,7 +35,7 @@ local has_run = {}
 ---Runs a function's sample, once for each dtype, device and variant.
 ---@param name string
 ---@param like gpuops.Array
----@param variant? string
+---@param variant? string|integer
 ---@param sample? function in place of the one of that name
 return function(name, like, variant, sample)
     local key = core.pack_role() == "making" and ("%s %s %s %s"):format(name, like.device, like.dtype, variant)

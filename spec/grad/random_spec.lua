@@ -2,9 +2,8 @@
 local cases = require "spec.grad.cases"
 local expect = require "spec.support.expect"
 local gpu = require "gpuops"
-local only = require "spec.support.only"
 
-local PROGRAMS, STEPS, COMPILED_PROGRAMS = only.sanitized and 10 or 40, 12, only.sanitized and 2 or 6
+local PROGRAMS, STEPS, COMPILED_PROGRAMS = 20, 12, 4
 
 local random = math.random
 

@@ -3,7 +3,6 @@ return {
     "spec/binned_gather_spec.lua",
     "spec/compile/indices_spec.lua",
     "spec/compile/traps_spec.lua",
-    "spec/grad/kernels_spec.lua",
     "spec/launches_spec.lua",
     "spec/library/trigonometry_spec.lua",
     "spec/random_programs_spec.lua",

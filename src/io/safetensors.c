@@ -60,7 +60,7 @@ static int read_counts(const Json *list, int64_t *counts, size_t room) {
 }
 
 static Status read_tensor(const Json *entry, StoredTensor *tensor) {
-    int64_t offsets[2];
+    int64_t offsets[2] = {0};
     tensor->type_name = jansson.string_value(jansson.object_get(entry, "dtype"));
     tensor->shape.ndim =
         read_counts(jansson.object_get(entry, "shape"), tensor->shape.extent, MAX_DIMS);

@@ -71,7 +71,7 @@ function columns.output(x, weight, bias, geometry)
             gpu.assign(block_of(y, images, rows, 3), finished(sums, bias, x.dtype))
         end
     end)
-    return y
+    return assert(y)
 end
 
 ---@param y gpuops.Array
@@ -108,7 +108,7 @@ function columns.weight(x, y, _, geometry)
         local part = product(as_matrices(block_of(y, images, rows, 3), geometry), matrices.mT, geometry)
         sums = sums and values.stored(sums + part) or part
     end)
-    return gpu.reshape(values.cast(sums, x.dtype), shapes.splice(geometry.size, 1, 0, { y.shape[2], -1 }))
+    return gpu.reshape(values.cast(assert(sums), x.dtype), shapes.splice(geometry.size, 1, 0, { y.shape[2], -1 }))
 end
 
 return columns
