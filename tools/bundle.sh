@@ -14,7 +14,7 @@ cp -P "$build/gpuops" "$build"/libgpuops.so.* "$build/libgpuops.a" "$build/bare-
 # Copies, since not every way to move a folder keeps links.
 cp -L "$build/gpuops.so" "$build/libgpuops.so" "$bundle"
 strip --strip-debug "$bundle"/*gpuops.*
-cp -R README.md LICENSE bench docs examples spec src lua types "$bundle"
+cp -R README.md CHANGELOG.md LICENSE bench docs examples spec src lua types "$bundle"
 cp tools/bundle-run.sh "$bundle/run"
 [ ! -f "$build/spec-logs/durations" ] || cp "$build/spec-logs/durations" "$bundle/spec-logs"
 
