@@ -12,32 +12,29 @@
 
 /* Sites ---------------------------------------------------------------------------------------- */
 
-/* Asking Lua for a function's source takes longer than recording an operation, so the answers are
- * kept. If another function comes to have the same address and line, a message names the wrong
- * file. */
-static uint32_t find_script(Binding *binding, lua_Debug *frame, const void *function) {
+/* The number of a script's name is kept by the address of its source. If another script comes to
+ * have that address, and runs the same line next, a message names the wrong file. */
+static uint32_t find_script(Binding *binding, const lua_Debug *frame) {
     KnownLine *known = &binding->known_lines[(unsigned)frame->currentline % KNOWN_LINES];
-    if (known->function != function || known->line != frame->currentline) {
-        lua_getinfo(binding->thread, "S", frame);
-        uint32_t script =
-            bind_is_library(frame) ? 0 : site_names_add(&binding->context.names, frame->short_src);
-        *known = (KnownLine){function, frame->currentline, script};
-    }
+    if (known->source != frame->source || known->line != frame->currentline)
+        *known = (KnownLine){frame->source, frame->currentline,
+                             site_names_add(&binding->context.names, frame->short_src)};
     return known->script;
 }
 
-/* The innermost Lua function that is not the library's. This does not raise. */
+/* The innermost Lua function that is not the library's. Lua is slow to find a frame's line, so only
+ * that one's is asked for. This does not raise. */
 static Site find_site(Context *context) {
     Binding *binding = (Binding *)((char *)context - offsetof(Binding, context));
     lua_State *L = binding->thread;
     lua_Debug frame;
-    for (int level = 1; lua_checkstack(L, 1) && lua_getstack(L, level, &frame); level++) {
-        lua_getinfo(L, "lf", &frame);
-        const void *function = lua_topointer(L, -1);
-        lua_pop(L, 1);
-        uint32_t script = frame.currentline > 0 ? find_script(binding, &frame, function) : 0;
-        if (script)
-            return (Site){script, (uint32_t)frame.currentline};
+    for (int level = 1; lua_getstack(L, level, &frame); level++) {
+        lua_getinfo(L, "S", &frame);
+        if (frame.what[0] == 'C' || bind_is_library(&frame))
+            continue;
+        lua_getinfo(L, "l", &frame);
+        if (frame.currentline > 0)
+            return (Site){find_script(binding, &frame), (uint32_t)frame.currentline};
     }
     return (Site){0};
 }

@@ -36,9 +36,9 @@ typedef enum {
     SLOT_END,
 } Slot;
 
-/* A line of a function, and the number of its script's name; 0 for the library's. */
+/* A line of a script, and the number of that script's name. */
 typedef struct {
-    const void *function;
+    const char *source;
     int line;
     uint32_t script;
 } KnownLine;

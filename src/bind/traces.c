@@ -38,7 +38,8 @@ static Holding search_arguments(lua_State *L, int count) {
 /* Each kernel's function has a name of its own, and all have one rule. */
 static bool push_rule(lua_State *L, Slot rules) {
     bind_push_slot(L, rules);
-    if (string_starts_with(lua_tostring(L, lua_upvalueindex(2)), "kernel \""))
+    const char *name = lua_tostring(L, lua_upvalueindex(2));
+    if (name[0] == 'k' && string_starts_with(name, "kernel \""))
         lua_pushliteral(L, "kernel");
     else
         lua_pushvalue(L, lua_upvalueindex(2));

@@ -164,7 +164,7 @@ local read_sets = setmetatable({}, {
 ---@param arguments any[]
 ---@param results any[]
 function tape.save(step, arguments, results)
-    local is_read, call, kept = read_sets[reads_of(step)], {}, {}
+    local is_read, call, kept = read_sets[reads_of(step)], { nil, nil, y = nil }, { nil, nil }
     for position = 1, step.count do
         local argument, source = arguments[position], step.sources[position]
         if not (source or is_array(argument)) then
