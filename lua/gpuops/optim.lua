@@ -29,9 +29,9 @@ end
 
 ---@class gpuops.Method
 ---@field slots string[] What is kept for each parameter
----@field rates fun(lr: any, step: gpuops.Array): ... Works out what the updates of a step share
+---@field count fun(step: gpuops.Array, lr: any, failed: any): ... Adds 1 to `step`, and gives the rates for `update`
 ---@field depends_on_count? boolean Whether the rates do
----@field update fun(parameter: gpuops.Array, gradient: gpuops.Array, kept: gpuops.Array[], ...: any)
+---@field update fun(parameter: gpuops.Array, gradient: gpuops.Array, kept: gpuops.Array[], failed: any, ...: any)
 
 ---@type table<gpuops.Optimizer, gpuops.Method>
 local methods = setmetatable({}, { __mode = "k" })
@@ -181,18 +181,27 @@ local function skipped_steps(state, entry, step)
     return state[name] and state_entry(state, name, {}, gpu.int64, step.device)
 end
 
-local function apply(method, entries, state, lr, step, ...)
+local function update_each(method, entries, state, lr, step, failed, ...)
     for _, entry in ipairs(entries) do
         local skipped = method.depends_on_count and skipped_steps(state, entry, step)
         if entry.gradient and skipped then
-            update(method, entry, method.rates(lr, step - skipped))
+            update(method, entry, failed, method.count(step - skipped - 1, lr, failed))
         elseif entry.gradient then
-            update(method, entry, ...)
+            update(method, entry, failed, ...)
         elseif skipped then
             gpu.assign(skipped, skipped + 1)
         end
     end
 end
+
+-- After a bad index, such as a label, nothing may change. A script's kernel that writes in place waits for
+-- the indices' check, which would leave a GPU idle. These kernels are given `failed` and test it themselves,
+-- which only the implementation of a primitive may do.
+local update_all = core.primitive("map", function(method, entries, state, lr, step)
+    local guard <close> = core.write_guard(step) or core.write_guard(entries[1].array)
+    local failed = guard or 0
+    update_each(method, entries, state, lr, step, failed, method.count(step, lr, failed))
+end, "step")
 
 local function take_step(optimizer, params, grads)
     local method, lr, entries = methods[optimizer], learning_rate(optimizer.lr), pair_up(params, grads)
@@ -200,9 +209,7 @@ local function take_step(optimizer, params, grads)
     if is_first and type(params) == "table" then
         warn_of_numbers(params, grads)
     end
-    lr = on_device(step.device, lr)
-    gpu.assign(step, step + 1)
-    apply(method, entries, optimizer.state, lr, step, method.rates(lr, step))
+    update_all(method, entries, optimizer.state, on_device(step.device, lr), step)
 end
 
 ---Updates each array of floats in `params` by the gradient in the same place of `grads`, if there is one.
@@ -223,13 +230,17 @@ local function new_optimizer(lr, method)
 end
 
 -- The kernels calculate in F, which is float32 at least, and in which the state is kept.
-local descend = core.ElementwiseKernel("G gradient, R lr, float64 decay", "T weight", [[
+local descend = core.ElementwiseKernel("G gradient, int64 failed, R lr, float64 decay", "T weight", [[
     typedef sum_t<T> F;
-    weight = T(F(weight) - F(lr) * (F(gradient) + F(decay) * F(weight)))]], "sgd")
+    if (!failed)
+        weight = T(F(weight) - F(lr) * (F(gradient) + F(decay) * F(weight)))]], "sgd")
 
-local descend_with_momentum = core.ElementwiseKernel("G gradient, R lr, F decay, F momentum", "T weight, F velocity", [[
-    velocity = momentum * velocity + (F(gradient) + decay * F(weight));
-    weight = T(F(weight) - F(lr) * velocity)]], "sgd")
+local descend_with_momentum = core.ElementwiseKernel("G gradient, int64 failed, R lr, F decay, F momentum",
+    "T weight, F velocity", [[
+    if (!failed) {
+        velocity = momentum * velocity + (F(gradient) + decay * F(weight));
+        weight = T(F(weight) - F(lr) * velocity);
+    }]], "sgd")
 
 ---Stochastic gradient descent.
 ---@param ... any [{lr, momentum, weight_decay}]
@@ -239,29 +250,35 @@ function optim.sgd(...)
     momentum, decay = values.not_negative(momentum or 0, "momentum"), values.not_negative(decay or 0, "weight_decay")
     return new_optimizer(lr, {
         slots = { momentum > 0 and "momentum_buffer" or nil },
-        rates = function(rate) return rate end,
-        update = function(weight, gradient, kept, rate)
+        count = function(step, rate)
+            gpu.assign(step, step + 1)
+            return rate
+        end,
+        update = function(weight, gradient, kept, failed, rate)
             if kept[1] then
-                descend_with_momentum(gradient, rate, decay, momentum, weight, kept[1])
+                descend_with_momentum(gradient, failed, rate, decay, momentum, weight, kept[1])
             else
-                descend(gradient, rate, decay, weight)
+                descend(gradient, failed, rate, decay, weight)
             end
         end,
     })
 end
 
-local adam_rates = core.ElementwiseKernel("R lr, float64 beta1, float64 beta2, float64 decay, int64 step",
-    "float64 rate, float64 correction, float64 shrink", [[
+local adam_rates = core.ElementwiseKernel("int64 failed, R lr, float64 beta1, float64 beta2, float64 decay",
+    "int64 step, float64 rate, float64 correction, float64 shrink", [[
+    step += !failed;
     rate = double(lr) / (1 - pow(beta1, double(step)));
     correction = 1 / sqrt(1 - pow(beta2, double(step)));
     shrink = 1 - double(lr) * decay]], "adamw_rates")
 
 local adam_update = core.ElementwiseKernel(
-    "G gradient, float64 rate, float64 correction, float64 shrink, F gain1, F gain2, F eps",
+    "G gradient, int64 failed, float64 rate, float64 correction, float64 shrink, F gain1, F gain2, F eps",
     "T weight, F mean, F square", [[
-    mean += gain1 * (F(gradient) - mean);
-    square += gain2 * (F(gradient) * F(gradient) - square);
-    weight = T(F(weight) * F(shrink) - F(rate) * mean / (sqrt(square) * F(correction) + eps))]], "adamw")
+    if (!failed) {
+        mean += gain1 * (F(gradient) - mean);
+        square += gain2 * (F(gradient) * F(gradient) - square);
+        weight = T(F(weight) * F(shrink) - F(rate) * mean / (sqrt(square) * F(correction) + eps));
+    }]], "adamw")
 
 local function read_betas(given)
     local betas = values.one_or_list(given or { 0.9, 0.999 }, "betas")
@@ -282,10 +299,12 @@ function optim.adamw(...)
     eps, decay = values.not_negative(eps or 1e-8, "eps"), values.not_negative(decay or 0.01, "weight_decay")
     return new_optimizer(lr, {
         slots = { "exp_avg", "exp_avg_sq" },
-        rates = function(rate, step) return adam_rates(rate, beta1, beta2, decay, step) end,
+        count = function(step, rate, failed)
+            return select(2, adam_rates(failed, rate, beta1, beta2, decay, step, nil, nil, nil))
+        end,
         depends_on_count = true,
-        update = function(weight, gradient, kept, rate, correction, shrink)
-            adam_update(gradient, rate, correction, shrink, 1 - beta1, 1 - beta2, eps, weight, kept[1], kept[2])
+        update = function(weight, gradient, kept, failed, rate, correction, shrink)
+            adam_update(gradient, failed, rate, correction, shrink, 1 - beta1, 1 - beta2, eps, weight, kept[1], kept[2])
         end,
     })
 end

@@ -98,15 +98,27 @@ describe("an optimizer", function()
         expect.close(recorded["descent.tuned"], late, 1e-12)
     end)
 
-    it("does not count a compiled step that has a bad label", function()
-        local optimizer, weights, label = gpu.optim.sgd(), gpu.ones { 1, 2 }, gpu.array { 1 }
-        local gradient = gpu.grad(function(w) return gpu.nn.cross_entropy(w, label) end)
-        local step = gpu.compile(function() optimizer:step(weights, (gradient(weights))) end)
-        step()
-        label[1] = 9
-        expect.error(function() return step(), weights:sum() end, "index 9 is out of range")
-        assert.equal(1, optimizer.state.step:item())
-    end)
+    for name, make in pairs(makers) do
+        for _, form in ipairs { "compile", "capture" } do
+            it(("changes nothing in a step with a bad label: %s, by %s"):format(name, form), function()
+                local optimizer, weights, label = make(), gpu.ones { 1, 2 }, gpu.array { 1 }
+                local gradient = gpu.grad(function(w) return gpu.nn.cross_entropy(w, label) end)
+                local step = gpu[form](function() optimizer:step(weights, (gradient(weights))) end)
+                local function everything()
+                    local lists = { weights = weights:totable() }
+                    for key, array in pairs(optimizer.state) do
+                        lists[key] = array:tobytes()
+                    end
+                    return lists
+                end
+                step()
+                local before = everything()
+                label[1] = 9
+                expect.error(function() return step(), weights:sum() end, "index 9 is out of range")
+                assert.same(before, everything())
+            end)
+        end
+    end
 
     it("changes nothing when a gradient or its state does not fit", function()
         local optimizer, params = gpu.optim.adamw(), { a = gpu.ones(2), b = gpu.ones(3) }
