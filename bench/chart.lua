@@ -1,31 +1,32 @@
--- Draws the first table of a page that `make bench` printed, as SVG:
+-- Draws the table of scientific programs in the page of benchmarks, as SVG:
 --
 --   gpuops bench/chart.lua docs/speed/benchmarks.md > docs/speed/benchmarks.svg
 --
--- Each row with a floor shows every contender's speed as a share of the card's copy rate.
-local CONTENDERS = {
-    { "gpuops", "#1b7837" }, { "torch.compile", "#e08214" }, { "jax.jit", "#8073ac" },
-    { "torch", "#d6604d" }, { "cupy", "#4393c3" },
+-- A bar starts at the best peer's speed, and runs right where gpuops is faster, on a logarithmic scale.
+local FORMS = {
+    { column = "Plain / best", label = "Plain Lua", colour = "#7fbf7b" },
+    { column = "Compiled / best", label = "With gpu.compile", colour = "#1b7837" },
 }
-local LEFT, TOP, FULL_WIDTH, BAR, GROUP = 130, 64, 520, 5, 32
+local TICKS = { [-1] = "2× slower", [0] = "equal", "2× faster", "4× faster" }
+local WIDTH, NAMES_END, EQUAL, DOUBLING, TOP, BAR, GROUP = 700, 110, 290, 140, 64, 10, 26
 
+local function cells_of(line)
+    local cells = {}
+    for cell in line:gmatch "|%s*([^|]-)%s*%f[|]" do
+        cells[#cells + 1] = cell
+    end
+    return cells
+end
+
+-- The rows of the first table, each with its cells under their headings.
 local function read_table(path)
-    local heading, rows = nil, {}
-    for line in io.lines(path) do
-        local cells = {}
-        for cell in line:gmatch "|%s*([^|]-)%s*%f[|]" do
-            cells[#cells + 1] = cell
-        end
-        if heading and #cells == 0 then
-            break
-        elseif heading then
-            local row = {}
-            for column, name in ipairs(heading) do
-                row[name] = tonumber(cells[column]) or column == 1 and cells[column] or nil
-            end
-            rows[#rows + 1] = row.Floor and row or nil
-        elseif cells[2] == "Floor" then
-            heading = cells
+    local page <close> = assert(io.open(path))
+    local first_line, body = page:read "a":match "\n(|[^\n]*)\n[^\n]*\n(.-)\n\n"
+    local headings, rows = cells_of(first_line), {}
+    for line in body:gmatch "[^\n]+" do
+        rows[#rows + 1] = {}
+        for column, cell in ipairs(cells_of(line)) do
+            rows[#rows][headings[column]] = cell
         end
     end
     return rows
@@ -35,32 +36,33 @@ local function put(format, ...)
     print(format:format(...))
 end
 
+local function put_bar(ratio, y, colour)
+    local length = -math.log(ratio, 2) * DOUBLING
+    put('<rect x="%.1f" y="%d" width="%.1f" height="%d" fill="%s"/>',
+        EQUAL + math.min(length, 0), y, math.abs(length), BAR, colour)
+end
+
 local rows = read_table(assert(arg[1], "usage: chart.lua PAGE"))
 local bottom = TOP + #rows * GROUP
-put('<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" '
-    .. 'font-size="12">', LEFT + FULL_WIDTH + 60, bottom + 24)
-put('<rect width="100%%" height="100%%" fill="white"/>')
-put('<text x="%d" y="20" font-size="14">Speed as a share of the memory limit (longer is faster)</text>',
-    LEFT)
-for index, contender in ipairs(CONTENDERS) do
-    local x = LEFT + (index - 1) * 110
+put('<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12">',
+    WIDTH, bottom + 24)
+put '<rect width="100%%" height="100%%" fill="white"/>'
+put('<text x="%d" y="20" font-size="14">gpuops against the faster of CuPy and JAX, on an H200</text>', NAMES_END)
+for index, form in ipairs(FORMS) do
+    local x = NAMES_END + (index - 1) * 110
     put('<rect x="%d" y="35" width="10" height="10" fill="%s"/><text x="%d" y="44">%s</text>',
-        x, contender[2], x + 14, contender[1])
+        x, form.colour, x + 14, form.label)
 end
-for percent = 0, 100, 25 do
-    local x = LEFT + FULL_WIDTH * percent // 100
-    put('<path d="M%d %dV%d" stroke="#ccc"/><text x="%d" y="%d" text-anchor="middle">%d%%</text>',
-        x, TOP - 4, bottom, x, bottom + 14, percent)
+for doublings = -1, #TICKS do
+    local x = EQUAL + doublings * DOUBLING
+    put('<path d="M%d %dV%d" stroke="%s"/><text x="%d" y="%d" text-anchor="middle">%s</text>',
+        x, TOP - 4, bottom, doublings == 0 and "black" or "#ccc", x, bottom + 14, TICKS[doublings])
 end
 for index, row in ipairs(rows) do
     local y = TOP + (index - 1) * GROUP
-    put('<text x="%d" y="%d" text-anchor="end">%s</text>', LEFT - 8, y + 16, row.Workload)
-    for place, contender in ipairs(CONTENDERS) do
-        local time = row[contender[1]]
-        if time then
-            put('<rect x="%d" y="%d" width="%.1f" height="%d" fill="%s"/>',
-                LEFT, y + (place - 1) * BAR, FULL_WIDTH * row.Floor / time, BAR, contender[2])
-        end
+    put('<text x="%d" y="%d" text-anchor="end">%s</text>', NAMES_END, y + 14, (row.Program:gsub("`", "")))
+    for place, form in ipairs(FORMS) do
+        put_bar(tonumber(row[form.column]), y + (place - 1) * BAR, form.colour)
     end
 end
 put "</svg>"

@@ -15,7 +15,7 @@ local function add(work, dtype, ...)
     end
     sweep[#sweep + 1] = {
         name = work .. " " .. inputs[1], work = work, inputs = inputs, peers = PEERS,
-        batch = size < 2e6 and 200 or size <= 1e7 and 20 or 3, speedup = 1 / 1.25,
+        batch = size < 2e6 and 200 or size <= 1e7 and 20 or 3,
     }
 end
 
@@ -88,14 +88,14 @@ for _, case in ipairs {
     local array, indices = ("%s:%d"):format(table.unpack(case, 1, 2)), ("%s:%d"):format(table.unpack(case, 3))
     sweep[#sweep + 1] = {
         name = ("take %s %s"):format(array, indices), work = "take", inputs = { array, indices },
-        peers = PEERS, batch = 3, speedup = 1 / 1.25,
+        peers = PEERS, batch = 3,
     }
 end
 
 local function program(name, work, input)
     return {
         name = name, work = work, inputs = { "float32:" .. input }, peers = { "cupy" },
-        batch = 1, speedup = 2,
+        batch = 1,
     }
 end
 

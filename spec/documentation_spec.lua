@@ -91,6 +91,11 @@ describe("the manual", function()
         end
     end)
 
+    it("has the chart of its own figures", function()
+        local drawn = process.script("bench/chart.lua", { args = { "docs/speed/benchmarks.md" } })
+        assert.equal(temp.read "docs/speed/benchmarks.svg", process.output(drawn))
+    end)
+
     it("lists every example", function()
         local list = temp.read "docs/start/examples.md"
         for _, example in ipairs(shell.lines { "find", "examples", "-maxdepth", "1", "-name", "*.lua" }) do

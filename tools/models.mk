@@ -16,3 +16,7 @@ test-models: export GPUOPS_TEST_MODELS := $(abspath $(BUILD))/models
 test-models: $(BUILD)/models/reference.safetensors
 	@tools/install-packages.sh build math numpy spec
 	@$(MAKE) $(SUBMAKE_FLAGS) spec SPECS=spec/models/published.lua
+
+.PHONY: bench-gpt2
+bench-gpt2: all $(BUILD)/models/reference.safetensors
+	@$(OUTPUT)/gpuops bench/gpt2.lua $(BUILD)/models/distilgpt2 $(MODELS_PYTHON)
