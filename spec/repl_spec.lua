@@ -91,6 +91,11 @@ describe("the REPL on a terminal", function()
         }, "\nBFLOAT16\n", "\n{2, 1}\n", "\nUINT8\n", "\n666\n", "dilation", "Positions count from 1")
     end)
 
+    it("warns of the same slip in each entry", function()
+        local shown = type_at_terminal { "a = gpu.ones(2)\n", "a * (a == 0)\n", "a + (a == 0)\n" }
+        assert.equal(2, select(2, shown:gsub("warning: ", "")))
+    end)
+
     it("works where no history can be kept", function()
         expect.contains(type_at_terminal({ "6 * 7\n", UP .. " + 1\n" }, { state = temp.file "" }), "\n43\n")
     end)

@@ -63,6 +63,7 @@ checks["examples/monte_carlo.lua"] = function(printed)
     ]])
     expect.close(exact, tonumber(printed:match "exact +(%S+)"), 0, 0.0001)
     expect.close(exact, tonumber(printed:match "simulated (%S+)"), 0, 4 * 0.0031)
+    assert.is_true(tonumber(printed:match "(%d+) bytes at the peak") < 1e6)
 end
 
 -- At the end of k-means, each point is in the group whose mean is nearest.

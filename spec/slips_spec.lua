@@ -35,7 +35,7 @@ describe("a slip that is legal Lua", function()
             assert(not (gpu.float or gpu.int or gpu.u8 or gpu.Float16 or gpu.float3))]]
         assert.equal("float64 float64 float64 ", output)
         assert.equal(6, #warnings)
-        expect.contains(warnings[1], "snippet.lua:2: ", "'flaot32'")
+        expect.contains(warnings[1], "snippet.lua:2: gpu: there is no 'flaot32'")
         for position, dtype in ipairs { "float32", "float64", "int64", "uint8", "float16", 'gpu.dtype "float3"' } do
             expect.contains(warnings[position], "the nearest dtype is " .. dtype)
         end

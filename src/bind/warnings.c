@@ -19,11 +19,17 @@ void bind_warn(lua_State *L, const char *format, ...) {
     lua_pop(L, 2);
 }
 
+static uint64_t times_forgotten;
+
+void bind_forget_warnings(void) {
+    times_forgotten++;
+}
+
 /* Notes that the script's current line has been warned of `subject`, and says whether that is new.
  * A line that means what it says comes here on every run, so no string is made. */
 static bool is_first_warning(lua_State *L, const char *subject) {
     lua_Debug frame;
-    uint64_t key = XXH3_64bits(subject, strlen(subject));
+    uint64_t key = XXH3_64bits_withSeed(subject, strlen(subject), times_forgotten);
     for (int level = 1; lua_getstack(L, level, &frame); level++) {
         lua_getinfo(L, "Sl", &frame);
         if (frame.currentline >= 0 && !bind_is_library(&frame)) {
@@ -80,7 +86,9 @@ static int core_warn_if_boolean(lua_State *L) {
 }
 
 void bind_open_warnings(lua_State *L, const BindTables *tables) {
-    static const luaL_Reg functions[] = {
-        {"warn_once", core_warn_once}, {"warn_if_boolean", core_warn_if_boolean}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"warn_if_boolean", core_warn_if_boolean}, {NULL, NULL}};
     bind_set_functions(L, tables->core, functions);
+    /* A warning names this label if no public function is running, as for a missing name. */
+    bind_push_function(L, "gpu", core_warn_once, 0);
+    lua_setfield(L, tables->core, "warn_once");
 }

@@ -17,4 +17,7 @@ void bind_warn_of_slip(lua_State *L, const char *format, const char *subject);
 /* Warns of the Lua boolean at `index`, in a place where it most likely came from == or ~=. */
 void bind_warn_of_boolean(lua_State *L, int index);
 
+/* Lets every line be warned again. It is for the prompt, where each entry starts at line 1. */
+void bind_forget_warnings(void);
+
 #endif

@@ -1,5 +1,6 @@
 #include "cli/repl.h"
 
+#include "bind/warnings.h"
 #include "cli/call.h"
 #include "cli/editor.h"
 #include "cli/scripts.h"
@@ -99,6 +100,7 @@ static void run_entry(lua_State *L) {
         status = compile_entry(L, entry);
     }
     editor_remember(lua_tostring(L, entry));
+    bind_forget_warnings();
     if (status != LUA_OK || run_and_print(L) != LUA_OK)
         call_report_error(L, NULL);
 }

@@ -153,6 +153,15 @@ static bool all_have_room(const Node *node, const Demand *demand, ReductionForm 
     return has_room;
 }
 
+/* Requests for several outputs of one element share one evaluation, which `demand` counts for each.
+ */
+static bool is_evaluated_once(const Node *node, const Demand *demand) {
+    bool in_loop = false;
+    return node->output_count > 1 && demand->step_count == 1 &&
+           demand->turns <= (double)node_output_size(node) * demand->request_count &&
+           is_only_element(node, demand, demand->requests, &in_loop);
+}
+
 static Ending place_inside_readers(Schedule *schedule, Node *node, const Demand *demand) {
     for (Request *request = demand->requests; request; request = request->next)
         if (!request->step->takes_producers || !request_locate(request))
@@ -162,7 +171,8 @@ static Ending place_inside_readers(Schedule *schedule, Node *node, const Demand 
         return ENDS_AT_REDUCTION;
     if (!all_have_room(node, demand, form))
         return ENDS_FOR_ROOM;
-    if (form != REDUCTION_LOOPED && !is_cheaper_inside_readers(schedule, node, demand))
+    if (form != REDUCTION_LOOPED && !is_evaluated_once(node, demand) &&
+        !is_cheaper_inside_readers(schedule, node, demand))
         return ENDS_FOR_COST;
     for (Request *request = demand->requests; request; request = request->next)
         if (!request->instance)
