@@ -57,7 +57,7 @@ local function start_or_resume()
     local run = { optimizer = gpu.optim.adamw { betas = { 0.9, 0.99 } }, heads = options.heads, losses = {} }
     local found <close> = io.open(options.checkpoint)
     if not found then
-        assert(run.heads > 0 and options.width % run.heads == 0, "--heads must divide --width")
+        assert(options.width % run.heads == 0, "--heads must divide --width")
         run.weights = new_weights()
         return run
     end
@@ -77,7 +77,7 @@ end
 -- Training ----------------------------------------------------------------------------------------------------
 
 assert(options.checkpoint:find "%.safetensors$", "the checkpoint's name must end in .safetensors")
-assert(options.batch > 0 and options.batch % comm.size == 0, "the ranks must share --batch evenly")
+assert(options.batch % comm.size == 0, "the ranks must share --batch evenly")
 local run, share = start_or_resume(), options.batch // comm.size
 local context, file <close> = #run.weights["wpe.weight"], assert(io.open(path, "rb"))
 local text = gpu.frombytes(assert(file:read "a"), "uint8")

@@ -113,10 +113,6 @@ end
 
 -- State ---------------------------------------------------------------------------------------------------------------
 
-local function zeros(shape, dtype, device)
-    return core.lasting_zeros(gpu.broadcast_to(gpu.empty({}, { dtype = dtype, device = device }), shape))
-end
-
 -- An entry of the state, as it must be for a step. A state that was loaded may be on another device.
 local function state_entry(state, name, shape, dtype, device)
     local entry = state[name]
@@ -141,7 +137,7 @@ local function attach_state(state, entries, slots)
     end
     local is_new = next(state) == nil
     local function find(name, ...)
-        state[name] = is_new and zeros(...) or state[name]
+        state[name] = is_new and core.lasting_zeros(...) or state[name]
         return state_entry(state, name, ...)
     end
     for _, entry in ipairs(entries) do
@@ -177,7 +173,7 @@ end
 -- those, so the state gains their number only when there is a first.
 local function skipped_steps(state, entry, step)
     local name = entry.path .. "skipped"
-    state[name] = state[name] or not entry.gradient and zeros({}, gpu.int64, step.device) or nil
+    state[name] = state[name] or not entry.gradient and core.lasting_zeros({}, gpu.int64, step.device) or nil
     return state[name] and state_entry(state, name, {}, gpu.int64, step.device)
 end
 

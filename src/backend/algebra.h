@@ -107,7 +107,7 @@ struct Algebra {
     Status (*multiply)(AlgebraCall *call, const Product *product);
     Status (*factor)(AlgebraCall *call, Routine routine, Factoring *factoring);
     Status (*transform)(AlgebraCall *call, const Fourier *fourier, void *input, void *output);
-    /* Both NULL where there is no such library. The description is as lua/gpuops/nn/cudnn.lua
+    /* Both NULL where there is no such library. The description is as lua/gpuops/nn/cudnn/graph.lua
      * writes it. The plan is NULL if the library is missing, or has no way to do that. */
     Status (*plan_network)(AlgebraCall *call, const char *description, size_t bytes,
                            const NetworkPlan **plan);

@@ -232,15 +232,19 @@ static int core_capture(lua_State *L) {
     return outcome == LUA_OK ? 1 : lua_error(L);
 }
 
-/* (like) gives zeros that outlast the capture being recorded, as an older array would. A replay
- * does not clear them again. */
+/* (shape, dtype, device) gives zeros that outlast the capture being recorded, as an older array
+ * would. A replay does not clear them again. */
 static int core_lasting_zeros(lua_State *L) {
-    const Array *like = bind_check_array(L, 1, NULL);
+    Shape shape;
+    bind_check_shape(L, 1, &shape);
+    const Dtype *dtype = bind_check_dtype(L, 2);
+    Device *device = bind_check_device(L, 3);
+    bind_check(L, shape_check(&shape, dtype->itemsize));
     Array *array = bind_new_array(L);
     DeviceState *state = NULL;
-    *array = (Array){.device = like->device, .dtype = like->dtype};
-    layout_contiguous(&array->layout, &like->layout.shape, like->dtype->itemsize);
-    bind_check(L, context_state(bind_context(L), like->device, &state));
+    *array = (Array){.device = device, .dtype = dtype};
+    layout_contiguous(&array->layout, &shape, dtype->itemsize);
+    bind_check(L, context_state(bind_context(L), device, &state));
     BIND_RUN(L, buffer_create_lasting(bind_context(L), state, array_bytes(array), &array->buffer));
     return 1;
 }

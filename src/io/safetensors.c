@@ -1,5 +1,6 @@
 #include "io/safetensors.h"
 
+#include "base/rounding.h"
 #include "io/json.h"
 
 #include <endian.h>
@@ -202,7 +203,7 @@ Status safetensors_format(SafetensorsHeader *header, Text *bytes) {
     char *text = jansson.dumps(header->root, JSON_COMPACT);
     if (!text)
         return FAIL_HOST_MEMORY();
-    size_t length = (strlen(text) + 7) / 8 * 8;
+    size_t length = align_up(strlen(text), 8);
     uint64_t lead = htole64(length);
     text_append_bytes(bytes, &lead, sizeof lead);
     text_printf(bytes, "%-*s", (int)length, text);

@@ -120,8 +120,9 @@ local function call_with_rule(fn, rule, ...)
     end
     results[1] = mapped(results[1], constant_copy) -- which may have been an argument, or any older array
     local operation, arrays = operation_for(rule, given, results[1])
-    local ys = table.pack(table.unpack((trees.flatten(results[1], core.is_array))))
-    arrays = table.pack(table.unpack(arrays))
+    local ys = trees.flatten(results[1], core.is_array)
+    rawset(arrays, "n", #arrays)
+    rawset(ys, "n", #ys)
     local step = tape.begin(operation, arrays)
     if step then
         tape.finish(step, arrays, ys)

@@ -91,20 +91,24 @@ local function is_one_matrix(array)
     return shapes.size(array.shape, 1, array.ndim - 2) == 1
 end
 
-local function as_tall(stack)
-    return gpu.reshape(stack, { -1, stack.shape[-1] })
+---The rows of all the matrices of a stack, as one matrix.
+---@param stack gpuops.Array
+---@return gpuops.Array
+function matmul.as_tall(stack)
+    local shape = stack.shape
+    return #shape == 2 and stack or gpu.reshape(stack, { shapes.size(shape, 1, #shape - 1), shape[#shape] })
 end
 
 local function by_one_product(stack, matrix, ...)
-    return by_library(as_tall(stack), matrix, {}, ...)
+    return by_library(matmul.as_tall(stack), matrix, {}, ...)
 end
 
 -- The products' elements in row-major order, in any shape; or nil if the stack cannot be merged.
 local function merged_product(left, right, rows, columns, ...)
     if columns > 1 and is_one_matrix(right) and (rows < FEW_ROWS or core.is_contiguous(left)) then
-        return by_one_product(left, as_tall(right), ...)
+        return by_one_product(left, matmul.as_tall(right), ...)
     elseif columns == 1 and rows > 1 and is_one_matrix(left) then
-        return by_one_product(gpu.swapaxes(right, -1, -2), as_tall(left).T, ...)
+        return by_one_product(gpu.swapaxes(right, -1, -2), matmul.as_tall(left).T, ...)
     end
 end
 

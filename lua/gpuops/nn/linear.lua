@@ -19,11 +19,6 @@ for dtype in pairs(working) do
     zeros[dtype] = dtype(0)
 end
 
-local function as_rows(array)
-    local shape = array.shape
-    return #shape == 2 and array or gpu.reshape(array, { shapes.size(shape, 1, #shape - 1), shape[#shape] })
-end
-
 local function product(x, y, is_tf32, widens)
     return multiply_matrices(x, y, is_tf32, widens, true)
         or matmul.product(x, y, is_tf32, widens and gpu.float32 or nil)
@@ -44,10 +39,10 @@ end
 local affine = operation {
     run = run_affine,
     pull = function(cotangent, call, wanted)
-        local rows, is_tf32 = as_rows(cotangent), call[4]
+        local rows, is_tf32 = matmul.as_tall(cotangent), call[4]
         return {
             wanted[1] and product(cotangent, call[2], is_tf32),
-            wanted[2] and product(rows.T, as_rows(call[1]), is_tf32),
+            wanted[2] and product(rows.T, matmul.as_tall(call[1]), is_tf32),
             rows,
         }
     end,

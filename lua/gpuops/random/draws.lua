@@ -68,8 +68,7 @@ local function next_number(counter, device)
         return counter.drawn
     end
     device = device or gpu.device()
-    counter.starts[device] = counter.starts[device]
-        or core.lasting_zeros(gpu.empty({}, { dtype = gpu.int64, device = device }))
+    counter.starts[device] = counter.starts[device] or core.lasting_zeros({}, gpu.int64, device)
     return counter.starts[device] + counter.drawn
 end
 

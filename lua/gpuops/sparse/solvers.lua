@@ -209,11 +209,6 @@ local function read_operator(given, b, what)
     return operator, operator.dtype
 end
 
-local function tolerance(given, what)
-    given = values.number(given, what)
-    return given >= 0 and given or core.raise("%s must not be negative, but is %s", what, given)
-end
-
 local function read_and_solve(method, ...)
     local first, second, x0, rtol, atol, most, preconditioner =
         core.options(2, 1, { "x0", "rtol", "atol", "maxiter", "M" }, ...)
@@ -226,8 +221,9 @@ local function read_and_solve(method, ...)
         shapes.check_same(x0, b, "x0")
     end
     return differentiated(method, {
-        A = operator, M = read_operator(preconditioner, b, "M"), x0 = x0, rtol = tolerance(rtol or 1e-5, "rtol"),
-        atol = tolerance(atol or 0, "atol"), most = values.count(most or (10 * #b), "maxiter"),
+        A = operator, M = read_operator(preconditioner, b, "M"), x0 = x0,
+        rtol = values.not_negative(rtol or 1e-5, "rtol"), atol = values.not_negative(atol or 0, "atol"),
+        most = values.count(most or (10 * #b), "maxiter"),
     }, values.cast(b, dtype))
 end
 

@@ -1,4 +1,4 @@
-/* The parts of cuDNN 9 that the core uses, declared as in api.h. lua/gpuops/nn/cudnn_constants.lua
+/* The parts of cuDNN 9 that the core uses, declared as in api.h. lua/gpuops/nn/cudnn/constants.lua
  * has those that describe a computation. */
 #ifndef GPUOPS_BACKEND_CUDA_CUDNN_API_H
 #define GPUOPS_BACKEND_CUDA_CUDNN_API_H

@@ -17,10 +17,6 @@ local function product(a, b, ...)
     return a.shape[-1] == 1 and a * b or matmul.product(a, b, ...)
 end
 
-local function as_tall(stack)
-    return gpu.reshape(stack, { shapes.size(stack.shape, 1, stack.ndim - 1), stack.shape[-1] })
-end
-
 -- Takes the arguments of matmul.product, and then how many axes each operand has.
 local multiplied = {
     run = matmul.product,
@@ -36,7 +32,7 @@ local multiplied = {
             a = a_is_vector and gpu.expand_dims(a, 1) or a
             -- One matrix that a whole stack shares takes one tall product, with no stack to sum.
             if call[6] <= 2 then
-                a, cotangent = as_tall(a), as_tall(cotangent)
+                a, cotangent = matmul.as_tall(a), matmul.as_tall(cotangent)
             end
             pulled[2] = product(adjoint(a), cotangent, is_tf32, dtype)
             pulled[2] = b_is_vector and gpu.squeeze(pulled[2], -1) or pulled[2]
