@@ -317,3 +317,47 @@ describe("the scan skeleton", function()
         assert_elements(before, compose(gpu.array(maps, "uint32"), { exclusive = true }))
     end)
 end)
+
+describe("lanes that cross the ends of rows", function()
+    -- Rows of `width` elements, `step` apart, in a view whose axes cannot be merged.
+    local function window(width, step, dtype)
+        local shape = { 23, 4, width * step + 1 }
+        local whole, places = make(shape, dtype), {}
+        for flat = 0, 23 * 3 * width - 1 do
+            local row = flat // width
+            places[flat + 1] = (row // 3 * 4 + row % 3) * shape[3] + flat % width * step + 1
+        end
+        return whole[{ {}, { 1, 3 }, { 1, width * step, step } }], places, whole
+    end
+
+    for _, width in ipairs { 2, 5, 15, 63, 65, 200 } do
+        for step, dtype in ipairs { "int32", "float64" } do
+            local name = ("%s rows of %d, with a step of %d"):format(dtype, width, step)
+
+            it("load, number and gather in " .. name, function()
+                local view, places = window(width, step, dtype)
+                local per_row = make({ 23, 3, 1 }, dtype)
+                local products, rolled, highest = 0, 0, 1
+                for flat, place in ipairs(places) do
+                    local before = (flat - 1) % width == 0 and flat + width - 1 or flat - 1
+                    products = products + element(place) * element((flat - 1) // width + 1)
+                    rolled = rolled + element(place) * element(places[before])
+                    highest = element(place) > element(places[highest]) and flat or highest
+                end
+                assert.are.equal(products, (view * per_row):sum())
+                assert.are.equal(rolled, (view * view:roll(1, 3)):sum())
+                assert.are.equal(highest, view:argmax())
+            end)
+
+            it("store in " .. name .. ", and nowhere else", function()
+                local view, places, whole = window(width, step, dtype)
+                local expected = flatten(whole)
+                for flat, place in ipairs(places) do
+                    expected[place] = element(flat)
+                end
+                view:assign(make(view.shape, dtype))
+                assert_elements(expected, whole)
+            end)
+        end
+    end
+end)

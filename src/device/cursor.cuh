@@ -122,21 +122,25 @@ GPUOPS_INLINE void load_together(Lanes<T, Count> &values, const char *from, int 
 }
 
 // The lanes that start at element `first` of axes [First, Last) and are Plan::step apart. Unless
-// they are Whole, only `live` of them exist.
-template <class Plan, int First, int Last, bool Whole> struct Cursor {
+// they are Whole, only `live` of them exist. Where they cross rows, a GPU's lanes each find their
+// own element, and a host thread's go by runs (vector/runs.cuh).
+template <class Plan, int First, int Last, bool Whole,
+          bool ByRuns = (Plan::scattered && Plan::threads == 1)>
+struct Cursor {
     typedef typename Plan::Index Index;
     static constexpr int lanes = Plan::lanes;
+    static constexpr bool finds_each_lane = Plan::scattered && Plan::threads > 1;
 
     const Geometry<Plan> &geometry;
     int live;
     Index along;       // lane 0's place on axis First, whose stride is often known
     Offsets<Plan> row; // of that axis's start
-    Offsets<Plan> scattered[Plan::scattered ? lanes : 1];
+    Offsets<Plan> scattered[finds_each_lane ? lanes : 1];
 
     GPUOPS_INLINE Cursor(const Geometry<Plan> &geometry, const Offsets<Plan> &from, Index first,
                          int live = lanes)
         : geometry(geometry), live(live) {
-        if constexpr (Plan::scattered)
+        if constexpr (finds_each_lane)
             GPUOPS_LIVE_LANES(lane, lanes, count())
         scattered[lane] = advanced<First, Last>(geometry, from, (Index)(first + lane * Plan::step));
         along = First + 1 == Last ? first : split_off(first, geometry.axis[First]);

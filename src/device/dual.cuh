@@ -21,7 +21,7 @@ template <class V> GPUOPS_INLINE V product(V a, V b) {
         return {product(a.value, b.value), product(a.slope, b.value) + product(a.value, b.slope)};
     } else {
         V plain = a * b;
-        return (a == 0) | (b == 0) ? V(0) : plain;
+        return GPUOPS_BLEND((a == 0) | (b == 0), V(0), plain);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpuops/prelude/atomics.cuh"
+#include "gpuops/prelude/blend.cuh"
 #include "gpuops/prelude/cast.cuh"
 #include "gpuops/prelude/complex_math.cuh"
 #include "gpuops/prelude/limits.cuh"

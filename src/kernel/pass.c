@@ -253,10 +253,15 @@ static void print_load(Body *body, const Instruction *instruction) {
                     instruction->first_result, index, ref_index(operand->source));
         return;
     }
+    /* g++ does not vectorise a loop that gathers, so on a host the gather gets one of its own. */
+    if (body->on_host)
+        end_loop(body);
     start_statement(body);
     text_printf(body->out, "_t%d[_l] = *(const %s *)(_v._x%d[_l] + _t%d[_l]);\n",
                 instruction->first_result, operand->dtype->ctype, index,
                 ref_index(operand->source));
+    if (body->on_host)
+        end_loop(body);
 }
 
 static void print_element(Body *body, const Instruction *reduction, int element) {

@@ -23,7 +23,7 @@ template <class T> GPUOPS_INLINE T multiply(T a, T b) {
 // The product of the chain rule: a factor of zero wins even over an infinity or NaN.
 template <class T> GPUOPS_INLINE T multiply_or_zero(T a, T b) {
     T product = a * b;
-    return (a == 0) | (b == 0) ? T(0) : product;
+    return GPUOPS_BLEND((a == 0) | (b == 0), T(0), product);
 }
 template <class T> GPUOPS_INLINE T square(T x) {
     return multiply(x, x);

@@ -34,25 +34,28 @@ template <class I> GPUOPS_INLINE I edge(I position, I extent) {
 }
 
 template <class I> GPUOPS_INLINE I wrap(I position, I extent) {
-    return position + (position < 0 ? extent : position < extent ? 0 : -extent);
+    return position +
+           GPUOPS_BLEND(position < 0, extent, GPUOPS_BLEND(position < extent, I(0), -extent));
 }
 
 template <class I> GPUOPS_INLINE I reflect(I position, I extent) {
-    return position < 0 ? -position : position < extent ? position : 2 * extent - 2 - position;
+    return GPUOPS_BLEND(position < 0, -position,
+                        GPUOPS_BLEND(position < extent, position, 2 * extent - 2 - position));
 }
 
 template <class I> GPUOPS_INLINE I symmetric(I position, I extent) {
-    return position < 0 ? ~position : position < extent ? position : 2 * extent - 1 - position;
+    return GPUOPS_BLEND(position < 0, ~position,
+                        GPUOPS_BLEND(position < extent, position, 2 * extent - 1 - position));
 }
 
 // The element of a join at `position`, where the later piece begins at `start`.
 template <class T, class I> GPUOPS_INLINE T join(T earlier, T later, I position, I start) {
-    return position < start ? earlier : later;
+    return GPUOPS_BLEND(position < start, earlier, later);
 }
 
 // The element of an axis that is padded with constants.
 template <class T, class I> GPUOPS_INLINE T pad(T inside, I position, I extent, T before, T after) {
-    return position < 0 ? before : position < extent ? inside : after;
+    return GPUOPS_BLEND(position < 0, before, GPUOPS_BLEND(position < extent, inside, after));
 }
 
 // What a write stores while a check of indices has not been waited for.

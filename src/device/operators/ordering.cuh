@@ -72,29 +72,14 @@ template <class T> GPUOPS_INLINE bool logical_xor(T a, T b) {
     return cast<bool>(a) ^ cast<bool>(b);
 }
 
-#ifndef __CUDACC_RTC__
-// Given a choice, g++ moves each load into its branch, and then cannot vectorise the loop.
-template <class T> GPUOPS_INLINE T select_bits(bool condition, T a, T b) {
-    typedef traits::choose<sizeof(T) == 8, unsigned long long,
-                           traits::choose<sizeof(T) == 4, unsigned, unsigned short>>
-        Bits;
-    Bits of_b = Bits(condition) - 1;
-    return bit_cast<T>((Bits)((bit_cast<Bits>(a) & ~of_b) | (bit_cast<Bits>(b) & of_b)));
-}
-#endif
-
 // Selects part by part, since compilers vectorise a choice of numbers but not one of structs.
 template <class T> GPUOPS_INLINE T where(bool condition, T a, T b) {
     if constexpr (is_complex<T>)
         return {condition ? a.re : b.re, condition ? a.im : b.im};
     else if constexpr (is_narrow<T>)
         return T::from_bits(condition ? a.bits : b.bits);
-#ifndef __CUDACC_RTC__
-    else if constexpr (traits::is_real<T> && sizeof(T) > 1)
-        return select_bits(condition, a, b);
-#endif
     else
-        return condition ? a : b;
+        return GPUOPS_BLEND(condition, a, b);
 }
 
 // minimum and maximum pass a NaN on; fmin and fmax pass over it.

@@ -2,7 +2,7 @@
 #ifndef GPUOPS_VECTOR_ENTRY_CUH
 #define GPUOPS_VECTOR_ENTRY_CUH
 
-#include "gpuops/cursor.cuh"
+#include "gpuops/vector/runs.cuh"
 
 namespace gpuops {
 
