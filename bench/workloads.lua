@@ -7,6 +7,14 @@ function workloads.add(a, b)
     return gpu.eval(a + b)
 end
 
+local compiled_add
+
+-- It is made at the first call, so that a baseline from before gpu.compile can still load this file.
+function workloads.compiled_add(a, b)
+    compiled_add = compiled_add or gpu.compile(function(x, y) return x + y end)
+    return compiled_add(a, b)
+end
+
 function workloads.divide(a, b)
     return gpu.eval(a / b)
 end
