@@ -14,6 +14,31 @@ describe("arithmetic", function()
         assert.same({ 1, -1 }, (array { -7, 7 } % array { 2, -2 }):totable())
     end)
 
+    for dtype, range in pairs {
+        int8 = { -128, 127 }, uint16 = { 0, 65535 },
+        int32 = { -(1 << 31), (1 << 31) - 1 }, uint32 = { 0, (1 << 32) - 1 },
+    } do
+        it("divides " .. dtype .. " exactly on both sides of a multiple of the divisor", function()
+            local least, most = range[1], range[2]
+            local function wrapped(number) return (number - least) % (most - least + 1) + least end
+            for _, number in ipairs { 0, 1, -1, 2, 3, 7, -7, 49, -49, most // 3, most // 2, most - 1, most, least } do
+                local divisor, dividends, quotients, remainders = wrapped(number), {}, {}, {}
+                for _, near in ipairs { least, least // 3, 0, divisor, most // 3, most } do
+                    for offset = -1, 1 do
+                        dividends[#dividends + 1] = wrapped(near + offset)
+                        dividends[#dividends + 1] = wrapped(near - (divisor == 0 and 0 or near % divisor) + offset)
+                    end
+                end
+                for index, dividend in ipairs(dividends) do
+                    quotients[index] = divisor == 0 and 0 or wrapped(dividend // divisor)
+                    remainders[index] = divisor == 0 and 0 or dividend % divisor
+                end
+                assert.same(quotients, (array(dividends, dtype) // divisor):totable())
+                assert.same(remainders, (array(dividends, dtype) % divisor):totable())
+            end
+        end)
+    end
+
     it("never traps on integer division", function()
         assert.same({ 0, math.mininteger }, (array { 5, math.mininteger } // array { 0, -1 }):totable())
         assert.same({ 0, 0 }, (array { 5, math.mininteger } % array { 0, -1 }):totable())
@@ -41,6 +66,22 @@ describe("arithmetic", function()
     it("finds the first NaN to be the largest", function()
         expect.close(nan, array { 2, nan, 7, nan }:max())
         assert.equal(2, array { 2, nan, 7, nan }:argmax())
+    end)
+
+    it("finds the first of equal extremes, wherever in a long row it is", function()
+        local from_diagonal, from_start, from_end = {}, {}, {}
+        for row = 1, 150 do
+            from_diagonal[row], from_start[row], from_end[row] = {}, row, 151 - row
+            for column = 1, 150 do
+                from_diagonal[row][column] = math.min(column, row)
+            end
+        end
+        local plateaus = array(from_diagonal, "float32")
+        local has_nans = gpu.where(plateaus:eq(plateaus:max { axis = 2, keepdims = true }), nan, plateaus)
+        assert.same(from_start, plateaus:argmax(2):totable())
+        assert.same(from_start, (-plateaus):argmin(2):totable())
+        assert.same(from_start, has_nans:argmin(2):totable())
+        assert.same(from_end, gpu.eye(150):flip(2):argmax(2):totable())
     end)
 
     it("sums 16-bit floats in 32 bits", function()

@@ -110,10 +110,14 @@ template <class T> constexpr bool divides_as_double = false;
 template <class T> constexpr bool divides_as_double = is_integral<T> && sizeof(T) <= 4;
 #endif
 
+// All that depends on b alone leaves the loop when b is one number. A zero b gives 0.
 template <class T> GPUOPS_INLINE T quotient_as_double(T a, T b) {
-    double whole = ::floor(double(a) / double(b + (b == 0)));
-    // Only the least int32 over -1, and uint32, go past an int. They wrap.
-    return T(int(whole < 0x1p31 ? whole : whole - 0x1p32) & -int(b != 0));
+    const double inverse = double(int(b != 0)) / double(b + (b == 0));
+    // a / b is a multiple of 1 / b. Half of that keeps it clear of the integers by far more than
+    // any rounding here, and taking away 0.5 then makes its floor the nearest integer.
+    const double centred = double(a) * inverse + (0.5 * ::fabs(inverse) - 0.5);
+    // This sum has no bits for a fraction, and its low bits are the nearest integer, wrapped.
+    return T(int(__double_as_longlong(centred + 0x1.8p52)));
 }
 
 // With the sign of b.

@@ -45,7 +45,7 @@ template <class Reducer, int Count, bool InOrder, class = void> struct Planes {
         totals[lane] = reducer.combine(totals[lane], next);
     }
 
-    GPUOPS_INLINE void end_step(const Reducer &) {}
+    GPUOPS_INLINE void end_step(const Reducer &, long long) {}
 
     GPUOPS_INLINE void combine(const Reducer &reducer, const Planes &more) {
         GPUOPS_ALL_LANES(lane, Count) totals[lane] = reducer.combine(totals[lane], more[lane]);
@@ -74,14 +74,15 @@ template <class Reducer, int Count, bool InOrder, class = void> struct Planes {
     }
 };
 
-// One vector loop shows that most steps hold nothing better than the best so far. Lanes past the
-// end of a row repeat the first, which changes nothing.
+// One vector loop shows that most steps hold nothing better than the best so far. Positions count
+// from 1 along the one reduced axis, so a lane's follows from its step. Lanes past the end of a row
+// repeat the first, which changes nothing.
 template <class Reducer, int Count>
 struct Planes<Reducer, Count, true, traits::choose<selects<Reducer>, void, int>> {
     typedef decltype(((const Reducer *)0)->neutral()) Accumulator;
+    typedef decltype(Accumulator::value) Value;
     Accumulator best;
-    Lanes<decltype(Accumulator::value), Count> values;
-    Lanes<long long, Count> positions;
+    Lanes<Value, Count> values;
 
     GPUOPS_INLINE Accumulator operator[](long long) const {
         return best;
@@ -93,18 +94,33 @@ struct Planes<Reducer, Count, true, traits::choose<selects<Reducer>, void, int>>
 
     GPUOPS_INLINE void add(const Reducer &, long long lane, Accumulator next) {
         values[lane] = next.value;
-        positions[lane] = next.position;
     }
 
-    GPUOPS_INLINE void end_step(const Reducer &reducer) {
-        auto bar = best.value;
+    // The best of the first `Width` values, by halving, so that each loop vectorises.
+    template <int Width> static GPUOPS_INLINE Value best_of(const Value *all) {
+        if constexpr (Width == 1) {
+            return all[0];
+        } else {
+            Lanes<Value, Width / 2> half;
+            GPUOPS_ALL_LANES(lane, Width / 2) {
+                const Value low = all[lane], high = all[Width / 2 + lane];
+                half[lane] = blend(Reducer::beats(high, low), high, low);
+            }
+            return best_of<Width / 2>(half.at);
+        }
+    }
+
+    GPUOPS_INLINE void end_step(const Reducer &reducer, long long elements_before) {
+        const Value bar = best.value;
         int contenders = 0;
         GPUOPS_ALL_LANES(lane, Count) contenders += Reducer::may_beat(values[lane], bar);
-        for (int lane = 0; contenders > 0; ++lane)
-            if (Reducer::may_beat(values[lane], bar)) {
-                best = reducer.combine_in_order(best, {values[lane], positions[lane]});
-                --contenders;
-            }
+        if (contenders == 0)
+            return;
+        const Value top = best_of<Count>(values.at);
+        int first = Count;
+        GPUOPS_ALL_LANES(lane, Count)
+        first = lesser(first, lane + Count * Reducer::beats(top, values[lane]));
+        best = reducer.combine_in_order(best, {top, elements_before + first + 1});
     }
 
     GPUOPS_INLINE void combine(const Reducer &reducer, const Planes &more) {
@@ -124,9 +140,9 @@ struct Planes<Both<First, Rest>, Count, InOrder> {
     Planes<First, Count, InOrder> first;
     Planes<Rest, Count, InOrder> rest;
 
-    GPUOPS_INLINE void end_step(const Reducer &reducer) {
-        first.end_step(reducer.first);
-        rest.end_step(reducer.rest);
+    GPUOPS_INLINE void end_step(const Reducer &reducer, long long elements_before) {
+        first.end_step(reducer.first, elements_before);
+        rest.end_step(reducer.rest, elements_before);
     }
 
     GPUOPS_INLINE typename Reducer::Accumulator operator[](long long lane) const {

@@ -100,7 +100,7 @@ template <class Pass> struct Reduction {
         if (live < Plan::lanes)
             spared.copy_lanes_from(live, run);
         visit_step<Pass>(call, output, step, known, run);
-        run.end_step(reducer);
+        run.end_step(reducer, step * Plan::lanes);
         if (live < Plan::lanes)
             run.copy_lanes_from(live, spared);
     }
