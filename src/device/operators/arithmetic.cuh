@@ -102,8 +102,8 @@ template <class T> GPUOPS_INLINE bool rounded_up(T rest, T divisor) {
         return false;
 }
 
-// A CPU has no vector instruction that divides integers. A double holds these, and their quotient
-// so nearly that its floor is exact.
+// A CPU has no vector instruction that divides integers. A double holds these with 20 bits to
+// spare, so their floored quotient can be found exactly in doubles.
 #ifdef __CUDACC_RTC__
 template <class T> constexpr bool divides_as_double = false;
 #else
