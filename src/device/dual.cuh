@@ -5,6 +5,7 @@
 // Nothing converts a Dual to a float, so text that would lose a derivative does not compile.
 #pragma once
 
+#include "gpuops/operators/arithmetic.cuh"
 #include "gpuops/prelude.cuh"
 
 // As a base, this lets the prelude's templates find the global functions of dual_math.cuh.
@@ -15,14 +16,12 @@ namespace gpuops::dual {
 
 template <class R> constexpr bool is_plain = traits::is_real<R> && !traits::is_dual<R>;
 
-// The product of the chain rule: a factor of zero wins even over an infinity or NaN.
+// multiply_or_zero, differentiated by the product rule at each level of nesting.
 template <class V> GPUOPS_INLINE V product(V a, V b) {
-    if constexpr (traits::is_dual<V>) {
+    if constexpr (traits::is_dual<V>)
         return {product(a.value, b.value), product(a.slope, b.value) + product(a.value, b.slope)};
-    } else {
-        V plain = a * b;
-        return GPUOPS_BLEND((a == 0) | (b == 0), V(0), plain);
-    }
+    else
+        return op::multiply_or_zero(a, b);
 }
 
 // The float at the bottom.
