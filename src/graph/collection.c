@@ -189,12 +189,14 @@ Status memory_check_size(const Context *context, Device *device, size_t bytes) {
                                                       : fail_out_of_memory(limit, device, bytes);
 }
 
-/* The next thing to try when memory must be found. */
+/* The next thing to try when memory must be found. A young collection comes first, since even a
+ * quick full one would delay each launch of a loop whose results are large. */
 static Collection next_collection(const Collector *collector) {
-    if (collector->done == COLLECT_FULL)
-        return COLLECT_NONE;
-    bool slow = collector->full_seconds > SLOW_COLLECTION_SECONDS;
-    return slow && collector->done == COLLECT_NONE ? COLLECT_YOUNG : COLLECT_FULL;
+    if (collector->done != COLLECT_NONE)
+        return collector->done == COLLECT_FULL ? COLLECT_NONE : COLLECT_FULL;
+    if (collector->full_seconds > SLOW_COLLECTION_SECONDS)
+        return COLLECT_YOUNG;
+    return collector->young_finds_all ? young_or_overdue_full(collector) : COLLECT_FULL;
 }
 
 static Collection collection_due(const Context *context, DeviceState *state, size_t bytes) {
@@ -261,7 +263,12 @@ Status memory_allocate(Context *context, DeviceState *state, size_t bytes, Block
     Collection due = collection_due(context, state, bytes);
     if (due != COLLECT_NONE)
         return ask_for(&context->collector, due);
-    return memory_allocate_briefly(context, state, bytes, block);
+    TRY(memory_allocate_briefly(context, state, bytes, block));
+    /* This call's results have just lived through a full collection, so only another could free
+     * them. Without room for one more beside them, each such collection would bring on the next. */
+    if (context->collector.done == COLLECT_FULL && state->threshold < state->stored_bytes + bytes)
+        state->threshold = state->stored_bytes + bytes;
+    return STATUS_OK;
 }
 
 void memory_release(DeviceState *state, Block *block) {
