@@ -123,6 +123,29 @@ describe("a compiled call", function()
     end)
 end)
 
+-- Over these sizes, an array goes from fitting a GPU's cache twice over to not fitting it, and for some of
+-- them the step's loads ask to be evicted first.
+describe("a step that replaces an array near the size of the cache", function()
+    for _, dtype in ipairs { "int16", "float32", "float64", "complex128" } do
+        only.gpu("gives plain Lua's values in " .. dtype, function()
+            local step = gpu.compile(function(a) a:assign(a + a[1] + a:roll(1, 1)) end)
+            for _, megabytes in ipairs { 3, 5, 9, 16, 28, 48 } do
+                for _, columns in ipairs { 1024, 1023 } do
+                    local rows = (megabytes << 20) // (columns * gpu.dtype(dtype).itemsize)
+                    local column, expected = {}, {}
+                    for row = 1, rows do
+                        column[row] = { row % 7 }
+                        expected[row] = { row % 7 + 1 + (row > 1 and row - 1 or rows) % 7 }
+                    end
+                    local a = gpu.eval(gpu.array(column, dtype):tile { 1, columns })
+                    step(a)
+                    assert.is_true(a:eq(gpu.array(expected, dtype)):all())
+                end
+            end
+        end)
+    end
+end)
+
 describe("gpu.explain of a function", function()
     it("makes the call, and gives a line for each launch with its lines, bytes and reason", function()
         local m = gpu.eval(gpu.ones { 40, 40 })

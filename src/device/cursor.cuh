@@ -2,6 +2,7 @@
 #ifndef GPUOPS_CURSOR_CUH
 #define GPUOPS_CURSOR_CUH
 
+#include "gpuops/accesses.cuh"
 #include "gpuops/geometry.h"
 #include "gpuops/lanes.cuh"
 
@@ -80,47 +81,6 @@ GPUOPS_INLINE Offsets<Plan> advanced(const Geometry<Plan> &geometry, Offsets<Pla
     }
 }
 
-template <int Bytes> struct Word { typedef uint4 Type; };
-template <> struct Word<8> { typedef uint2 Type; };
-template <> struct Word<4> { typedef unsigned Type; };
-template <> struct Word<2> { typedef unsigned short Type; };
-
-template <class T, int Count>
-GPUOPS_INLINE void load_wide(Lanes<T, Count> &values, const char *from) {
-    typedef typename Word<sizeof values>::Type Wide;
-    Lanes<Wide, sizeof values / sizeof(Wide)> words;
-    GPUOPS_UNROLL
-    for (int word = 0; word < (int)(sizeof values / sizeof(Wide)); ++word)
-        words[word] = ((const Wide *)from)[word];
-    GPUOPS_COPY_BYTES(&values, &words, sizeof values);
-}
-
-// With Evicts, a GPU drops the line from its cache before others.
-template <bool Evicts, class T> GPUOPS_INLINE void store_element(T *to, const T &value) {
-#ifdef __CUDACC_RTC__
-    if constexpr (Evicts && traits::is_real<T> && sizeof(T) == 4)
-        asm volatile("st.global.cs.b32 [%0], %1;" ::"l"(to), "r"(bit_cast<unsigned>(value)));
-    else if constexpr (Evicts && traits::is_real<T> && sizeof(T) == 2)
-        asm volatile("st.global.cs.b16 [%0], %1;" ::"l"(to), "h"(bit_cast<unsigned short>(value)));
-    else
-#endif
-        *to = value;
-}
-
-// Loads lanes that lie side by side from `from` on. Those past the `live` ones repeat the first.
-template <class T, int Count>
-GPUOPS_INLINE void load_together(Lanes<T, Count> &values, const char *from, int live) {
-    if (live < Count) {
-        GPUOPS_ALL_LANES(lane, Count) values[lane] = ((const T *)from)[lane < live ? lane : 0];
-        return;
-    }
-#ifdef __CUDACC_RTC__
-    load_wide(values, from);
-#else
-    GPUOPS_COPY_BYTES((void *)&values, from, sizeof values);
-#endif
-}
-
 // The lanes that start at element `first` of axes [First, Last) and are Plan::step apart. Unless
 // they are Whole, only `live` of them exist. Where they cross rows, a GPU's lanes each find their
 // own element, and a host thread's go by runs (vector/runs.cuh).
@@ -176,11 +136,12 @@ struct Cursor {
 
     template <int Operand, int Walk, Access How, class T>
     GPUOPS_INLINE void load(Slot<Operand, Walk, How> slot, Lanes<T, lanes> &values) const {
+        constexpr bool evicts = Plan::evicted_walks >> Walk & 1;
         if constexpr (Whole && How == Access::vector) {
-            load_wide(values, address(slot, 0, sizeof(T)));
+            load_wide<evicts>(values, address(slot, 0, sizeof(T)));
         } else {
             GPUOPS_LIVE_LANES(lane, lanes, count())
-            values[lane] = *(const T *)address(slot, lane, sizeof(T));
+            load_element<evicts>(values[lane], (const T *)address(slot, lane, sizeof(T)));
             pad(values);
         }
     }

@@ -32,7 +32,8 @@ typedef enum {
 /* The part of a plan that is compiled in, and so part of a kernel's key. No padding comes before
  * `access`. */
 typedef struct {
-    uint64_t still_walks; /* bit k: walk k stays put along the reduced axes */
+    uint64_t still_walks;   /* bit k: walk k stays put along the reduced axes */
+    uint64_t evicted_walks; /* bit k: what walk k loads leaves the cache first */
     uint16_t threads;
     uint8_t skeleton, wide_index, axes;
     uint8_t leading_axes; /* a map's line, or a reduction's reduced axes */

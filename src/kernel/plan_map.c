@@ -243,10 +243,12 @@ static void plan_lines(const Program *program, const Limits *limits, int64_t siz
     plan->blocks = schedule->blocks = divide_up(schedule->chunks, schedule->chunks_per_block);
     if (!is_simt)
         return;
-    if (form->is_general)
+    if (form->is_general) {
         schedule->ahead = (GpuopsLookahead){0};
-    else
+    } else {
         plan_lookahead(program, limits, plan, &schedule->ahead);
+        form->evicted_walks = plan_evictions(program, limits, plan);
+    }
     if (program_isolated_op(program) && program_isolated_op(program)->form == OP_SCOPED)
         plan->blocks = least(plan->blocks, (int64_t)limits->processors * RESIDENT_BLOCKS);
 }

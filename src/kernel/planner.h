@@ -62,6 +62,9 @@ void choose_group_accesses(const Program *program, const Limits *limits, Plan *p
 void plan_lookahead(const Program *program, const Limits *limits, const Plan *plan,
                     GpuopsLookahead *ahead);
 
+/* For a GPU's map: PlanForm.evicted_walks. */
+uint64_t plan_evictions(const Program *program, const Limits *limits, const Plan *plan);
+
 /* On a GPU: a scan's lanes at most, and the steps that a thread takes together with so many. */
 int scan_most_lanes(const Program *program);
 int scan_batch(const Program *program, int lanes);

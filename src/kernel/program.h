@@ -57,8 +57,9 @@ typedef struct {
      * walk. A kernel finds the offset of a walk once. */
     const void *array;
     uint8_t walk;
-    bool in_loop; /* whether a pass over the elements uses it, and not only the finishing pass */
-    Ref source;   /* the result that is written; or, for an address, the bytes added to it */
+    bool in_loop;  /* whether a pass over the elements uses it, and not only the finishing pass */
+    bool is_spent; /* nothing reads its memory after this program, which does not write there */
+    Ref source;    /* the result that is written; or, for an address, the bytes added to it */
     int64_t displacement_unit; /* of an address: those bytes are a multiple of this */
 } Operand;
 

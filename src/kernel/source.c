@@ -115,14 +115,15 @@ static void print_plan(const Program *program, const PlanForm *form, Text *out) 
         "    typedef %s Index;\n"
         "    static constexpr int threads = _block_threads, lanes = _lanes, step = %d;\n"
         "    static constexpr int operands = %d, walks = %d, axes = %d, reduced_axes = %d;\n"
-        "    static constexpr unsigned long long still_walks = %lluULL;\n"
+        "    static constexpr unsigned long long still_walks = %lluULL, evicted_walks = %lluULL;\n"
         "    static constexpr bool scattered = %s, evicts_writes = %s, whole_lanes = %s;\n"
         "    static constexpr bool is_general = %s;\n",
         form->threads, form->lanes, skeletons[form->skeleton].schedule,
         form->wide_index ? "long long" : "int", form->step, program->operand_count,
         program->walk_count, form->axes, program->reduces ? form->leading_axes : 0,
-        (unsigned long long)form->still_walks, truth(scattered), truth(form->evicts_writes),
-        truth(form->whole_lanes), truth(form->is_general));
+        (unsigned long long)form->still_walks, (unsigned long long)form->evicted_walks,
+        truth(scattered), truth(form->evicts_writes), truth(form->whole_lanes),
+        truth(form->is_general));
     if (form->skeleton == SKELETON_MAP)
         text_printf(out, "    static constexpr int lane_axes = %d, turn_chunks = %d;\n",
                     form->leading_axes, form->turn_chunks);

@@ -276,9 +276,14 @@ static void set_memory(Memory *memory, const Slot *slot) {
 }
 
 static void set_memories(const Step *step, Lowered *lowered) {
-    for (int k = 0; k < lowered->program.operand_count; k++)
-        if (lowered->memories[k].slot)
-            set_memory(&lowered->memories[k], lowered->memories[k].slot);
+    for (int k = 0; k < lowered->program.operand_count; k++) {
+        Memory *memory = &lowered->memories[k];
+        if (!memory->slot)
+            continue;
+        set_memory(memory, memory->slot);
+        lowered->program.operands[k].is_spent =
+            !memory->is_written && is_last_use(memory->slot, step);
+    }
     for (WholeArray *whole = lowered->wholes; whole < lowered->wholes + lowered->whole_count;
          whole++) {
         const Slot *slot = whole->memory.slot;

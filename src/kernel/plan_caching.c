@@ -1,7 +1,4 @@
-/* Plans what each block of a GPU's map fetches into the cache for a later block. Threads that
- * share their loads, as in a stencil, that compute for long, or whose loads through pointers wait
- * for the stores before them, have too few bytes in flight to keep the memory busy. The others are
- * at its limit already, and would only lose. */
+/* Plans what a GPU's map tells the cache: what to fetch early, and what to drop first. */
 #include "kernel/planner.h"
 
 #include <stdlib.h>
@@ -51,6 +48,10 @@ static int count_arithmetic(const Program *program) {
     return count;
 }
 
+/* Each block may fetch for a later one. Threads that share their loads, as in a stencil, that
+ * compute for long, or whose loads through pointers wait for the stores before them, have too few
+ * bytes in flight to keep the memory busy. The others are at its limit already, and would only
+ * lose. */
 void plan_lookahead(const Program *program, const Limits *limits, const Plan *plan,
                     GpuopsLookahead *ahead) {
     int64_t size = shape_size(&program->shape), block_bytes = 0;
@@ -79,4 +80,26 @@ void plan_lookahead(const Program *program, const Limits *limits, const Plan *pl
     for (int k = 0; k < ahead->count; k++)
         ahead->range[k].first += lead * ahead->range[k].bytes_per_block;
     ahead->blocks = plan->blocks - lead;
+}
+
+/* When a step of a loop reads one array and writes another, the cache may have room for either but
+ * not for both. If what was read goes first, the next step finds its input there. Where the results
+ * would not stay anyway, the hint only costs time. */
+uint64_t plan_evictions(const Program *program, const Limits *limits, const Plan *plan) {
+    int64_t size = shape_size(&program->shape), written = 0, spent = 0;
+    int64_t usable = (int64_t)limits->cache_bytes * 2 / 3;
+    uint64_t walks = 0;
+    for (int k = 0; k < program->operand_count; k++) {
+        const Operand *operand = &program->operands[k];
+        int64_t bytes = size * (int64_t)operand->dtype->itemsize;
+        uint64_t walk = UINT64_C(1) << operand->walk;
+        if (operand->role == ROLE_WRITE) {
+            written += bytes;
+        } else if (operand->role == ROLE_READ && operand->is_spent && !(walks & walk) &&
+                   bytes_swept(plan, k, size) > 0) {
+            walks |= walk;
+            spent += bytes;
+        }
+    }
+    return written <= usable && written + spent > usable ? walks : 0;
 }
