@@ -173,9 +173,9 @@ function programs.mandelbrot()
     end)
 end
 
--- The five-point Poisson matrix as a general sparse one. There is no sparse type, so the product is
--- a gather and a scatter over the row number of each entry.
-function programs.cg_csr()
+-- The five-point Poisson matrix as a general sparse one. In the plain form, the product is a gather and
+-- a scatter over the row number of each entry. Making the matrix is no part of a run, here or in a peer.
+function programs.cg_csr(form)
     local side, iterations = size(1500, 400, 12), size(50, 50, 10)
     local n = side * side
     local row = gpu.arange(n)[{ ALL, NEW }]
@@ -201,12 +201,9 @@ function programs.cg_csr()
     end
     local compiled = compile(step)
     local function dot_on_device(u, v) return (u * v):sum(KEPT) end
-    local matrix
+    local matrix = form == "compile" and gpu.sparse.coo(values, rows, cols, { n, n })
     local function sparse_product(p) return matrix:matmul(p) end
-    local function with_sparse()
-        matrix = matrix or gpu.sparse.coo(values, rows, cols, { n, n })
-        return solve(compiled, sparse_product, dot_on_device)
-    end
+    local function with_sparse() return solve(compiled, sparse_product, dot_on_device) end
     return function() return solve(step, product, gpu.dot) end, { compile = with_sparse }
 end
 

@@ -42,7 +42,7 @@ end
 
 local function time_job()
     local file, name, batch, form = job:match "(%S+) (%S+) (%d+) (%S+)"
-    local plain, other_forms, changes_state = require("bench.programs." .. file)[name]()
+    local plain, other_forms, changes_state = require("bench.programs." .. file)[name](form)
     local run = form == "plain" and plain or other_forms[form]
     batch = tonumber(batch)
     gpu.synchronize()
