@@ -71,7 +71,7 @@ GPUOPS_INLINE Offsets<Plan> advanced(const Geometry<Plan> &geometry, Offsets<Pla
         return from;
     } else if constexpr (First < Last) {
         Index along = First + 1 == Last ? flat : split_off(flat, geometry.axis[First]);
-        GPUOPS_UNROLL
+        GPUOPS_UNROLL_ANYWHERE
         for (int walk = 0; walk < Plan::walks; ++walk)
             if (First >= Plan::reduced_axes || !(Plan::still_walks >> walk & 1))
                 from.of[walk] += along * (Index)geometry.stride[First][walk];

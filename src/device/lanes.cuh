@@ -13,10 +13,14 @@
 #define GPUOPS_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+// A host ignores GPUOPS_UNROLL, since it would take long to compile. GPUOPS_UNROLL_ANYWHERE is for
+// the few short loops that repay it there.
 #ifdef __CUDACC_RTC__
+#define GPUOPS_UNROLL_ANYWHERE GPUOPS_UNROLL
 #define GPUOPS_NO_UNROLL _Pragma("unroll 1")
 #define GPUOPS_COPY_BYTES memcpy
 #else
+#define GPUOPS_UNROLL_ANYWHERE _Pragma("GCC unroll 8")
 #define GPUOPS_NO_UNROLL
 #define GPUOPS_COPY_BYTES __builtin_memcpy
 #endif

@@ -130,11 +130,10 @@ template <class T, int Sign> struct PositionOfExtreme {
     GPUOPS_INLINE Located<T> neutral() const {
         return {Extreme<T>::toward(-Sign), 0x7fffffffffffffffLL};
     }
-    static GPUOPS_INLINE bool may_beat(T a, T b) {
-        return !(Sign > 0 ? op::less_equal(a, b) : op::greater_equal(a, b));
-    }
-    static GPUOPS_INLINE bool beats(T a, T b) {
-        return (may_beat(a, b) | op::isnan(a)) & !op::isnan(b);
+    template <class V> static GPUOPS_INLINE bool beats(V a, V b) {
+        // A real NaN fails every comparison, but a complex one may pass by its other part.
+        bool is_within = Sign > 0 ? op::less_equal(a, b) : op::greater_equal(a, b);
+        return (!is_within | (traits::is_complex<V> && op::isnan(a))) & !op::isnan(b);
     }
     GPUOPS_INLINE Located<T> combine(Located<T> a, Located<T> b) const {
         bool later =

@@ -21,8 +21,9 @@ static const char *operand_ctype(const Program *program, int index) {
 static void print_holder(const Pass *pass, int index, Text *out) {
     const Program *program = pass->program;
     Role role = program->operands[index].role;
-    /* A ramp runs on past the last element, where only isolated text is kept from it. */
-    if (role == ROLE_POSITION && program_isolated_op(program) &&
+    /* A ramp runs on past the last element. Isolated text is kept from those lanes, and a bare pass
+     * drops them. */
+    if (role == ROLE_POSITION && (program_isolated_op(program) || pass_is_bare(pass)) &&
         pass->form->access[index] != ACCESS_SCATTERED) {
         text_printf(out, "        gpuops::Ramp _x%d;\n", index);
         return;

@@ -73,6 +73,15 @@ static bool is_made_at_use(const Instruction *instruction) {
            !op_output(instruction->op, 0)->dtype;
 }
 
+bool pass_is_bare(const Pass *pass) {
+    const Program *program = pass->program;
+    for (int index = 0; index < program->instruction_count; index++)
+        if (pass->uses_instruction[index] && !is_made_at_use(&program->instructions[index]))
+            return false;
+    return pass_accumulates(pass) && pass->reduction_count == 1 &&
+           !pass->reductions[0]->op->is.title;
+}
+
 static void print_inputs(const Program *program, const Instruction *instruction, int first,
                          bool on_host, Text *out);
 
@@ -315,6 +324,8 @@ static void print_instruction(Body *body, const Instruction *instruction) {
  * the reduction were the only one. */
 static void print_accumulations(Body *body) {
     const Pass *pass = body->pass;
+    if (pass_is_bare(pass))
+        text_append(body->out, "        GPUOPS_UNROLL_ANYWHERE\n");
     for (int k = 0; k < pass->reduction_count; k++) {
         if (pass->reduction_count > 1)
             end_loop(body);

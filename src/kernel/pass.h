@@ -29,6 +29,10 @@ static inline bool pass_accumulates(const Pass *pass) {
     return pass->reduction_count > 0 && !pass->simt && !pass->program->scans;
 }
 
+/* Whether a host's pass only feeds loaded elements to one built-in reduction. Its loop is short
+ * enough to unroll, and its positions past the end of a row are never used. */
+bool pass_is_bare(const Pass *pass);
+
 /* The statements that take a thread's lanes from its loaded operands to its results. */
 void pass_print_body(const Pass *pass, Text *out);
 

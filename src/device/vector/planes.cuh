@@ -12,6 +12,9 @@ namespace gpuops {
 template <class Reducer, class = void> constexpr bool selects = false;
 template <class Reducer> constexpr bool selects<Reducer, decltype((void)&Reducer::outranks)> = true;
 
+// So its runs can be as long as an int can count their elements.
+template <class Reducer> constexpr int steps_in_run = selects<Reducer> ? 1 << 20 : GPUOPS_RUN_STEPS;
+
 // Pairwise, in place, over elements `stride` apart.
 template <class Reducer, class T>
 __attribute__((noinline)) T fold_pairwise(Reducer reducer, T *totals, long long count,
@@ -74,26 +77,42 @@ template <class Reducer, int Count, bool InOrder, class = void> struct Planes {
     }
 };
 
-// One vector loop shows that most steps hold nothing better than the best so far. Positions count
-// from 1 along the one reduced axis, so a lane's follows from its step. Lanes past the end of a row
-// repeat the first, which changes nothing.
+// Each lane keeps its best value and the step that brought it, which takes no branch. Positions
+// count from 1 along the one reduced axis, so a lane's follows from its step.
 template <class Reducer, int Count>
 struct Planes<Reducer, Count, true, traits::choose<selects<Reducer>, void, int>> {
     typedef decltype(((const Reducer *)0)->neutral()) Accumulator;
-    typedef decltype(Accumulator::value) Value;
-    Accumulator best;
+    typedef decltype(Accumulator::value) Element;
+    // g++ does not vectorise a loop over bools.
+    typedef traits::choose<traits::kind<Element> == 'b', unsigned char, Element> Value;
+    // As wide as a wide value, so that one mask chooses both.
+    typedef traits::choose<sizeof(Value) == 8, long long, int> Step;
     Lanes<Value, Count> values;
+    Lanes<Step, Count> steps;
+    Step steps_taken;
+    long long elements_before; // that come before its first step
+    Accumulator combined;      // the best of the planes that were combined into this
 
     GPUOPS_INLINE Accumulator operator[](long long) const {
-        return best;
+        return combined;
     }
 
     GPUOPS_INLINE void clear(const Reducer &reducer) {
-        best = reducer.neutral();
+        combined = reducer.neutral();
+        steps_taken = 0;
+        const Value worst = combined.value;
+        GPUOPS_ALL_LANES(lane, Count) values[lane] = worst, steps[lane] = 0;
     }
 
     GPUOPS_INLINE void add(const Reducer &, long long lane, Accumulator next) {
-        values[lane] = next.value;
+        const Value value = next.value;
+        const bool is_better = Reducer::beats(value, values[lane]);
+        values[lane] = blend(is_better, value, values[lane]);
+        steps[lane] = blend(is_better, steps_taken, steps[lane]);
+    }
+
+    GPUOPS_INLINE void end_step(const Reducer &, long long before_step) {
+        elements_before = before_step - steps_taken++ * Count;
     }
 
     // The best of the first `Width` values, by halving, so that each loop vectorises.
@@ -110,27 +129,21 @@ struct Planes<Reducer, Count, true, traits::choose<selects<Reducer>, void, int>>
         }
     }
 
-    GPUOPS_INLINE void end_step(const Reducer &reducer, long long elements_before) {
-        const Value bar = best.value;
-        int contenders = 0;
-        GPUOPS_ALL_LANES(lane, Count) contenders += Reducer::may_beat(values[lane], bar);
-        if (contenders == 0)
-            return;
-        const Value top = best_of<Count>(values.at);
-        int first = Count;
-        GPUOPS_ALL_LANES(lane, Count)
-        first = lesser(first, lane + Count * Reducer::beats(top, values[lane]));
-        best = reducer.combine_in_order(best, {top, elements_before + first + 1});
-    }
-
     GPUOPS_INLINE void combine(const Reducer &reducer, const Planes &more) {
-        best = reducer.combine(best, more.best);
+        const Value top = best_of<Count>(more.values.at);
+        const int past_all = (int)more.steps_taken * Count;
+        int first = past_all;
+        GPUOPS_ALL_LANES(lane, Count)
+        first = lesser(first, (int)more.steps[lane] * Count + lane +
+                                  past_all * Reducer::beats(top, more.values[lane]));
+        combined = reducer.combine(combined, {Element(top), more.elements_before + first + 1});
     }
 
+    // Lanes past the end of a row repeat the first one's value, and lose the tie to it.
     GPUOPS_INLINE void copy_lanes_from(int, const Planes &) {}
 
     GPUOPS_INLINE Accumulator fold(const Reducer &, long long) {
-        return best;
+        return combined;
     }
 };
 

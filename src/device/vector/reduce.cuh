@@ -110,19 +110,19 @@ template <class Pass> struct Reduction {
                                  const Known &known) const {
         long long steps = steps_per_item<Plan>(schedule);
         long long share = (steps + schedule.splits.extent - 1) / schedule.splits.extent;
-        long long step = split * share, end = lesser(step + share, steps);
+        const long long first = split * share, end = lesser(first + share, steps);
         Totals runs[GPUOPS_VECTOR_TILE_ITEMS];
         for (int item = 0; item < items; ++item) {
             totals[item].clear(reducer);
             runs[item].clear(reducer);
         }
         // An item takes a run's steps together, while its accumulators are at hand.
-        for (; step < end; step += GPUOPS_RUN_STEPS)
+        for (long long step = first; step < end; step += GPUOPS_RUN_STEPS)
             for (int item = 0; item < items; ++item) {
                 const long long stop = lesser<long long>(step + GPUOPS_RUN_STEPS, end);
                 for (long long at = step; at < stop; ++at)
                     add_step(runs[item], first_output + item * outputs, at, known);
-                if (!selects<typename Pass::Reducer> || stop == end) {
+                if (stop == end || (stop - first) % steps_in_run<typename Pass::Reducer> == 0) {
                     totals[item].combine(reducer, runs[item]);
                     runs[item].clear(reducer);
                 }
