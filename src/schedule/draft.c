@@ -37,9 +37,11 @@ Status draft_begin(Draft *draft, const Structure *structure) {
     TRY(add_memory(draft, 0));
     for (int place = 0; place < structure->values.count; place++) {
         Slot *slot = structure->values.at[place]->slot;
-        if (slot->block || slot->address)
+        bool has_memory = slot->block || slot->address;
+        if (has_memory)
             slot->address = made_up_address(FIRST_VALUE + place, slot->address);
-        TRY(add_memory(draft, slot->value->bytes));
+        /* A value that is never stored may be far larger than any memory. */
+        TRY(add_memory(draft, has_memory ? slot->value->bytes : 0));
     }
     return STATUS_OK;
 }
