@@ -75,7 +75,7 @@ describe("the command's warnings", function()
 end)
 
 describe("an uncaught error", function()
-    it("suggests the right spelling", function()
+    it("suggests the right spelling #statuses", function()
         for code, suggestion in pairs {
             ["gpu.linspce(0, 1)"] = "gpu.linspace",
             ["gpu.linalg.sovle(a, a)"] = "gpu.linalg.solve",
@@ -96,7 +96,7 @@ describe("an uncaught error", function()
         end
     end)
 
-    it("suggests nothing for other tables and other mistakes", function()
+    it("suggests nothing for other tables and other mistakes #statuses", function()
         for _, code in ipairs { "({}).linspce()", "gpu.qqqq()", "gpu.zeros()", "a:sum(9)", "error 'sum'" } do
             local result = run(code)
             assert.equal(1, result.status)

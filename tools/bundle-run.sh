@@ -19,7 +19,7 @@ memcheck | racecheck)
     # a stand-in for the driver. So the specs that are about processes or compilers are left out,
     # with those whose counts of kernels follow the clock.
     others='barriers|install|nvrtc|repl|help|command|runner|cache|compile_errors|hosts|bench|ranks'
-    others="$others|safety|limits|killed|example_loops"
+    others="$others|safety|limits|killed|example_loops|fork|forbidding|interrupt"
     others="$others|architectures|toolkits|host_capture|long_arguments|damaged_binary|bench_programs"
     [ $# != 0 ] || set -- $(find spec -name '*_spec.lua' | grep -vE "/($others)_spec")
     export WRAPPER="compute-sanitizer --tool $task --target-processes all --error-exitcode 9 \

@@ -43,7 +43,7 @@ local function check_flat(setting, step, steps)
 end
 
 for _, mode in ipairs { "incremental", "generational" } do
-    describe("memory is flat under the " .. mode .. " collector", function()
+    describe("memory is flat under the " .. mode .. " collector #resident", function()
         for _, case in ipairs {
             { "local t = x * i + 1", 1000000 },
             { "local t = (x * i):sum()", 200000 },

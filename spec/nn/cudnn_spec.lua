@@ -17,7 +17,7 @@ describe("cuDNN", function()
         end
     end)
 
-    it("is reported by --info, which says why if it is not used", function()
+    it("is reported by --info, which says why if it is not used #stand_in", function()
         local printed = process.output(process.gpuops({ "--info" }, { env = native.fake_gpu { GPUOPS_CUDNN = 0 } }))
         expect.contains(printed, "attention and convolution: without cuDNN (GPUOPS_CUDNN is 0)")
     end)

@@ -65,7 +65,7 @@ describe("train_gpt.lua", function()
         assert.equal("over a lazy dog\n", continued("over a l", "--temperature=0.1", "--top-k=3"))
     end)
 
-    it("explains a mistake in its arguments", function()
+    it("explains a mistake in its arguments #statuses", function()
         local result = process.run(training(whole, "many"))
         assert.equal(2, result.status)
         expect.contains(result.stderr, "--steps takes a number", "usage: gpuops examples/train_gpt.lua TEXT")

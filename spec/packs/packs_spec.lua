@@ -51,7 +51,7 @@ describe("an application with a pack", function()
         check { 40, 50, "reordered" }
     end)
 
-    only.gpu("cannot run without it on such a machine", function()
+    only.gpu("cannot run without it on such a machine #statuses", function()
         local result = process.script(APPLICATION, { args = { 2, 3 }, env = bare(false, { GPUOPS_DEVICE = "cuda" }) })
         assert.equal(1, result.status)
         expect.contains(result.stderr, "libnvrtc")
@@ -124,7 +124,7 @@ describe("a pack", function()
         assert.equal("my notes", temp.read(notes))
     end)
 
-    it("that is truncated or altered is refused", function()
+    it("that is truncated or altered is refused #statuses", function()
         local bytes = temp.read(small_pack())
         for _, length in ipairs { 12, 70, #bytes // 2, #bytes - 1 } do
             expect.error(function() gpu.use_pack(temp.file(bytes:sub(1, length), "cut.pack")) end, "cut.pack",
