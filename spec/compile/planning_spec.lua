@@ -121,6 +121,47 @@ describe("a compiled call", function()
         assert.is_true(late_compiles <= 2 and growth < 4000, late_compiles .. " " .. growth)
         assert.equal(9000 * 9001 / 2, total)
     end)
+
+    it("does not have a kernel for each short length of a growing slice", function()
+        local points = gpu.eval(gpu.arange(1, 33) * gpu.arange(1, 301):reshape(300, 1))
+        local farthest = gpu.compile(function(length)
+            return points[{ {}, { 1, length } }]:sum(2):max { keepdims = true }
+        end)
+        local function run(first, last)
+            for length = first, last do
+                assert.equal(150 * length * (length + 1), farthest(length)[1])
+            end
+        end
+        run(1, 12)
+        local work = counted(function() run(13, 32) end)
+        assert.is_true(work.compiles + work.disk_hits < 8, work.compiles + work.disk_hits)
+    end)
+
+    it("may have a temporary that no memory could hold, if it is never stored", function()
+        local count = 1 << 21
+        local corner = gpu.compile(function(x) return (x[{ {}, gpu.newaxis }] - x * 2)[{ { -2, -1 }, { 1, 2 } }] + 0 end)
+        local x = gpu.eval(gpu.arange(count))
+        for _ = 1, 3 do
+            assert.same({ { count - 2, count - 4 }, { count - 1, count - 3 } }, corner(x):totable())
+        end
+    end)
+
+    it("rolls one plane of an array at a time without copying the others", function()
+        local planes, side = 12, 640
+        local stack = gpu.eval(gpu.arange(planes * side * side, "int32"):reshape(planes, side, side))
+        local shifts = {
+            function(plane) return plane:roll(1, 2) end,
+            function(plane) return (plane + 0):roll(1, 2) end,
+            function(plane) return gpu.concatenate({ plane[{ {}, { -1, -1 } }], plane[{ {}, { 1, -2 } }] }, 2) end,
+        }
+        for _, shift in ipairs(shifts) do
+            local work = warm(gpu.compile(function()
+                for k = 1, planes do stack[k] = shift(stack[k]) end
+            end))
+            assert.is_true(work.copied_bytes <= stack.nbytes, work.copied_bytes)
+        end
+        assert.equal((6 * side + 2) * side + side - 4 * #shifts, stack[{ 7, 3, 1 }])
+    end)
 end)
 
 -- Over these sizes, an array goes from fitting a GPU's cache twice over to not fitting it, and for some of

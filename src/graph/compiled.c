@@ -14,7 +14,7 @@ void compiled_open(Context *context, uint64_t function) {
     CompiledCall *call = &context->call;
     assert(!call->is_open && call->effects.count == 0 && call->held.count == 0);
     call->is_open = true;
-    call->sequence = function;
+    call->sequence = call->function = function;
     call->first_buffer = context->buffers_made;
     call->first_node = call->first_constant_node = context->clock + 1;
     call->part_nodes = 0;
@@ -70,7 +70,27 @@ void compiled_free(Context *context) {
 
 /* Recording ------------------------------------------------------------------------------------ */
 
+/* An unrolled reduction has a kernel for each length, which a growing slice would never repay. So a
+ * line gets only its first few lengths unrolled. */
+static void note_reduced_length(CompiledCall *call, Node *node) {
+    enum { MOST_LENGTHS = 6, LINES = sizeof call->unrolled / sizeof *call->unrolled };
+    _Static_assert(LONGEST_SHORT_REDUCTION <= 32, "each length has a bit");
+    int64_t length = node_size_along(node, node->axes);
+    if (length == 0 || length > LONGEST_SHORT_REDUCTION)
+        return;
+    uint64_t hash = (call->function * 31 + node->site.script) * 37 + node->site.line;
+    UnrolledLengths *known = &call->unrolled[hash % LINES];
+    if (known->function != call->function || !sites_equal(known->site, node->site))
+        *known = (UnrolledLengths){call->function, node->site, 0};
+    uint32_t own = UINT32_C(1) << (length - 1);
+    if (__builtin_popcount(known->lengths) < MOST_LENGTHS)
+        known->lengths |= own;
+    node->length_varies = !(known->lengths & own);
+}
+
 void compiled_admit(Context *context, Node *node) {
+    if (node->reducer)
+        note_reduced_length(&context->call, node);
     node->is_constant = context->capture && (node->task || !node->op->is.has_effects);
     for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++) {
         const Value *value = input->value;

@@ -67,9 +67,17 @@ typedef struct {
     uintptr_t first, end;
 } SharedRange;
 
+/* The lengths at which one line of a compiled function may have its reductions unrolled. */
+typedef struct {
+    uint64_t function;
+    Site site;
+    uint32_t lengths; /* bit k: k + 1 elements */
+} UnrolledLengths;
+
 /* What compiled.c knows of the open call, and survivors.c of earlier ones. */
 typedef struct {
     bool is_open;
+    uint64_t function;            /* tells one compiled function from another */
     uint64_t sequence;            /* a hash of the function, and of its operations so far */
     int64_t first_buffer;         /* the number of the first that it makes */
     uint64_t first_node;          /* a bound on the numbers of its nodes */
@@ -81,6 +89,7 @@ typedef struct {
     LIST_OF(struct Buffer *) held; /* which must be stored, even if the script drops them */
     LIST_OF(SharedRange) shared;   /* that pending work may use */
     bool shared_overlaps;
+    UnrolledLengths unrolled[128]; /* by a hash of the function and the line */
     struct Survivors *learned;
     int learned_count;
 } CompiledCall;

@@ -205,7 +205,7 @@ Status node_begin(Context *context, const NodeOutline *outline, Node **node) {
     made->task = NULL;
     made->site = context_site(context);
     made->axes = 0;
-    made->reads_shared = made->is_constant = false;
+    made->reads_shared = made->is_constant = made->length_varies = false;
     made->exclusive = made->overwrites = made->starts_from_targets = made->is_alias = false;
     made->leader = -1;
     made->order_itemsize = 0;

@@ -140,6 +140,7 @@ struct Node {
     bool is_alias;            /* it stands for an equal node, whose output is its only input */
     bool reads_shared;        /* it is computed from memory that the host can see */
     bool is_constant;         /* in a capture: it gives the same at every replay */
+    bool length_varies;       /* of a short reduction: its line has had many other lengths */
     /* The input whose strides fix a reduction's order, or -1 for row-major ones. */
     int leader;
     size_t order_itemsize;

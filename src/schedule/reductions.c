@@ -170,8 +170,8 @@ bool reduction_can_ride(Step *step, const Node *node, const Index *at) {
 
 static bool can_unroll(const Step *step, Node *node, int64_t length) {
     const OpDefinition *reducer = &node->reducer->is;
-    return length > 0 && length <= LONGEST_SHORT_REDUCTION && reducer->combines_plainly &&
-           !reducer->is_isolated && !node->op->is.has_effects &&
+    return length > 0 && length <= LONGEST_SHORT_REDUCTION && !node->length_varies &&
+           reducer->combines_plainly && !reducer->is_isolated && !node->op->is.has_effects &&
            reducer->accumulator_bytes <= LARGEST_SHARING_ACCUMULATOR &&
            length * count_fused_nodes(step->schedule->context, node) <= MOST_UNROLLED_NODES;
 }

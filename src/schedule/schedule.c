@@ -48,6 +48,33 @@ static void clear_tentative_sizes(const Demand *demand) {
         request->step->tentative = (Size){0};
 }
 
+static bool reads_value(const Node *node, const Value *value) {
+    for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++)
+        if (input->value == value)
+            return true;
+    return false;
+}
+
+/* Whether the node reads at positions that a kernel computes, as a roll does. */
+static bool reads_at_computed_positions(const Node *node, const Demand *demand) {
+    for (const Request *request = demand->requests; request; request = request->next) {
+        Sum offset;
+        request_offset(request, &offset);
+        if (offset.uses & request->step->domain.computed)
+            return true;
+    }
+    return node->primitive->method == METHOD_GATHER || node->primitive->method == METHOD_JOIN;
+}
+
+/* Whether the node should be stored before a write to `old`, and not be computed in the write's own
+ * kernel. There a reduction would have all that it reads copied. Reads at computed positions might
+ * touch any element, so all of `old` would be copied, which may cost more than a launch. */
+static bool hinders_write(const Node *node, const Demand *demand, const Value *old) {
+    double spared = 2 * ((double)old->bytes - 2 * (double)node_output_bytes(node));
+    return node->reducer || (spared > launch_cost(&old->state->device->limits) &&
+                             reads_value(node, old) && reads_at_computed_positions(node, demand));
+}
+
 static void find_needs(const Node *node, Needs *needs) {
     Demand *demand = &needs->demand;
     *needs = (Needs){.demand.last_rank = INT_MAX,
@@ -70,8 +97,8 @@ static void find_needs(const Node *node, Needs *needs) {
             (int)least(needs->last_use, slot->other_refs > 0 ? AFTER_THE_LAST : slot->last_use);
         const Overwrite *overwrite = slot->deadline ? slot->deadline->overwrite : NULL;
         if (overwrite && slot->value->bytes <= slot->deadline->value->bytes) {
-            /* Inside the write's own kernel, a reduction would have all that it reads copied. */
-            int last_safe_rank = overwrite->step->rank + (node->reducer != NULL);
+            int last_safe_rank =
+                overwrite->step->rank + hinders_write(node, demand, slot->deadline->value);
             if (demand->last_rank < last_safe_rank && needs->ending == DOES_NOT_END)
                 needs->ending = ENDS_BEFORE_WRITE;
             needs->after_rank = (int)greatest(needs->after_rank, overwrite->step->rank);
