@@ -144,6 +144,10 @@ describe("a compiled call", function()
         for _ = 1, 3 do
             assert.same({ { count - 2, count - 4 }, { count - 1, count - 3 } }, corner(x):totable())
         end
+        local whole = gpu.compile(function() return x[{ {}, gpu.newaxis }] - x end)
+        for _ = 1, 3 do
+            expect.error(whole, "out of memory")
+        end
     end)
 
     it("rolls one plane of an array at a time without copying the others", function()

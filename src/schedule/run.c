@@ -22,8 +22,10 @@ static bool is_live(const Run *run) {
 
 Status run_allocate(Run *run, size_t bytes, Memory *memory) {
     *memory = (Memory){0};
-    if (run->draft)
+    if (run->draft) {
+        TRY(memory_check_size(run->schedule->context, run->schedule->state->device, bytes));
         return draft_allocate(run->draft, bytes, &memory->base);
+    }
     if (run->visit) {
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): a plan looks at addresses, never through them
          */
