@@ -139,7 +139,9 @@ describe("a compiled call", function()
 
     it("may have a temporary that no memory could hold, if it is never stored", function()
         local count = 1 << 21
-        local corner = gpu.compile(function(x) return (x[{ {}, gpu.newaxis }] - x * 2)[{ { -2, -1 }, { 1, 2 } }] + 0 end)
+        local corner = gpu.compile(function(x)
+            return (x[{ {}, gpu.newaxis }] - x * 2)[{ { -2, -1 }, { 1, 2 } }] + 0
+        end)
         local x = gpu.eval(gpu.arange(count))
         for _ = 1, 3 do
             assert.same({ { count - 2, count - 4 }, { count - 1, count - 3 } }, corner(x):totable())
