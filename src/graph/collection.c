@@ -265,9 +265,9 @@ Status memory_allocate(Context *context, DeviceState *state, size_t bytes, Block
         return ask_for(&context->collector, due);
     TRY(memory_allocate_briefly(context, state, bytes, block));
     /* This call's results have just lived through a full collection, so only another could free
-     * them. Without room for one more beside them, each such collection would bring on the next. */
-    if (context->collector.done == COLLECT_FULL && state->threshold < state->stored_bytes + bytes)
-        state->threshold = state->stored_bytes + bytes;
+     * them. If they counted as garbage, each such collection would bring on the next. */
+    if (context->collector.done == COLLECT_FULL)
+        state->threshold += bytes;
     return STATUS_OK;
 }
 
