@@ -63,9 +63,7 @@ typedef struct {
     long long tiles, items_per_tile;
     long long team;            /* SIMT: the threads that share an item */
     long long tiles_per_block; /* vector */
-    /* SIMT: how much of each operand is fetched into the cache while the kernel ahead still runs.
-     */
-    long long fetches_early;
+    /* SIMT: how much of each operand is fetched into the cache, if the plan fetches early. */
     int early_lines[GPUOPS_EARLY_OPERANDS];
     GpuopsAxis splits;
     void *partials;     /* splits x kept accumulators */

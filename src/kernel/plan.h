@@ -47,6 +47,7 @@ typedef struct {
     uint8_t whole_lanes;   /* the lanes divide the lines, so the kernel has no code for the ends */
     uint8_t block_teams;   /* each row has a block to itself, so a thread's stride is a constant */
     uint8_t evicts_writes; /* what it writes leaves the cache first, which keeps its rows there */
+    uint8_t fetches_early; /* a reduction asks for its operands while the kernel ahead still runs */
     uint8_t is_general;    /* it assumes nothing of sizes and strides, and has axes to spare */
     uint8_t has_windows;
     uint8_t access[MAX_OPERANDS];

@@ -82,20 +82,23 @@ static void find_still_walks(const Program *program, PlanForm *form) {
 }
 
 /* A small reduction, such as a layer's matrix times a vector, spends its time waiting for loads. So
- * its operands are fetched early, but for those with more gaps than elements. */
-static void plan_early_fetches(const Program *program, const Limits *limits,
-                               GpuopsReduceSchedule *schedule) {
+ * its operands are fetched early, but for those with more gaps than elements. A long sum of a whole
+ * array mostly reads what has just been written, which is in the cache already. The choice is
+ * compiled in, since the code for it takes registers that large reductions need for their loads. */
+static void plan_early_fetches(const Program *program, const Limits *limits, Plan *plan) {
+    GpuopsReduceSchedule *schedule = &plan->schedule.reduce;
     int64_t room = (int64_t)limits->cache_bytes / EARLY_CACHE_SHARE;
     int64_t elements = shape_size(&program->shape);
-    int count = elements <= room ? (int)least(program->operand_count, GPUOPS_EARLY_OPERANDS) : 0;
-    for (int k = 0; k < count; k++) {
+    if (elements > room || (schedule->kept == 1 && schedule->splits.extent > 1))
+        return;
+    for (int k = 0; k < program->operand_count && k < GPUOPS_EARLY_OPERANDS; k++) {
         const Operand *operand = &program->operands[k];
         if (operand->role != ROLE_READ)
             continue;
         size_t itemsize = operand->dtype->itemsize;
         Span span = strided_span(&program->shape, operand->strides, 0, itemsize);
         if (span.first == 0 && span.end <= least(room, 2 * elements * (int64_t)itemsize)) {
-            schedule->fetches_early = true;
+            plan->form.fetches_early = true;
             schedule->early_lines[k] = (int)divide_up(span.end, GPUOPS_LINE_BYTES);
             room -= span.end;
         }
@@ -142,14 +145,13 @@ void plan_reduction(const Program *program, const Limits *limits, Plan *plan) {
     schedule->tiles = reduction_tiles(&order, &layout, limits);
     schedule->splits = plan_divisor(plan, order.splits);
     schedule->tiles_per_block = 1;
-    schedule->fetches_early = false;
     memset(schedule->early_lines, 0, sizeof schedule->early_lines);
     if (limits->skeletons == SKELETONS_SIMT && form->is_general) {
         form->batch = 1;
         form->block_teams = form->evicts_writes = false;
     } else if (limits->skeletons == SKELETONS_SIMT) {
         choose_batch(program, &order, layout.reduced.size, form);
-        plan_early_fetches(program, limits, schedule);
+        plan_early_fetches(program, limits, plan);
     } else {
         int64_t item_elements = greatest(layout.reduced.size, 1) * (order.along ? 1 : order.lanes);
         schedule->tiles_per_block =

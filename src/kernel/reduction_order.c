@@ -15,6 +15,10 @@ enum {
     FEW_PARTIALS_EACH = 8,
     /* Reading more takes so long that the combining hardly counts. */
     BRIEFLY_READ_BYTES = 512 << 20,
+    /* Where short rows start in the middle of a cache line, neighbouring tiles read some lines
+     * twice. Narrow tiles then stop paying at a smaller size. */
+    SHORT_ROW_BYTES = 1024,
+    BRIEFLY_READ_RAGGED_BYTES = 160 << 20,
     /* Memory is best read in whole lines, but so little is likely in the cache, where sectors do.
      */
     CACHED_BYTES = 4 << 20,
@@ -58,7 +62,11 @@ static int64_t choose_tile_width(const ReductionOrder *order, const ReductionLay
     bool is_cached = bytes <= CACHED_BYTES;
     int64_t narrowest = (is_cached ? SECTOR_BYTES : GPUOPS_LINE_BYTES) /
                         greatest(order->lanes * (int64_t)layout->itemsize, 1);
-    for (; width > greatest(narrowest, 1) && bytes <= BRIEFLY_READ_BYTES; width /= 2) {
+    int64_t row_bytes = layout->kept.row * (int64_t)layout->itemsize;
+    bool is_ragged = row_bytes < SHORT_ROW_BYTES && row_bytes % GPUOPS_LINE_BYTES != 0;
+    if (bytes > (is_ragged ? BRIEFLY_READ_RAGGED_BYTES : BRIEFLY_READ_BYTES))
+        return width;
+    for (; width > greatest(narrowest, 1); width /= 2) {
         int64_t team = order->threads / width;
         int64_t splits =
             least(device_threads / items, layout->reduced.size / SHORTEST_SHARE) / team;

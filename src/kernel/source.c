@@ -133,9 +133,10 @@ static void print_plan(const Program *program, const PlanForm *form, Text *out) 
         text_printf(out,
                     "    static constexpr int batch = %d;\n"
                     "    static constexpr bool lanes_reduced = %s, chained = %s;\n"
-                    "    static constexpr bool holds_rows = %s, block_teams = %s;\n",
+                    "    static constexpr bool holds_rows = %s, block_teams = %s;\n"
+                    "    static constexpr bool fetches_early = %s;\n",
                     form->batch, truth(form->lanes_reduced), truth(form->chained),
-                    truth(form->holds_rows), truth(form->block_teams));
+                    truth(form->holds_rows), truth(form->block_teams), truth(form->fetches_early));
     text_append(out, "};\n");
     for (int k = 0; k < program->operand_count; k++)
         print_slot(program, form, k, out);

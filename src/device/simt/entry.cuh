@@ -36,7 +36,7 @@ GPUOPS_INLINE void fetch_early(const Schedule &, const Geometry<Plan> &) {}
 template <class Plan>
 GPUOPS_INLINE void fetch_early(const GpuopsReduceSchedule &schedule,
                                const Geometry<Plan> &geometry) {
-    if (!schedule.fetches_early)
+    if constexpr (!Plan::fetches_early)
         return;
     const int first = blockIdx.x + gridDim.x * threadIdx.x, threads = gridDim.x * Plan::threads;
     GPUOPS_UNROLL
