@@ -2,6 +2,7 @@
 #include "bind/kernels.h"
 
 #include "bind/operations.h"
+#include "bind/pacing.h"
 #include "bind/records.h"
 
 #include <stdio.h>
@@ -10,6 +11,7 @@ enum { FIRST_ARGUMENT = 2 };
 
 typedef struct {
     lua_State *L;
+    Binding *binding;
     UserKernel *kernel;
     const Parameter *parameters;
     int count;
@@ -64,19 +66,22 @@ static void arrange_stack(KernelCall *call) {
     given -= has_axis;
     if (given != inputs && given != call->count)
         raise_count(call, given);
+    call->options = FIRST_ARGUMENT + call->count;
+    if (!has_options && !has_axis) {
+        lua_settop(L, call->options + OPTION_COUNT - 1);
+        return;
+    }
     lua_settop(L, top + call->count - given);
     if (given < call->count)
         lua_rotate(L, FIRST_ARGUMENT + given, call->count - given);
-    call->options = FIRST_ARGUMENT + call->count;
     if (has_axis) {
         lua_pushnil(L);
         lua_insert(L, call->options);
     }
-    if (has_options || has_axis)
-        bind_options(L, call->count + 1, has_axis ? 2 : 0,
-                     call->kernel->text.scan_expr ? scan_options
-                     : is_reduction(call)         ? reduction_options
-                                                  : elementwise_options);
+    bind_options(L, call->count + 1, has_axis ? 2 : 0,
+                 call->kernel->text.scan_expr ? scan_options
+                 : is_reduction(call)         ? reduction_options
+                                              : elementwise_options);
     lua_settop(L, call->options + OPTION_COUNT - 1);
     if (!lua_isnil(L, call->options + OUT)) {
         if (call->count != inputs + 1 || given != inputs)
@@ -122,7 +127,7 @@ static bool classify(KernelCall *call, int k) {
     ArgumentType *argument = &call->types[k];
     *argument = (ArgumentType){.kind = ARGUMENT_ABSENT};
     call->arrays[k] = NULL;
-    const Array *array = bind_test_array(L, index);
+    const Array *array = binding_test_object(L, call->binding, index, CLASS_ARRAY);
     Number number;
     if (array && array->is_weak && !parameter->is_pointer && !parameter_is_written(parameter)) {
         *argument =
@@ -217,23 +222,27 @@ static void convert_weak_arrays(KernelCall *call) {
 
 static void find_shape(KernelCall *call) {
     Shape *shape = &call->operation.shape;
-    bool known = !lua_isnil(call->L, call->options + SIZE), indexes_by_hand = false;
-    if (known)
-        bind_check_shape(call->L, call->options + SIZE, shape);
-    Shape size = *shape;
+    bool has_size = !lua_isnil(call->L, call->options + SIZE);
+    bool known = has_size, indexes_by_hand = false;
+    Shape size;
+    if (has_size) {
+        bind_check_shape(call->L, call->options + SIZE, &size);
+        *shape = size;
+    }
     for (int k = 0; k < (is_reduction(call) ? call->kernel->input_count : call->count); k++) {
         const Parameter *parameter = &call->parameters[k];
         indexes_by_hand |= parameter_is_whole(parameter) && call->arrays[k];
         if (!argument_is_array(&call->types[k]) ||
             (parameter_is_whole(parameter) && (known || !call->kernel->text.arguments)))
             continue;
-        if (shape_broadcast(shape, &call->arrays[k]->layout.shape) != STATUS_OK)
+        const Shape *own = &call->arrays[k]->layout.shape;
+        if (!shape_equal(shape, own) && shape_broadcast(shape, own) != STATUS_OK)
             bind_raise(call->L, "\"%s\": %s", parameter->name, status_message());
         known = true;
     }
     if (!known && indexes_by_hand)
         bind_raise(call->L, "no argument gives the number of elements: pass {size = n}");
-    if (!lua_isnil(call->L, call->options + SIZE) && !shape_equal(&size, shape))
+    if (has_size && !shape_equal(&size, shape))
         bind_raise(call->L, "size is %s, but the arrays have shape %s", shape_text(&size).text,
                    shape_text(shape).text);
     bind_check(call->L, shape_check(shape, 1));
@@ -359,24 +368,26 @@ static InputKind input_kind(const KernelCall *call, int k) {
     return call->types[k].kind == ARGUMENT_STRIDED ? INPUT_RAW_STRIDED : INPUT_RAW_CONTIGUOUS;
 }
 
-static Argument make_argument(KernelCall *call, int feed) {
-    if (feed < 0)
-        return counter_argument(call, feed);
-    if (!call->arrays[feed])
-        return scalar_argument(call, feed);
-    const Parameter *parameter = &call->parameters[feed];
-    return (Argument){.kind = input_kind(call, feed),
-                      .array = call->arrays[feed],
-                      .written = parameter_is_written(parameter),
-                      .swept = call->kernel->swept >> feed & 1 && call->positions.offset == 0 &&
+static Argument array_argument(const KernelCall *call, int k) {
+    return (Argument){.kind = input_kind(call, k),
+                      .array = call->arrays[k],
+                      .written = parameter_is_written(&call->parameters[k]),
+                      .swept = call->kernel->swept >> k & 1 && call->positions.offset == 0 &&
                                call->length == shape_size(&call->operation.shape)};
 }
 
 static void add_arguments(KernelCall *call) {
     Operation *operation = &call->operation;
     int count = operation->op->is.input_count;
-    for (int k = 0; k < count; k++)
-        operation->arguments[k] = make_argument(call, call->variant->feeds[k]);
+    for (int k = 0; k < count; k++) {
+        int feed = call->variant->feeds[k];
+        if (feed < 0)
+            operation->arguments[k] = counter_argument(call, feed);
+        else if (call->arrays[feed])
+            operation->arguments[k] = array_argument(call, feed);
+        else
+            operation->arguments[k] = scalar_argument(call, feed);
+    }
     for (int k = 0; operation->reducer && k < operation->reducer->is.input_count; k++)
         operation->arguments[count + k] = operation->arguments[k];
 }
@@ -386,8 +397,8 @@ static void run(KernelCall *call, bool stands_for_numbers) {
     lua_State *L = call->L;
     Operation *operation = &call->operation;
     bool has_array = operation->device || operation->shape.ndim > 0;
-    bool to_host = !operation->keepdims && operation_result_shape(operation).ndim == 0 &&
-                   (operation->reducer || !has_array);
+    bool to_host = (operation->reducer || !has_array) && !operation->keepdims &&
+                   operation_result_shape(operation).ndim == 0;
     Output *output = operation->outputs;
     for (int k = call->kernel->input_count; k < call->count; k++) {
         if (parameter_is_whole(&call->parameters[k]))
@@ -396,12 +407,13 @@ static void run(KernelCall *call, bool stands_for_numbers) {
         if (!output->target && to_host) {
             output->element = bind_reserve_element(L, &call->elements, call->variant->dtypes[k]);
         } else if (!output->target) {
-            output->result = bind_new_array(L);
+            output->result = binding_new_array(L, call->binding);
             lua_replace(L, FIRST_ARGUMENT + k);
         }
         output++;
     }
-    BIND_RUN(L, operation_submit(bind_context(L), operation));
+    Context *context = binding_context(L, call->binding);
+    BIND_RUN_IN(L, context, operation_submit(context, operation));
     for (const Output *each = operation->outputs; stands_for_numbers && each < output; each++)
         if (each->result)
             each->result->is_weak =
@@ -428,6 +440,7 @@ static int run_scan(KernelCall *call) {
 
 static void begin_call(lua_State *L, UserKernel *kernel, KernelCall *call) {
     call->L = L;
+    call->binding = bind_binding(L);
     call->kernel = kernel;
     call->parameters = kernel->signature.parameters;
     call->count = kernel->signature.parameter_count;

@@ -66,7 +66,7 @@ static size_t source_bytes_of(const Input *input, const Node *fusing) {
 }
 
 /* Counts what is shared each time, which needs no walk. */
-static Weight weigh_roughly(const Node *node) {
+static void weigh_roughly(Node *node) {
     Weight weight = {0};
     for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++) {
         /* What much work makes of a position may be as irregular as any stored array. */
@@ -88,7 +88,7 @@ static Weight weigh_roughly(const Node *node) {
     }
     if (node->task)
         weight.source_bytes = SIZE_MAX;
-    return weight;
+    node->weight = weight;
 }
 
 /* Counts what is shared once. */
@@ -191,11 +191,11 @@ Status defer_admit(Context *context, Node *node) {
         if (input_pending(input) && input->value->node->computations > 0 &&
             !input->value->wanted_again)
             weigh_second_use(context, input->value);
-    node->weight = weigh_roughly(node);
+    weigh_roughly(node);
     if (context->call.is_open || !should_cut(context, node))
         return STATUS_OK;
     TRY(cut(context, node));
-    node->weight = weigh_roughly(node);
+    weigh_roughly(node);
     return STATUS_OK;
 }
 

@@ -112,7 +112,17 @@ Status buffer_create(Context *context, Value *value, Buffer **buffer) {
         value_release(context, value);
         return FAIL_HOST_MEMORY();
     }
-    *made = (Buffer){.refs = 1, .context = context, .number = context->buffers_made++};
+    /* Field by field, as for a value. */
+    made->refs = 1;
+    made->value = NULL;
+    made->context = context;
+    made->number = context->buffers_made++;
+    made->site = (Site){0};
+    made->trace = (TraceTag){0};
+    made->withdrawal = WITHDRAWN_BY_CALL;
+    made->is_result = made->is_marked = made->is_index_record = false;
+    made->is_held_by_call = made->is_noted_by_capture = false;
+    made->prev_written = made->next_written = NULL;
     if (context->call.is_open)
         made->site = value->node ? value->node->site : context->find_site(context);
     DL_APPEND(context->buffers, made);

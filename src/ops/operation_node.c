@@ -106,13 +106,14 @@ static void set_target(Submission *call, Node *node, int result) {
     const Operation *operation = call->operation;
     const Array *target = operation->outputs[result].target;
     Input *input = &node->inputs[call->argument_count + result];
-    int64_t strides[MAX_DIMS] = {0};
     if (!target) {
-        input_set_position(node, input, NULL, 0, strides);
+        static const int64_t no_strides[MAX_DIMS];
+        input_set_position(node, input, NULL, 0, no_strides);
         input->kind = INPUT_TARGET;
         return;
     }
     const int64_t *own = target->layout.strides;
+    int64_t strides[MAX_DIMS];
     for (int axis = 0; axis < operation->shape.ndim; axis++) {
         bool reduced = operation_reduced_axes(operation) >> axis & 1;
         strides[axis] = reduced ? 0 : *own;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <utlist.h>
+#include <xxhash.h>
 
 enum { MOST_BYTES = 24 << 20, LEAST_BYTES_EACH = 16 << 10, RECENT_MISSES = 128 };
 
@@ -28,25 +29,44 @@ void replay_cache_free(ReplayCache *cache) {
         forget(cache, cache->recent);
 }
 
+static size_t bytes_of_words(const Structure *structure) {
+    return (size_t)structure->words.count * sizeof(uint64_t);
+}
+
+static uint64_t hash_of(const Structure *structure) {
+    return XXH3_64bits(structure->words.at, bytes_of_words(structure));
+}
+
 static bool has_structure(const Replay *replay, const Structure *structure) {
-    return replay->hash == structure->hash && replay->word_count == structure->words.count &&
-           memcmp(replay->words, structure->words.at,
-                  (size_t)structure->words.count * sizeof(uint64_t)) == 0;
+    return replay->word_count == structure->words.count &&
+           memcmp(replay->words, structure->words.at, bytes_of_words(structure)) == 0;
+}
+
+/* A loop mostly asks for what it asked for last, and that is found without hashing. */
+static Replay *look_up(const ReplayCache *cache, const Structure *structure, uint64_t *hash) {
+    if (cache->recent && has_structure(cache->recent, structure)) {
+        *hash = cache->recent->hash;
+        return cache->recent;
+    }
+    *hash = hash_of(structure);
+    Replay *replay = cache->buckets[*hash % REPLAY_BUCKETS];
+    while (replay && !(replay->hash == *hash && has_structure(replay, structure)))
+        replay = replay->next_in_bucket;
+    return replay;
 }
 
 Replay *replay_cache_find(ReplayCache *cache, const Structure *structure, bool *was_missed) {
-    size_t bucket = structure->hash % REPLAY_BUCKETS;
-    Replay *replay = cache->buckets[bucket];
-    while (replay && !has_structure(replay, structure))
-        replay = replay->next_in_bucket;
+    uint64_t hash;
+    Replay *replay = look_up(cache, structure, &hash);
     if (replay && replay->has_stand_ins && replay->epoch != build_epoch()) {
         forget(cache, replay);
         replay = NULL;
     }
     if (!replay) {
-        *was_missed = cache->missed[bucket].hash == structure->hash &&
+        size_t bucket = hash % REPLAY_BUCKETS;
+        *was_missed = cache->missed[bucket].hash == hash &&
                       cache->misses - cache->missed[bucket].number < RECENT_MISSES;
-        cache->missed[bucket].hash = structure->hash;
+        cache->missed[bucket].hash = hash;
         cache->missed[bucket].number = cache->misses++;
     } else if (replay != cache->recent) {
         DL_DELETE(cache->recent, replay);
@@ -56,14 +76,14 @@ Replay *replay_cache_find(ReplayCache *cache, const Structure *structure, bool *
 }
 
 Status replay_cache_add(ReplayCache *cache, const Structure *structure, Replay *replay) {
-    size_t bytes = (size_t)structure->words.count * sizeof(uint64_t);
+    size_t bytes = bytes_of_words(structure);
     if (!(replay->words = malloc(bytes))) {
         replay_free(replay);
         return FAIL_HOST_MEMORY();
     }
     memcpy(replay->words, structure->words.at, bytes);
     replay->word_count = structure->words.count;
-    replay->hash = structure->hash;
+    replay->hash = hash_of(structure);
     cache->bytes += weigh(replay);
     while (cache->recent && cache->bytes > MOST_BYTES)
         forget(cache, cache->recent->prev);

@@ -1,11 +1,11 @@
 #include "schedule/structure.h"
 
 #include <stdlib.h>
-#include <xxhash.h>
 
 /* Bounds on the words that describe a node without its inputs and outputs, and one input. */
 enum { NODE_WORDS = 8 + MAX_DIMS + MOST_WORK_AREAS, INPUT_WORDS = 5 + 2 * MAX_DIMS };
 
+/* The functions that take one are inlined, so that it stays in registers. */
 typedef struct {
     Structure *structure;
     uint64_t stamp;
@@ -13,14 +13,14 @@ typedef struct {
     bool failed;
 } Walk;
 
-static void add_value(Walk *walk, Value *value) {
+static inline void add_value(Walk *walk, Value *value) {
     value->stamp = walk->stamp;
     value->place = walk->structure->values.count;
     value->uses = 0;
     walk->failed |= !LIST_APPEND(&walk->structure->values, value);
 }
 
-static void add_node(Walk *walk, Node *node) {
+static inline void add_node(Walk *walk, Node *node) {
     node->place = walk->structure->nodes.count;
     walk->failed |= !LIST_APPEND(&walk->structure->nodes, node);
     for (int k = 0; k < node->output_count; k++)
@@ -28,7 +28,7 @@ static void add_node(Walk *walk, Node *node) {
             add_value(walk, node->outputs[k]);
 }
 
-static uint64_t reach(Walk *walk, Value *value) {
+static inline uint64_t reach(Walk *walk, Value *value) {
     if (value->stamp != walk->stamp && value->node)
         add_node(walk, value->node);
     else if (value->stamp != walk->stamp)
@@ -36,7 +36,7 @@ static uint64_t reach(Walk *walk, Value *value) {
     return (uint64_t)value->place;
 }
 
-static bool make_room(Walk *walk, int words) {
+static inline bool make_room(Walk *walk, int words) {
     Structure *structure = walk->structure;
     structure->words.count = walk->next ? (int)(walk->next - structure->words.at) : 0;
     walk->failed |= !LIST_RESERVE(&structure->words, words);
@@ -44,7 +44,7 @@ static bool make_room(Walk *walk, int words) {
     return !walk->failed;
 }
 
-static void add_words(Walk *walk, const int64_t *words, int count) {
+static inline void add_words(Walk *walk, const int64_t *words, int count) {
     for (int k = 0; k < count; k++)
         *walk->next++ = (uint64_t)words[k];
 }
@@ -147,8 +147,6 @@ Status structure_find(Context *context, Value *const *roots, int count, Structur
             structure->has_overlaps |= overlaps_earlier(structure, value);
     }
     structure->words.count = (int)(walk.next - structure->words.at);
-    structure->hash =
-        XXH3_64bits(structure->words.at, (size_t)structure->words.count * sizeof(uint64_t));
     return STATUS_OK;
 }
 

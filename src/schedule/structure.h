@@ -11,7 +11,6 @@ typedef struct {
     LIST_OF(Node *) nodes;
     LIST_OF(Value *) values;
     LIST_OF(uint64_t) words;
-    uint64_t hash; /* of the words */
     /* Some of its values may lie in the same memory, as the host's can. A schedule then depends on
      * their addresses. */
     bool has_overlaps;

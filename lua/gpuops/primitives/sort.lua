@@ -12,6 +12,7 @@ local sort = {}
 ---One sort of the rows of a contiguous array.
 ---@class gpuops.SortJob
 ---@field source gpuops.Array
+---@field device string
 ---@field sorted gpuops.Array
 ---@field order gpuops.Array empty unless `with_positions`
 ---@field with_positions boolean
@@ -22,20 +23,16 @@ local sort = {}
 local divide_up = shapes.divide_up
 
 local function scratch(job, size, dtype)
-    return gpu.empty({ size }, { dtype = dtype, device = job.source.device })
+    return gpu.empty(size, { dtype = dtype, device = job.device })
 end
 
 -- A table of the header's kernels by name, which are compiled for the job's types.
 local function kernels_of(family, job, definitions)
     local ctype = gpu.dtype_to_ctype(job.source.dtype)
-    local text = ([[
-        namespace gpuops::sort {
-        typedef %s Element;
-        constexpr bool with_positions = %s;
-        %s
-        }
-        #include "gpuops/%s/sort.cuh"
-    ]]):format(ctype, job.with_positions, definitions, family)
+    -- Joined, since this runs at every call, and `format` copies a character at a time.
+    local text = "namespace gpuops::sort {\ntypedef " .. ctype .. " Element;\n"
+        .. "constexpr bool with_positions = " .. tostring(job.with_positions) .. ";\n"
+        .. definitions .. '\n}\n#include "gpuops/' .. family .. '/sort.cuh"\n'
     return instances(text, "gpuops::sort::sort_", ctype)
 end
 
@@ -45,8 +42,8 @@ local THREADS, LONGEST_COUNTED, THREAD_BYTES, MOST_ITEMS = 256, 160, 144, 32
 local function sweep(job, kernels, tile, count_dtype)
     local source, rows, passes = job.source, job.rows, job.source.dtype.itemsize
     local tiles = divide_up(job.length, tile)
-    local ledger <close> = gpu.zeros({ (1 + rows * (passes + tiles)) * THREADS },
-        { dtype = count_dtype, device = source.device })
+    local ledger <close> = gpu.zeros((1 + rows * (passes + tiles)) * THREADS,
+        { dtype = count_dtype, device = job.device })
     local spare <close> = scratch(job, passes > 1 and source.size or 0, source.dtype)
     local spare_positions <close> = scratch(job, passes > 1 and job.order.size or 0, count_dtype)
     local parts = math.min(tiles, divide_up(8 * job.processors, rows))
@@ -112,9 +109,10 @@ local sorters = { simt = sort_on_simt, vector = sort_on_vector }
 
 -- The sorted rows, or their order, in the source's shape.
 local function sorted_rows(source, with_positions)
-    local length, family, processors = source.shape[source.ndim], core.hardware(source.device)
+    local shape, device = source.shape, source.device
+    local length, family, processors = shape[#shape], core.hardware(device)
     local job = {
-        source = source, with_positions = with_positions, processors = processors,
+        source = source, device = device, with_positions = with_positions, processors = processors,
         length = length, rows = source.size // math.max(length, 1),
     }
     job.sorted = scratch(job, source.size, source.dtype)
@@ -126,7 +124,7 @@ local function sorted_rows(source, with_positions)
         sorters[family](job)
     end
     local sorted <close>, order = job.sorted, job.order
-    local result = gpu.reshape(with_positions and order or sorted, source.shape)
+    local result = gpu.reshape(with_positions and order or sorted, shape)
     order:free()
     return result
 end
