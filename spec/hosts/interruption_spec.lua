@@ -1,5 +1,7 @@
 -- Ctrl-C during long calls that are not kernels.
 local lfs = require "lfs"
+local native = require "spec.support.native"
+local only = require "spec.support.only"
 local process = require "spec.support.process"
 local temp = require "spec.support.temp"
 
@@ -23,6 +25,22 @@ describe("Ctrl-C", function()
             print(pcall(x.sum, x))
             print(x:sum())
         ]], { env = interrupting "$PPID $$" })))
+    end)
+
+    only.when(native.has_nvrtc, "NVRTC")("is caught by the pcall around NVRTC's first compile", function()
+        -- The text looks for two headers that are pipes. The first shows that the compile has begun, and the
+        -- second holds it until the signal has been sent. Macros hide them from the cache, which would open them.
+        local first, second = temp.path "first", temp.path "second"
+        process.output(process.run { "mkfifo", first, second })
+        local script = temp.file([[
+            local probes = '#define A "%s"\n#define B "%s"\n#if __has_include(A) + __has_include(B)\n#endif'
+            local kernel = gpuops.ElementwiseKernel { in_params = "T x", out_params = "T y", operation = "y = x",
+                preamble = probes:format(...) }
+            print(pcall(function() kernel(gpuops.empty(3)) end))
+        ]], "compile.lua")
+        assert.matches("^false\t[^\n]*interrupted!\n$", process.output(process.run({ "sh", "-c", [[
+            "$1" "$2" "$3" "$4" & exec 3>"$3"; kill -INT $!; exec 4<>"$4"; wait $!
+        ]], "sh", process.command, script, first, second }, { env = { GPUOPS_DEVICE = "nvrtc" } })))
     end)
 
     it("stops write_csv before the end", function()

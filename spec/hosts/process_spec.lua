@@ -1,7 +1,9 @@
 -- Settings that belong to the whole process, and so to the host.
 local hosts = require "spec.support.hosts"
+local native = require "spec.support.native"
 local only = require "spec.support.only"
 local process = require "spec.support.process"
+local temp = require "spec.support.temp"
 
 describe("the host's process", function()
     local with_openblas = only.when(hosts.has_math_libraries(), "OpenBLAS")
@@ -22,6 +24,17 @@ describe("the host's process", function()
             print(threads > 1, open_to_signals)
         ]], { env = { GPUOPS_DEVICE = "cpu", GPUOPS_THREADS = 2 } }))
         assert.equal("true\t1\n", output)
+    end)
+
+    only.when(native.has_nvrtc, "NVRTC")("keeps its signal handlers' flags through NVRTC's first compile", function()
+        assert.equal("from itself\n", process.output(process.lua([[
+            assert(package.loadlib(arg[1], "handle_termination"))()
+            gpuops.eval(gpuops.empty(3) + 1)
+            assert(gpuops.stats().compiles > 0)
+            assert(package.loadlib(arg[1], "terminate_itself"))()
+        ]], {
+            args = { native.library "host" }, env = { GPUOPS_DEVICE = "nvrtc", GPUOPS_CACHE_DIR = temp.path "cache" },
+        })))
     end)
 
     with_mpi("keeps no variable of ours after MPI has started", function()

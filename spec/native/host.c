@@ -38,3 +38,26 @@ int reap_children(void *state) {
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = reap}, NULL);
     return 0;
 }
+
+static void tell_sender(int number, siginfo_t *facts, void *context) {
+    (void)number, (void)context;
+    if (facts->si_pid == getpid())
+        puts("from itself");
+}
+
+int handle_termination(void *state) {
+    (void)state;
+    sigaction(SIGTERM, &(struct sigaction){.sa_sigaction = tell_sender, .sa_flags = SA_SIGINFO},
+              NULL);
+    return 0;
+}
+
+/* Without SA_SIGINFO, the handler would be given facts that nothing has filled in. */
+int terminate_itself(void *state) {
+    (void)state;
+    struct sigaction handler;
+    sigaction(SIGTERM, NULL, &handler);
+    if (handler.sa_flags & SA_SIGINFO)
+        (void)raise(SIGTERM);
+    return 0;
+}

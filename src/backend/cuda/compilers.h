@@ -18,6 +18,11 @@ typedef struct Nvrtc {
     struct Nvrtc *next;
 } Nvrtc;
 
+/* From 12.9 NVRTC starts the driver to keep a cache of its own, unless it is given --no-cache. */
+static inline bool nvrtc_has_cache(const Nvrtc *nvrtc) {
+    return nvrtc->major * 100 + nvrtc->minor >= 1209;
+}
+
 typedef struct {
     const Nvrtc *compiler;
     int capability; /* 90 for sm_90 */

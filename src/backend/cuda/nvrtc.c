@@ -1,5 +1,6 @@
 #include "backend/cuda/nvrtc.h"
 
+#include "backend/cuda/nvrtc_signals.h"
 #include "backend/flags.h"
 #include "base/embedded.h"
 #include "base/lock.h"
@@ -41,8 +42,7 @@ static void add_own_flags(WordList *command, Target target, const Source *source
         word_list_add(command, "-std=c++17");
     if (source->exact_rounding && !flag_given(source, FLAG_CONTRACTION))
         word_list_add(command, "--fmad=false");
-    /* From 12.9 NVRTC starts the driver to keep a cache of its own, which would repeat ours. */
-    if (nvrtc->major * 100 + nvrtc->minor >= 1209)
+    if (nvrtc_has_cache(nvrtc)) /* which would repeat ours */
         word_list_add(command, "--no-cache");
 }
 
@@ -203,6 +203,7 @@ static Status compile(Target target, const Source *source, Text *binary, Text *l
 /* NVRTC has locks of its own, and a child may want it for the emulator. */
 Status nvrtc_compile(Target target, const Source *source, Text *binary, Text *log) {
     fork_defer();
+    nvrtc_protect_signals(target.compiler);
     Status status = compile(target, source, binary, log);
     fork_allow();
     return status;
