@@ -57,6 +57,17 @@ describe("NVRTC", function()
         assert.is_nil(moved:find(builtins, 1, true))
     end)
 
+    with_nvrtc("declares the names of CUDA's runtime, to text that uses them or only asks for them", function()
+        local output = process.output(process.lua([[
+            local function compile(operation)
+                return pcall(gpuops.ElementwiseKernel("T x", "T y", operation), gpuops.empty(3))
+            end
+            print((compile "cudaError_t error = cudaSuccess; y = x + error"))
+            print(compile "y = x;\n#ifdef cudaTextureType2D\n#error it is defined\n#endif\n")
+        ]], { env = { GPUOPS_DEVICE = "nvrtc", GPUOPS_CACHE_DIR = temp.path "cache" } }))
+        assert.matches("^true\nfalse\t.*it is defined", output)
+    end)
+
     only.when(native.has_nvrtc and has_header "math_constants.h", "NVRTC and its headers")(
         "finds the toolkit's headers, and such a kernel is cached", function()
             local code = [[

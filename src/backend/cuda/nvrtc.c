@@ -91,7 +91,14 @@ static bool is_float_shim(const char *name) {
     return strcmp(name, "cuda_fp16.h") == 0 || strcmp(name, "cuda_bf16.h") == 0;
 }
 
-static Status create_program(const Nvrtc *nvrtc, const Source *source, bool with_toolkit_floats,
+/* What the text finds declared. The fewer declarations, the sooner it compiles. */
+typedef enum {
+    DECLARES_LEAST, /* no textures, and nothing of CUDA's runtime */
+    DECLARES_USUAL,
+    DECLARES_TOOLKIT_FLOATS, /* the toolkit's 16-bit floats, in place of ours */
+} Declares;
+
+static Status create_program(const Nvrtc *nvrtc, const Source *source, Declares declares,
                              nvrtcProgram *program) {
     size_t count = 0;
     while (embedded_device_files[count].name)
@@ -104,7 +111,7 @@ static Status create_program(const Nvrtc *nvrtc, const Source *source, bool with
     for (const EmbeddedFile *file = embedded_device_files; file->name; file++) {
         names[given] = file->name;
         texts[given] = file->text;
-        given += !with_toolkit_floats || !is_float_shim(file->name);
+        given += declares != DECLARES_TOOLKIT_FLOATS || !is_float_shim(file->name);
     }
     nvrtcResult result =
         nvrtc->nvrtcCreateProgram(program, source->text, "kernel.cu", given, texts, names);
@@ -159,14 +166,16 @@ static Status build(const Nvrtc *nvrtc, nvrtcProgram program, const Source *sour
                               : FAIL("NVRTC produced no code with these options");
 }
 
-static Status compile_once(Target target, const Source *source, bool with_toolkit_floats,
-                           Text *binary, Text *log) {
+static Status compile_once(Target target, const Source *source, Declares declares, Text *binary,
+                           Text *log) {
     const Nvrtc *nvrtc = target.compiler;
     nvrtcProgram program;
-    TRY(create_program(nvrtc, source, with_toolkit_floats, &program));
+    TRY(create_program(nvrtc, source, declares, &program));
     WordList flags = {0};
     add_own_flags(&flags, target, source);
-    if (with_toolkit_floats)
+    if (declares == DECLARES_LEAST)
+        word_list_add(&flags, "--minimal");
+    if (declares == DECLARES_TOOLKIT_FLOATS)
         word_list_add(&flags, "-DGPUOPS_TOOLKIT_FLOATS");
     add_user_flags(&flags, source);
     add_toolkit_folders(nvrtc, &flags);
@@ -174,6 +183,17 @@ static Status compile_once(Target target, const Source *source, bool with_toolki
     word_list_free(&flags);
     nvrtc->nvrtcDestroyProgram(&program);
     return status;
+}
+
+/* Text that misses a declaration fails, and is tried again. But text with directives or options of
+ * its own could ask whether a macro is defined, and silently mean something else. */
+static bool may_try_least(Target target, const Source *source) {
+    if (target.compiler->major < 13 || source->option_count > 0 || source->is_raw)
+        return false;
+    for (const char *at = strchr(source->text, '#'); at; at = strchr(at + 1, '#'))
+        if (!string_starts_with(at, "#line ") && !string_starts_with(at, "#include \"gpuops/"))
+            return false;
+    return true;
 }
 
 static bool may_need_toolkit_floats(Target target, const char *text) {
@@ -185,12 +205,18 @@ static bool may_need_toolkit_floats(Target target, const char *text) {
 /* Our 16-bit headers compile far sooner than the toolkit's, but have less. If the text fails with
  * both, the shorter complaint is the more likely to be about its own fault. */
 static Status compile(Target target, const Source *source, Text *binary, Text *log) {
-    Status status = compile_once(target, source, false, binary, log);
+    if (may_try_least(target, source)) {
+        Status status = compile_once(target, source, DECLARES_LEAST, binary, log);
+        if (status == STATUS_OK || log->length == 0)
+            return status;
+        text_free(log);
+    }
+    Status status = compile_once(target, source, DECLARES_USUAL, binary, log);
     if (status == STATUS_OK || log->length == 0 || !may_need_toolkit_floats(target, source->text))
         return status;
     Text first_log = *log;
     *log = (Text){0};
-    status = compile_once(target, source, true, binary, log);
+    status = compile_once(target, source, DECLARES_TOOLKIT_FLOATS, binary, log);
     if (status == STATUS_OK || log->length < first_log.length) {
         text_free(&first_log);
         return status;
