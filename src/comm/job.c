@@ -70,6 +70,9 @@ static void await_others(void) {
         else
             usleep(NAP_MICROSECONDS);
     }
+    /* Another rank may yet abort. Open MPI's launcher can crash or hang if this one has begun to
+     * finalize by then. */
+    MPI_Barrier(job.world);
 }
 
 /* Only the exit status tells a failed script from a finished one, under any interpreter. */
