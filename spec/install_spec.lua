@@ -196,13 +196,16 @@ describe("the libraries", function()
         assert.same(declared, symbols("libgpuops.a", "--extern-only", "--defined-only"))
     end)
 
-    check("import nothing that exits, prints to stdout or handles a signal", function()
+    -- They import sigaction only to put back the handlers that NVRTC disturbs; hosts/process_spec checks that.
+    check("import nothing that exits, prints to stdout or raises a signal", function()
         local imported = " " .. table.concat(symbols("libgpuops.so", "--dynamic", "--undefined-only"), " ") .. " "
         expect.contains(imported, " dlopen ")
-        for name in ([[exit _exit _Exit quick_exit abort __assert_fail err errx raise signal sigaction sigset
+        for name in ([[exit _exit _Exit quick_exit abort __assert_fail err errx raise signal sigset
             __sysv_signal stdout printf __printf_chk vprintf __vprintf_chk puts putchar]]):gmatch "%S+" do
             assert.is_nil(imported:find(" " .. name .. " ", 1, true), name)
         end
+        assert.equal("src/backend/cuda/nvrtc_signals.c\n",
+            process.output(process.run { "grep", "-rlw", "--exclude-dir=cli", "sigaction", "src" }))
     end)
 end)
 
