@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/signals.h"
 
 #include <assert.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -128,13 +128,11 @@ static void *serve(void *unused) {
 
 /* Workers block signals, which belong to the host's threads. Fewer of them is only slower. */
 static void start_workers(int wanted) {
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    sigset_t previous = signals_block_all();
     pthread_t thread;
     for (; pool.started < wanted && pthread_create(&thread, NULL, serve, NULL) == 0; pool.started++)
         pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    signals_restore_mask(&previous);
 }
 
 static void post(Job *job) {

@@ -1,7 +1,8 @@
 #include "base/threads.h"
 
+#include "base/signals.h"
+
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -12,11 +13,9 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     if (pthread_attr_init(&attributes) != 0)
         return false;
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    sigset_t all, former;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &former);
+    sigset_t former = signals_block_all();
     bool started = pthread_create(thread, &attributes, run, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &former, NULL);
+    signals_restore_mask(&former);
     pthread_attr_destroy(&attributes);
     return started;
 }

@@ -3,9 +3,9 @@
 #include "backend/workers.h"
 #include "base/files.h"
 #include "base/lock.h"
+#include "base/signals.h"
 
 #include <assert.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -64,11 +64,9 @@ static void map_buffers(void) {
 
 /* Its threads start as it loads, and inherit the mask. Signals belong to the host's threads. */
 static void *load_with_signals_blocked(void) {
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    sigset_t previous = signals_block_all();
     void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    signals_restore_mask(&previous);
     return library;
 }
 

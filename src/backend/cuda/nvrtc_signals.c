@@ -1,5 +1,7 @@
 #include "backend/cuda/nvrtc_signals.h"
 
+#include "base/signals.h"
+
 #include <pthread.h>
 #include <signal.h>
 
@@ -29,13 +31,11 @@ static void fail_and_restore_handlers(const Nvrtc *nvrtc) {
 void nvrtc_protect_signals(const Nvrtc *nvrtc) {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static const Nvrtc *last_set_up;
-    sigset_t all, former;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &former);
+    sigset_t former = signals_block_all();
     pthread_mutex_lock(&mutex);
     if (last_set_up != nvrtc)
         fail_and_restore_handlers(nvrtc);
     last_set_up = nvrtc;
     pthread_mutex_unlock(&mutex);
-    pthread_sigmask(SIG_SETMASK, &former, NULL);
+    signals_restore_mask(&former);
 }
